@@ -1,0 +1,100 @@
+"""What the built-in solvers share."""
+
+import math
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Any, ClassVar, TypeVar
+
+from .protocol import Outcome, Point, SolverError, Status
+
+GAP = 1e-8
+"""The relative gap asked of every solver. Their defaults, near 1e-4, prove too little."""
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A built-in solver. `options` are its own, and override ours."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    name: ClassVar[str]
+    needs: ClassVar[str]  # the module or program
+    install: ClassVar[str]
+    statuses: ClassVar[Mapping[Any, Status]]  # every kind of limit maps to UNKNOWN
+    warm_start: ClassVar[bool] = True
+
+    def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
+        """See `Solver.solve`."""
+        raise NotImplementedError
+
+    def installed(self) -> bool:
+        """Whether the solver is there. This does not load it."""
+        return find_spec(self.needs) is not None
+
+    def fault(self) -> str | None:
+        """Why the solver does not work here, found by solving a small model; None if it works."""
+        if not self.installed():
+            return f"not installed: {self.install}"
+        import pyomo.environ as pyo
+
+        model = pyo.ConcreteModel()
+        model.x = pyo.Var(domain=pyo.Integers, bounds=(0, 5))
+        model.row = pyo.Constraint(expr=2 * model.x >= 3)
+        model.cost = pyo.Objective(expr=model.x)
+        try:
+            outcome = self.solve(model, start=None, time_limit=10.0)
+        except (SolverError, ImportError) as error:
+            return str(error)
+        return None if outcome.status is Status.OPTIMAL else f"a test solve was {outcome.status}"
+
+    def decode(self, native: Any, point: Point | None, bound: float) -> Outcome:
+        """Translate the solver's own status through its table."""
+        if native not in self.statuses:
+            raise SolverError(f"{self.name} failed with the status {native!s}")
+        status = self.statuses[native]
+        if status is Status.INFEASIBLE:
+            return Outcome(status, None, math.inf)
+        if status is Status.UNKNOWN and point is not None:
+            status = Status.FEASIBLE
+        return Outcome(status, point, bound if abs(bound) < 1e19 else -math.inf)
+
+    def failure(self, error: Exception, *, licence: bool = False) -> SolverError:
+        """The solver's own exception, as ours."""
+        if licence:
+            return SolverError(
+                f"the {self.name} licence is too small for this model: "
+                f"get a full licence, or use the solver highs ({error})"
+            )
+        return SolverError(f"{self.name} failed: {error}")
+
+
+def in_background(work: Callable[[], T]) -> "Future[T]":
+    """Start compiled code in a thread, so that the caller stays free to answer Ctrl-C."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def run_interruptibly(work: Callable[[], object], stop: Callable[[], object]) -> None:
+    """Run a solver, and on Ctrl-C tell it to stop."""
+    future = in_background(work)
+    try:
+        while not wait([future], timeout=0.1).done:  # an untimed wait ignores Ctrl-C on Windows
+            pass
+    except BaseException:
+        stop()
+        wait([future], timeout=1.0)
+        raise
+    future.result()

@@ -1,0 +1,59 @@
+"""CPLEX."""
+
+from functools import reduce
+from typing import Any, ClassVar
+
+from .backend import GAP, Backend, run_interruptibly
+from .matrix import Matrix
+from .protocol import Outcome, Point, SolverError, Status
+
+
+class Cplex(Backend):
+    """CPLEX. Options are paths under ``parameters``, such as ``emphasis.mip``."""
+
+    name = "cplex"
+    needs = "cplex"
+    install = "pip install cplex (the extra 'cplex')"
+    statuses: ClassVar = {
+        101: Status.OPTIMAL,
+        102: Status.OPTIMAL,  # within the gap
+        103: Status.INFEASIBLE,
+        119: Status.INFEASIBLE,  # or unbounded, and the models are bounded
+        # Limits on solutions, nodes, time, memory and deterministic time.
+        **dict.fromkeys((104, 105, 106, 107, 108, 111, 112, 131, 132), Status.UNKNOWN),
+    }
+
+    def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
+        import cplex
+
+        matrix, native = Matrix.of(model), cplex.Cplex()
+        for stream in ("log", "results", "warning", "error"):
+            getattr(native, f"set_{stream}_stream")(None)
+        ours = {
+            "mip.tolerances.mipgap": GAP,
+            "mip.tolerances.absmipgap": 0.0,
+            "timelimit": min(time_limit, 1e75),
+        }
+        for option, value in (ours | dict(self.options)).items():
+            try:
+                reduce(getattr, option.split("."), native.parameters).set(value)
+            except (AttributeError, TypeError, cplex.exceptions.CplexError) as error:
+                raise SolverError(f"cplex does not take the option {option}={value!r}") from error
+        native.variables.add(
+            *(matrix.cost.tolist(), matrix.lower.tolist(), matrix.upper.tolist()),
+            types="".join("I" if integer else "C" for integer in matrix.integer),
+        )
+        native.objective.set_offset(matrix.offset)
+        senses = "".join("GEL"[sense + 1] for sense in matrix.senses)
+        native.linear_constraints.add(matrix.row_entries(), senses, matrix.rhs.tolist())
+        if start is not None:
+            native.MIP_starts.add(matrix.locate(start), native.MIP_starts.effort_level.solve_MIP)
+        aborter = native.use_aborter(cplex.Aborter())
+        try:
+            run_interruptibly(native.solve, aborter.abort)
+        except cplex.exceptions.CplexSolverError as error:
+            too_large = error.args[2] == cplex.exceptions.error_codes.CPXERR_RESTRICTED_VERSION
+            raise self.failure(error, licence=too_large) from error
+        solution = native.solution
+        point = matrix.point(solution.get_values()) if solution.is_primal_feasible() else None
+        return self.decode(solution.get_status(), point, solution.MIP.get_best_objective())

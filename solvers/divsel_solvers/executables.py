@@ -1,0 +1,82 @@
+"""CBC and GLPK: programs that Pyomo drives through files."""
+
+import math
+import shutil
+import threading
+from typing import Any, ClassVar
+
+from .backend import GAP, Backend
+from .protocol import Outcome, Point, Status
+
+_ONE_AT_A_TIME = threading.Lock()  # Pyomo keeps one stack of temporary files for all threads
+
+
+class Executable(Backend):
+    """A solver in Pyomo's `SolverFactory`. Options are its command-line flags."""
+
+    statuses: ClassVar = {
+        "optimal": Status.OPTIMAL,
+        "infeasible": Status.INFEASIBLE,
+        **dict.fromkeys(
+            ("feasible", "maxTimeLimit", "maxEvaluations", "intermediateNonInteger", "other"),
+            Status.UNKNOWN,
+        ),
+    }
+
+    def flags(self, time_limit: float) -> dict[str, Any]:
+        """The program's words for the gap and the time limit."""
+        raise NotImplementedError
+
+    def installed(self) -> bool:
+        return shutil.which(self.needs) is not None
+
+    def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
+        import pyomo.environ as pyo
+        from pyomo.common.collections import ComponentMap
+        from pyomo.common.errors import ApplicationError
+
+        warm = {}
+        if start is not None and self.warm_start:
+            warm = {"warmstart": True}
+            for variable, value in start.items():
+                variable.set_value(value)
+        options = self.flags(min(time_limit, 1e6)) | dict(self.options)
+        with _ONE_AT_A_TIME:
+            try:
+                program = pyo.SolverFactory(self.name)
+                results = program.solve(model, options=options, load_solutions=False, **warm)
+            except ApplicationError as error:
+                raise self.failure(error) from error
+        ending = str(results.solver.termination_condition)
+        point = None
+        # Out of time with no integer point, CBC hands back a fractional one.
+        if len(results.solution) and ending != "intermediateNonInteger":
+            values, symbols = results.solution(0).variable, results._smap.bySymbol
+            point = ComponentMap((symbols[name], v["Value"]) for name, v in values.items()
+                                 if name in symbols)  # fmt: skip
+        # Short of the optimum, the bound is scraped from a log, rounded: it is not a proof.
+        bound = results.problem.upper_bound if ending == "optimal" else -math.inf
+        return self.decode(ending, point, bound)
+
+
+class Cbc(Executable):
+    """COIN-OR branch and cut."""
+
+    name = "cbc"
+    needs = "cbc"
+    install = "apt-get install coinor-cbc, or brew install cbc"
+
+    def flags(self, time_limit: float) -> dict[str, Any]:
+        return {"ratioGap": GAP, "increment": 1e-9, "seconds": time_limit, "timeMode": "elapsed"}
+
+
+class Glpk(Executable):
+    """The GNU linear programming kit. Its time limit is in whole seconds."""
+
+    name = "glpk"
+    needs = "glpsol"
+    install = "apt-get install glpk-utils, or brew install glpk"
+    warm_start = False
+
+    def flags(self, time_limit: float) -> dict[str, Any]:
+        return {"tmlim": max(1, math.ceil(time_limit))}

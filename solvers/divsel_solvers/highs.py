@@ -1,0 +1,58 @@
+"""HiGHS, the default. Pyomo's own interface to it swallows Ctrl-C and hangs in threads."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .backend import GAP, Backend, run_interruptibly
+from .matrix import Matrix
+from .protocol import Outcome, Point, SolverError, Status
+
+
+class Highs(Backend):
+    """HiGHS through highspy. Options are named as in its manual, such as ``mip_rel_gap``."""
+
+    name = "highs"
+    needs = "highspy"
+    install = "pip install highspy"
+    statuses: ClassVar = {
+        "kOptimal": Status.OPTIMAL,
+        "kInfeasible": Status.INFEASIBLE,
+        "kUnboundedOrInfeasible": Status.INFEASIBLE,  # the models are bounded
+        "kTimeLimit": Status.UNKNOWN,
+        "kIterationLimit": Status.UNKNOWN,
+        "kSolutionLimit": Status.UNKNOWN,
+        "kObjectiveBound": Status.UNKNOWN,
+        "kObjectiveTarget": Status.UNKNOWN,
+    }
+
+    def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
+        import highspy
+
+        matrix, highs = Matrix.of(model), highspy.Highs()
+        highs.silent()
+        # Two start-up heuristics take most of a small solve. Not every version has both.
+        highs.setOptionValue("mip_heuristic_run_feasibility_jump", False)
+        highs.setOptionValue("mip_find_analytic_centre", False)
+        ours = {"mip_rel_gap": GAP, "mip_abs_gap": 0.0, "time_limit": float(time_limit)}
+        for option, value in (ours | dict(self.options)).items():
+            if highs.setOptionValue(option, value) != highspy.HighsStatus.kOk:
+                raise SolverError(f"highs does not take the option {option}={value!r}")
+        rows = matrix.rows
+        highs.passModel(
+            *(rows.shape[1], rows.shape[0], rows.nnz),
+            *(int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize)),
+            *(matrix.offset, matrix.cost, matrix.lower, matrix.upper),
+            np.where(matrix.senses <= 0, matrix.rhs, -np.inf),
+            np.where(matrix.senses >= 0, matrix.rhs, np.inf),
+            *(rows.indptr, rows.indices, rows.data, matrix.integer.astype(np.int32)),
+        )
+        if start is not None:
+            columns, values = matrix.locate(start)
+            highs.setSolution(len(columns), np.array(columns, np.int32), np.array(values))
+        highs.HandleUserInterrupt = True
+        run_interruptibly(highs.run, highs.cancelSolve)
+        info, solution = highs.getInfo(), highs.getSolution()
+        found = info.primal_solution_status == highspy.kSolutionStatusFeasible
+        point = matrix.point(solution.col_value) if found else None
+        return self.decode(highs.getModelStatus().name, point, info.mip_dual_bound)
