@@ -1,0 +1,201 @@
+"""One solve in progress: its clock, its best set, and its ways to find a better one."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from divsel_solvers import Solver, SolverError, Status
+from divsel_solvers.backend import in_background
+
+from ..linear import pyomo
+from .kinds import Kinds
+from .milp import exclude, selection_model
+from .problem import Problem, set_faults
+from .search import Landscape, search
+
+T = TypeVar("T")
+
+QUICK_KINDS = 300
+"""Up to this many kinds, compiled code returns too soon to be worth a thread."""
+
+
+class OutOfTime(Exception):
+    """The time limit has passed. The job's best set and bound still hold."""
+
+
+class Job:
+    """A route lowers `bound` and offers sets until the two meet. −inf means there is no set."""
+
+    def __init__(self, problem: Problem, solver: Solver, presolve: bool, time_limit: float) -> None:
+        self.problem, self.solver, self.presolve = problem, solver, presolve
+        self.deadline = time.perf_counter() + time_limit
+        self.members: np.ndarray | None = None
+        self.value, self.bound = -math.inf, math.inf
+        self.solver_calls = 0
+        self.undecided = np.zeros(problem.n_rows, dtype=bool)  # rows that presolve left open
+
+    @cached_property
+    def kinds(self) -> Kinds:
+        """The problem's rows, merged."""
+        return Kinds(self.problem)
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The best set by kind; zeros if there is none."""
+        return self.kinds.counts(np.empty(0, np.int64) if self.members is None else self.members)
+
+    def seconds_left(self) -> float:
+        """The time that remains, which is above 0."""
+        left = self.deadline - time.perf_counter()
+        if left <= 0:
+            raise OutOfTime
+        return left
+
+    def run(self, work: Callable[[], T], *, timed: bool = True) -> T:
+        """Run compiled code. Long work is left behind at the time limit, or on Ctrl-C."""
+        if timed:
+            self.seconds_left()
+        if len(self.kinds) <= QUICK_KINDS:
+            return work()
+        future = in_background(work)
+        while not wait([future], timeout=0.05).done:
+            if timed:
+                self.seconds_left()
+        return future.result()
+
+    def offer(self, counts: np.ndarray) -> bool:
+        """Keep a set if it is no worse than the best. Returns whether it is valid."""
+        return self.offer_rows(self.kinds.members(counts))
+
+    def offer_rows(self, members: np.ndarray) -> bool:
+        """`offer`, for a set given by its rows."""
+        problem = self.problem
+        if set_faults(members, problem.min_size, problem.max_size, problem.rows):
+            return False
+        value = problem.measure.value(members)
+        tie = abs(value - self.value) <= 1e-12 * abs(value)
+        if self.members is None or (
+            len(members) >= len(self.members) if tie else value > self.value
+        ):
+            self.members, self.value = members, value
+        return True
+
+    def search(self, shakes: int, start: np.ndarray | None = None, breadth: int = 64) -> None:
+        """Local search, shaken `shakes` times by banning random members for a while."""
+        kinds, problem = self.kinds, self.problem
+        breadth = min(breadth, 2 + 20_000_000 // len(kinds) ** 2)
+        cases = np.tile(kinds.count, (2 * shakes + 1, 1))
+        if shakes:
+            share = self._random.uniform(0.1, 0.6, (shakes, 1))
+            cases[1::2] = self._random.binomial(cases[1::2], 1 - share)
+            cases = cases[cases.sum(axis=1) >= problem.min_size]
+        self._search(
+            kinds.landscape,
+            cases,
+            (problem.min_size, problem.max_size),
+            self.counts if start is None else start,
+            (breadth, kinds.patience + 3),
+            timed=shakes > 0 or self.members is not None,  # a first set is worth the wait
+        )
+
+    def prefer_best_ranked(self) -> None:
+        """Swap members for better-ranked rows, or for evenness, wherever nothing is lost."""
+        if self.members is not None:
+            kinds, size = self.kinds, len(self.members)
+            effort = (min(size, 2 + 20_000_000 // len(kinds)), 0)
+            cases = kinds.count[None].copy()
+            self._search(
+                kinds.ranked_landscape, cases, (size, size), self.counts, effort, timed=False
+            )
+
+    def _search(
+        self,
+        land: Landscape,
+        cases: np.ndarray,
+        sizes: tuple[int, int],
+        start: np.ndarray,
+        effort: tuple[int, int],
+        timed: bool,
+    ) -> None:
+        low, high = np.full(len(cases), sizes[0]), np.minimum(cases.sum(axis=1), sizes[1])
+        values = self.run(lambda: search(land, cases, low, high, start, *effort), timed=timed)
+        if values.max() > -math.inf:
+            self.offer(cases[values.argmax()])
+
+    def model(self, *row_sets: tuple[Any, Any]) -> Any:
+        """The size limits and constraints as a MILP over all kinds, with any further rows."""
+        problem, kinds = self.problem, self.kinds
+        self.seconds_left()
+        self.undecided[:] = True
+        return selection_model(
+            kinds.count, problem.min_size, problem.max_size, kinds.rows, *row_sets
+        )
+
+    def minimise(
+        self, model: Any, cost: Any, start: np.ndarray | None = None
+    ) -> tuple[np.ndarray | None, float, bool]:
+        """One solver call. Returns the rounded ``x``, a lower bound, and whether it finished."""
+        pyo, x = pyomo(), list(model.x.values())
+        model.del_component("objective")
+        model.objective = pyo.Objective(expr=cost)
+        warm = None if start is None else pyo.ComponentMap(zip(x, start.tolist()))
+        time_limit = self.seconds_left()
+        self.solver_calls += 1
+        outcome = self.solver.solve(model, start=warm, time_limit=time_limit)
+        if outcome.status == Status.INFEASIBLE:
+            return None, math.inf, True
+        point = None
+        if outcome.point is not None:
+            point = np.rint([outcome.point.get(v, 0.0) or 0.0 for v in x]).astype(np.int64)
+            point = point.clip(0, [v.ub for v in x])
+        if point is None and outcome.status == Status.OPTIMAL:
+            raise SolverError("the solver says 'optimal', but gives no point")
+        bound = -math.inf if math.isnan(outcome.bound) else outcome.bound
+        return point, bound, outcome.status == Status.OPTIMAL
+
+    def best_valid(
+        self, model: Any, cost: Any, *, warm: bool = True
+    ) -> tuple[np.ndarray | None, float, bool]:
+        """`minimise` over `model()`, and offer the set.
+
+        A solver's tolerance can let through a set that just breaks a row. It is cut off.
+        """
+        start = self.counts if warm and self.members is not None else None
+        while True:
+            point, bound, finished = self.minimise(model, cost, start)
+            if point is None and bound == math.inf and start is not None:
+                raise SolverError("the solver calls a model infeasible that has a known solution")
+            if point is None or self.offer(point):
+                return point, bound, finished
+            if not finished:
+                return None, bound, False
+            if not self.problem.min_size <= point.sum() <= self.problem.max_size:
+                raise SolverError("the solver's answer breaks the limits on its size")
+            exclude(model, point)
+
+    def find_a_set(self, shakes: int) -> bool:
+        """Get a good set from search or, failing that, any from the solver; False if none exists."""
+        self.search(0)
+        with suppress(OutOfTime):
+            if shakes:
+                self.search(shakes)
+        if self.members is None:
+            model = self.model()
+            point, _, finished = self.best_valid(model, 0 * model.size)
+            if point is None and not finished:
+                raise OutOfTime
+            if point is None:
+                self.bound = -math.inf
+                return False
+            self.search(shakes)
+        return True

@@ -1,0 +1,202 @@
+"""Sharpe and Markowitz: min 1ᵀΣ1 at each size that a bound cannot rule out.
+
+Each size is a subproblem, and the most promising one is worked on next: probing with the shift
+that it has, then with a better shift, then a split, or the solver once few kinds are open.
+"""
+
+import heapq
+import math
+from dataclasses import replace
+from itertools import count
+from typing import cast
+
+import numpy as np
+
+from ...objectives.measure import evaluate
+from ...objectives.pairs import PairSum
+from .. import branch
+from ..job import Job
+from ..shift import best_shift, uniform_shift
+from ..subproblem import Reduced, Subproblem
+from ..tangents import solve_by_tangents
+
+SOLVER_KINDS = 30
+"""With this many open kinds or fewer, what probing cannot finish goes to the solver."""
+SHIFT_KINDS = 2_000
+"""With more open kinds than this, a better shift takes longer than users wait."""
+
+
+def prove(job: Job) -> None:
+    """Rule out every subproblem."""
+    problem = job.problem
+    sizes = np.arange(problem.min_size, problem.max_size + 1.0)
+    job.bound = float(evaluate(problem.measure.score, sizes, sizes).max())  # as 1ᵀΣ1 ≥ |S|
+    try:
+        if job.find_a_set(shakes=0):
+            _Proof(job).run()
+    finally:
+        job.prefer_best_ranked()
+
+
+class _Proof:
+    def __init__(self, job: Job) -> None:
+        self.job, self.kinds = job, job.kinds
+        self.measure = cast(PairSum, job.kinds.measure)
+        # Sets within this of the best are not looked for. It halves the work on large problems.
+        self.tolerance = 1e-10 if job.problem.n_rows <= 60 else 5e-7
+        self.queue: list[tuple[float, int, Subproblem]] = []
+        self.order = count()
+
+    def run(self) -> None:
+        job = self.job
+        for part in self.open_sizes():
+            self.push(part)
+        try:
+            while self.queue:
+                part = self.queue[0][-1]  # stays queued, so that it counts if time runs out
+                parts = self.advance(part) if part.bound < self.cutoff(part.size) else []
+                heapq.heappop(self.queue)
+                for successor in parts:
+                    self.push(successor)
+        finally:
+            ceilings = [self.ceiling(part) for *_, part in self.queue]
+            job.bound = min(job.bound, max([self.target, *ceilings]))
+            for *_, part in self.queue:
+                job.undecided |= (part.low < part.high)[self.kinds.of_row]
+
+    @property
+    def target(self) -> float:
+        """The φ that a set must pass to matter."""
+        return self.job.value + self.tolerance * abs(self.job.value)
+
+    def cutoff(self, size: int) -> float:
+        """The 1ᵀΣ1 that a set of that size must be below to matter."""
+        return min(float(self.measure.sum_at(size, self.target)), size**2 + 1.0)
+
+    def ceiling(self, part: Subproblem) -> float:
+        """The best φ that the subproblem could hold."""
+        return float(evaluate(self.measure.score, float(part.size), part.bound))
+
+    def push(self, part: Subproblem) -> None:
+        if part.bound < self.cutoff(part.size):
+            heapq.heappush(self.queue, (-self.ceiling(part), next(self.order), part))
+
+    def open_sizes(self) -> list[Subproblem]:
+        """A subproblem for each size that the relaxation does not rule out."""
+        job, kinds, matrix = self.job, self.kinds, self.kinds.landscape.matrix
+        n, size = len(kinds), int(job.counts.sum())
+        if n > SHIFT_KINDS and self.measure.similarity.semidefinite:
+            shift = np.full(n, -1e-12 * n)
+        else:
+            shift = job.run(lambda: uniform_shift(matrix))
+        prices = np.zeros(len(kinds.landscape.limits))
+        whole = Subproblem(
+            size, 0 * kinds.count, kinds.count, shift, 1.0 * job.counts, prices, size
+        )
+        reduced = Reduced(kinds, whole)
+        parts = self.relax(whole, reduced, range(job.problem.min_size, job.problem.max_size + 1))
+        if job.presolve and len(parts) > 4 and 60 < n <= SHIFT_KINDS:
+            whole = min(parts, key=lambda part: abs(part.size - size))
+            self.improve_shift(whole, reduced, 2 * self.cutoff(whole.size) - whole.bound)
+            parts = self.relax(whole, reduced, [part.size for part in parts])
+        return parts
+
+    def relax(
+        self, whole: Subproblem, reduced: Reduced, sizes: list[int] | range
+    ) -> list[Subproblem]:
+        """Bound each size, working outwards so that each relaxation starts from its neighbour's."""
+        form, first = reduced.kernel_input(whole)
+        larger = [size for size in sizes if size >= whole.size]
+        smaller = [size for size in reversed(sizes) if size < whole.size]
+
+        def sweep() -> list[Subproblem]:
+            parts = []
+            for run in (larger, smaller):
+                root = first.copy()
+                for size in run:
+                    self.job.seconds_left()
+                    cutoff = self.cutoff(size)
+                    if size >= cutoff:
+                        continue
+                    bound, _ = branch.explore(form, root, float(size), cutoff, 0.0, 0, whole.low)
+                    if bound < cutoff:
+                        parts.append(replace(whole, size=size, bound=max(bound, size)))
+                        reduced.absorb(root, parts[-1])
+            return parts
+
+        return self.job.run(sweep)
+
+    def advance(self, part: Subproblem) -> list[Subproblem]:
+        """Take one step on a subproblem, and return what is left of it."""
+        job, n_open = self.job, len(part.open)
+        if job.presolve and part.stage == 0:
+            self.probe(part, 30 * n_open + 2000)
+            return [replace(part, stage=1)]
+        if job.presolve and part.stage == 1:
+            if not self.shaken:
+                job.search(shakes=8)
+                self.shaken = True
+            if 1 < n_open <= SHIFT_KINDS:
+                self.improve_shift(part, Reduced(self.kinds, part), self.cutoff(part.size))
+            self.probe(part, EFFORT * n_open if n_open > SOLVER_KINDS else 2_000_000)
+            return [
+                replace(
+                    part,
+                    stage=1
+                    if len(part.open) < 0.8 * n_open or len(part.open) <= SOLVER_KINDS < n_open
+                    else 2,
+                )
+            ]
+        if not job.presolve or n_open <= SOLVER_KINDS:
+            solve_by_tangents(job, part, lambda: self.cutoff(part.size))
+            return []
+        return self.split(part)
+
+    shaken = False
+
+    def probe(self, part: Subproblem, passes: int) -> None:
+        """Fix counts, and branch for a while."""
+        job, reduced, cutoff = self.job, Reduced(self.kinds, part), self.cutoff(part.size)
+        form, root = reduced.kernel_input(part)
+        best, counts = np.zeros(len(reduced.open), np.int64), part.low.copy()
+        size, margin = float(part.size - reduced.held), 1e-12 * part.size
+        bound, found = job.run(
+            lambda: branch.explore(
+                form, root, size, cutoff - reduced.constant, margin, passes, best
+            )
+        )
+        reduced.absorb(root, part)
+        part.bound = max(part.bound, bound + reduced.constant)
+        if found:
+            counts[reduced.open] += best
+            job.offer(counts)
+            job.search(0)
+
+    def improve_shift(self, part: Subproblem, reduced: Reduced, cutoff: float) -> None:
+        """Tune the shift to the open kinds, each taken as 0/1 about its relaxed count."""
+        base = np.floor((part.relaxed - part.low)[reduced.open]).clip(0, reduced.room - 1)
+        crowding, pull = reduced.matrix @ base, reduced.pull(part)
+        rent = np.maximum(part.prices[reduced.binding], 0) @ reduced.limits
+        cutoff -= reduced.constant + base @ (crowding + reduced.linear + pull) - rent
+        linear, size = reduced.linear + 2 * crowding + pull, part.size - reduced.held - base.sum()
+        shift = self.job.run(
+            lambda: best_shift(reduced.matrix, linear, size, part.shift[reduced.open], cutoff)
+        )
+        if (
+            shift[reduced.room > 1] >= np.minimum(part.shift[reduced.open], 0)[reduced.room > 1]
+        ).all():
+            part.shift = part.shift.copy()
+            part.shift[reduced.open] = shift
+
+    def split(self, part: Subproblem) -> list[Subproblem]:
+        """Two halves, divided on the count that the relaxation is least sure of."""
+        kinds = part.open
+        kind = kinds[np.abs(part.relaxed - np.rint(part.relaxed))[kinds].argmax()]
+        cut = min(math.floor(part.relaxed[kind]), part.high[kind] - 1)
+        below = replace(part, high=part.high.copy(), stage=1)
+        above = replace(part, low=part.low.copy(), stage=1)
+        below.high[kind], above.low[kind] = cut, cut + 1
+        return [below, above]
+
+
+EFFORT = 300

@@ -1,0 +1,87 @@
+"""What presolve leaves of the sum over pairs, as a MILP: an outer approximation by tangents.
+
+About the relaxed minimiser x₀, and with J(Σ − D)J = FᵀF,
+
+    xᵀΣx = constant + gᵀx + Σ_j (F(x − x₀))_j² + Σ d_i x_i².
+
+Tangents bound each square from below, and the last sum is linear in 0/1 variables. The solver is
+asked for a point below the cutoff. Each answer is cut off and gets its own tangents, until there is
+none.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..linear import dot, pyomo, total
+from .job import Job, OutOfTime
+from .milp import exclude, selection_model
+from .shift import centred
+from .subproblem import Reduced, Subproblem
+
+TANGENTS = np.array([-1, -0.5, -0.25, -0.1, -0.03, 0.03, 0.1, 0.25, 0.5, 1])
+
+
+def solve_by_tangents(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
+    """Offer every set of `part` that is below the cutoff, which falls as they come."""
+    pyo, reduced = pyomo(), Reduced(job.kinds, part)
+    n, size, shift = len(reduced.open), part.size - reduced.held, part.shift[reduced.open]
+    job.undecided |= (part.low < part.high)[job.kinds.of_row]
+    centre = (part.relaxed - part.low)[reduced.open]
+    centre = centre + (size - centre.sum()) / n
+    pull = reduced.matrix @ centre - shift * centre
+    constant, slope = reduced.constant - centre @ pull, 2 * pull + reduced.linear
+    spectrum, vectors = job.run(lambda: np.linalg.eigh(centred(reduced.matrix, shift) - 1 / n))
+    factor = (vectors * np.sqrt(spectrum.clip(0)))[:, spectrum > 1e-10].T
+    radius = np.sqrt(np.clip(cutoff() - part.bound, 1e-4, n))
+
+    rows = [] if reduced.rows is None else [(reduced.rows, reduced.limits)]
+    model = selection_model(reduced.room, size, size, *rows)
+    x = list(model.x.values())
+    model.along = pyo.Var(range(len(factor)))
+    model.square = pyo.Var(range(len(factor)), domain=pyo.NonNegativeReals)
+    for along, direction in zip(model.along.values(), factor):
+        job.seconds_left()
+        model.rows.add(dot([*direction, -1], [*x, along]) == float(direction @ centre))
+    for offset in radius * TANGENTS:
+        _add_tangents(model, np.full(len(factor), offset))
+    # Every set has the same size, so the slope's mean goes into the constant.
+    constant += slope.mean() * size
+    cost = dot(slope - slope.mean(), x) + total(model.square.values()) + _shift_term(model, shift)
+    while True:
+        model.rows.add(cost <= cutoff() - constant)
+        point, bound, finished = job.minimise(model, cost)
+        part.bound = max(part.bound, min(bound + constant - 1e-6, cutoff()))
+        if point is not None:
+            counts = part.low.copy()
+            counts[reduced.open] += point
+            job.offer(counts)
+        if not finished:
+            raise OutOfTime
+        if point is None or bound + constant - 1e-6 >= cutoff():
+            return
+        exclude(model, point)
+        _add_tangents(model, factor @ (point - centre))
+
+
+def _add_tangents(model: Any, touch: np.ndarray) -> None:
+    for square, along, at in zip(model.square.values(), model.along.values(), touch.tolist()):
+        if abs(at) > 1e-5:
+            model.rows.add(dot([2 * at, -1], [along, square]) <= at * at)
+
+
+def _shift_term(model: Any, shift: np.ndarray) -> Any:
+    """Σ d x², with a count above 1 written as ordered 0/1 steps: x² = 1 + 3 + 5 + …"""
+    pyo, weights, variables = pyomo(), [], []
+    model.steps = pyo.VarList(domain=pyo.Binary)
+    for x, d in zip(model.x.values(), shift):
+        steps = [x] if x.ub == 1 else [model.steps.add() for _ in range(x.ub)]
+        if x.ub > 1:
+            model.rows.add(total(steps) == x)
+            for earlier, later in pairwise(steps):
+                model.rows.add(earlier >= later)
+        weights += [d * (2 * place + 1) for place in range(len(steps))]
+        variables += steps
+    return dot(weights, variables)

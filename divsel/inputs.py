@@ -1,0 +1,195 @@
+"""Users' vectors and numbers become checked arrays, once."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .errors import InputError, RowError, refuse_rows
+
+MAX_ROWS = 5_000_000
+
+
+def numbers(values: Any, column: Hashable | None = None) -> np.ndarray:
+    """A vector as finite floats."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        missing = pd.isna(array)
+        array = pd.to_numeric(pd.Series(array, dtype=object), errors="coerce")
+        if array.dtype.kind == "c":
+            raise InputError("complex numbers cannot be ranked or added up: pass real ones")
+        array = array.to_numpy(float, na_value=np.nan)
+        refuse_rows(np.isnan(array) & ~missing, "text", "it must be a number", column)
+    array = array.astype(float, copy=False)
+    refuse_rows(~np.isfinite(array), "a missing or infinite value", "drop or fill it", column)
+    return array
+
+
+def vector(values: Any, name: str) -> np.ndarray:
+    """One value per row, of any type."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{name} must hold one value per row ({error})") from error
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim == 2:
+        raise InputError(
+            f"{name} has {array.shape[1]} columns, and must have one. From predict_proba, "
+            "pass the column of the good class, such as [:, 1]"
+        )
+    if array.ndim != 1:
+        raise InputError(f"{name} must be a vector with one value per row")
+    if len(array) > MAX_ROWS:
+        raise InputError(
+            f"{name} has {len(array):,} rows, and the limit is {MAX_ROWS:,}: "
+            "use a random sample, or drop rows by a rule that treats both tables alike"
+        )
+    return array
+
+
+def predictions(values: Any, name: str, labels: pd.Index | None) -> np.ndarray:
+    """Finite predictions."""
+    with naming(name, labels):
+        return numbers(vector(values, name), getattr(values, "name", None))
+
+
+def good_rows(
+    outcomes: Any, name: str, labels: pd.Index | None, above: float | None, below: float | None
+) -> np.ndarray:
+    """Which outcomes are good."""
+    if above is not None and below is not None:
+        raise InputError(
+            "give good_above or good_below, not both. For a window, pass a boolean outcome"
+        )
+    with naming(name, labels):
+        try:
+            values = numbers(vector(outcomes, name), getattr(outcomes, "name", None))
+        except RowError as error:
+            if error.fault == "text":
+                error.advice = f"say which value is good by passing booleans, {name} == 'value'"
+            raise
+    if above is not None:
+        return values > real(above, "good_above")
+    if below is not None:
+        return values < real(below, "good_below")
+    if not ((values == 0) | (values == 1)).all():
+        raise InputError(
+            f"{name} is numeric, so it needs a threshold: give good_above or good_below"
+        )
+    return values == 1
+
+
+def row_labels(**columns: Any) -> pd.Index | None:
+    """The index that one table's arguments share, if any has one. Their lengths must agree."""
+    given = {name: value for name, value in columns.items() if value is not None}
+    lengths = {name: _length(value, name) for name, value in given.items()}
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"{name} has {length}" for name, length in lengths.items())
+        raise InputError(f"lengths differ, and must be the same: {listed} rows")
+    indexed = [(k, v.index) for k, v in given.items() if isinstance(v, pd.Series | pd.DataFrame)]
+    for name, index in indexed[1:]:
+        if not index.equals(indexed[0][1]):
+            raise InputError(
+                f"{indexed[0][0]} and {name} have different indexes, so their rows may not match: "
+                "align them, or pass plain arrays if they are in the same order"
+            )
+    return indexed[0][1] if indexed else None
+
+
+def _length(value: Any, name: str) -> int:
+    if isinstance(value, dict):
+        return max((_length(column, name) for column in value.values()), default=0)
+    try:
+        return int(value.shape[0]) if hasattr(value, "shape") else len(value)
+    except (TypeError, IndexError):
+        raise InputError(f"{name} must have one entry per row, and is {value!r}") from None
+
+
+def locate(error: RowError, table: str, labels: pd.Index | None) -> RowError:
+    """Say in `error` which table its rows are in, and name the first as the user does."""
+    error.table = table
+    if labels is not None:
+        error.first = f"row {labels[error.rows[:1]].tolist()[0]!r}"
+    return error
+
+
+@contextmanager
+def naming(table: str, labels: pd.Index | None) -> Iterator[None]:
+    """Place each `RowError` raised inside in this table."""
+    try:
+        yield
+    except RowError as error:
+        raise locate(error, table, labels) from None
+
+
+def real(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    """A finite number within limits."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, and is {value!r}")
+    if not low <= float(value) <= high:
+        limits = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+        raise InputError(f"{name} must be {limits}, and is {value!r}")
+    return float(value)
+
+
+def whole(value: Any, name: str, low: int = 0) -> int:
+    """An integer that is at least `low`."""
+    if real(value, name, low) % 1:
+        raise InputError(f"{name} must be a whole number, and is {value!r}")
+    return int(value)
+
+
+def seconds(time_limit: float | None) -> float:
+    """A time limit, where None means no limit."""
+    return math.inf if time_limit in (None, math.inf) else real(time_limit, "time_limit", 0)
+
+
+def rate(value: Any, name: str) -> Fraction:
+    """An error rate as the decimal that the user wrote: 0.3 is 3/10."""
+    if not 0 < real(value, name) < 1:
+        hint = f": for {value}%, write {value / 100:g}" if 1 <= value < 100 else ""
+        raise InputError(f"{name} must be strictly between 0 and 1, and is {value}{hint}")
+    return Fraction(str(value))
+
+
+def choice(value: Any, name: str, choices: Sequence[str]) -> None:
+    """Refuse a word that is not one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, and is {value!r}")
+
+
+def size_limits(min_size: int | None, max_size: int | None, n_rows: int) -> tuple[int, int]:
+    """The limits on a set that is not empty."""
+    low = 1 if min_size is None else max(1, whole(min_size, "min_size"))
+    if max_size is None:
+        return low, n_rows
+    if whole(max_size, "max_size", 1) < low:
+        raise InputError(f"min_size ({min_size}) is above max_size ({max_size})")
+    return low, int(max_size)
+
+
+def positions(indices: Any, n_rows: int) -> np.ndarray:
+    """Distinct row positions."""
+    if not hasattr(indices, "__iter__"):
+        raise InputError(f"indices must be a list of positions, and is {indices!r}")
+    if isinstance(indices, np.ndarray) and indices.ndim == 1 and indices.dtype.kind in "iu":
+        array = indices
+    else:
+        listed = list(indices)
+        if not all(isinstance(i, Integral) and not isinstance(i, bool) for i in listed):
+            raise InputError("indices must be integer positions, not a mask, labels or floats")
+        array = np.array(listed, dtype=object)
+    outside = array[(array < 0) | (array >= n_rows)]
+    if len(outside):
+        raise InputError(f"position {outside[0]} is out of range for {n_rows} rows")
+    array = array.astype(np.int64)
+    counts = np.bincount(array)
+    if counts.max(initial=0) > 1:
+        raise InputError(f"position {counts.argmax()} is repeated")
+    return array

@@ -1,0 +1,69 @@
+"""Spreading work over cores or a cluster, and showing its progress."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import joblib
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+WORKER_START_SECONDS = 3.0
+"""About what it costs to start worker processes and load the kernels in them."""
+
+
+def progress_bar(
+    progress: bool | None, what: str, items: Iterable[Any] | None = None, **style: Any
+) -> Any:
+    """A bar that appears after a second; by default, only in a terminal or a notebook."""
+    from tqdm import tqdm
+
+    if progress is None:
+        progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    return tqdm(items, desc=what, disable=not progress, delay=1.0, leave=False, **style)
+
+
+def workers(n_jobs: int | None) -> int:
+    """How many workers joblib would use. None means its configured number, or else all."""
+    backend, configured = joblib.parallel.get_active_backend()
+    return int(backend.effective_n_jobs(n_jobs or configured or -1))
+
+
+def in_threads(function: Callable[[T], R], items: Sequence[T], n_jobs: int | None) -> Iterator[R]:
+    """Map a function that spends its time in kernels, in order."""
+    count = min(len(items), joblib.cpu_count() if n_jobs in (None, -1) else max(n_jobs, 1))
+    if count <= 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_workers(function: Callable[[T], R], items: Sequence[T], n_jobs: int | None) -> Iterator[R]:
+    """Map a function through joblib, in order.
+
+    Unless the user chose workers or a backend, the first items run here, and processes are
+    started only if the rest will repay them.
+    """
+    done = 0
+    backend, configured = joblib.parallel.get_active_backend()
+    if n_jobs is None and configured is None and type(backend).__name__ == "LokyBackend":
+        spent = 0.0
+        while done < len(items):
+            if spent > 0.2 and spent / done * (len(items) - done) > 2 * WORKER_START_SECONDS:
+                break
+            began = time.perf_counter()
+            result = function(items[done])
+            spent += (time.perf_counter() - began) * (done > 0)  # the first may be compiling
+            done += 1
+            yield result
+    if done < len(items):
+        order = "generator" if backend.supports_return_generator else "list"
+        parallel = joblib.Parallel(n_jobs=n_jobs or configured or -1, return_as=order)
+        yield from parallel(joblib.delayed(function)(item) for item in items[done:])

@@ -1,0 +1,89 @@
+"""The rows in sweep order. This is the wall: only `visible` crosses to the stopping rule."""
+
+from functools import cached_property
+
+import numpy as np
+
+from . import attributes, inputs
+from .constraints import Rows
+from .data import Data
+from .exact.problem import Problem
+from .objectives import bind
+from .options import Options
+from .ordering import sweep_order
+from .stopping.sweep import Sweep
+from .stopping.visible import Visible
+
+
+class Pool:
+    """The sweep over the data, and the objective and constraints bound to it.
+
+    They are bound to rows in sweep order with no index, so that not even their scaling or their
+    numbering of groups can tell which table a row came from.
+    """
+
+    def __init__(self, data: Data, options: Options) -> None:
+        self.data, self.options = data, options
+        self.order, block_end = sweep_order(data, options)
+        is_calibration = self.order[: len(block_end) - 1] < data.n
+        self.sweep = Sweep.of(is_calibration, block_end, data.n, data.m, options.alpha)
+        self.terms = [
+            (term, attributes.take(z, self.order, square=attributes.is_precomputed(term)))
+            for term, z in data.terms
+        ]
+        swept, has_objective = np.arange(self.sweep.last), options.objective is not None
+        with data.naming(self.order):
+            block = self.terms[0][1] if has_objective else None
+            self.measure = bind(options.objective, block, len(self.order))
+            parts = [Rows.of(*term, swept) for term in self.terms[has_objective:]]
+        low, high = inputs.size_limits(options.min_size, options.max_size, len(swept))
+        self._swept = Problem.of(self.measure.take(swept), Rows.stack(parts, len(swept)), low, high)
+        candidates = self.order[swept] - data.n
+        with inputs.naming("z_new", data.labels[1]):
+            among = candidates[candidates >= 0]
+            self._final = [Rows.of(*term, among) for term in data.final_terms]
+
+    @cached_property
+    def visible(self) -> Visible:
+        """What the stopping rule may know."""
+        sweep = self.sweep
+        return Visible(
+            n=self.data.n,
+            m=self.data.m,
+            scores=self.data.scores[self.order],
+            later_is_calibration=sweep.is_calibration[sweep.last :].copy(),
+            calibration=int(sweep.calibration[sweep.last]),
+            block_end=sweep.block_end[: sweep.last + 1],
+            required=sweep.required[: sweep.calibration[sweep.last] + 1],
+            problem=self._swept,
+        )
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        """Each candidate's place in the sweep order."""
+        place = np.empty_like(self.order)
+        place[self.order] = np.arange(len(place))
+        return place[self.data.n :]
+
+    def problem_at(self, step: int) -> Problem:
+        """The choice among the candidates that are eligible at a step."""
+        rows = np.flatnonzero(~self.sweep.is_calibration[:step])
+        planned = self._swept.restrict(rows, self.sweep.required_size(step))
+        final = [part.take(np.arange(len(rows))) for part in self._final]
+        by_score = np.argsort(self.data.scores[self.order[rows]], kind="stable")
+        return Problem.of(
+            planned.measure,
+            Rows.stack([planned.rows, *final], len(rows)),
+            *(planned.min_size, planned.max_size),
+            positions=self.order[rows] - self.data.n,
+            rank=np.argsort(by_score),
+        )
+
+    def value(self, positions: np.ndarray) -> float:
+        """φ of any set of candidates."""
+        return self.measure.value(np.sort(self.place[positions]))
+
+    def best_first(self, positions: np.ndarray) -> np.ndarray:
+        """Candidates by their predictions, and by the sweep where those tie."""
+        scores = self.data.scores[self.data.n + positions]
+        return positions[np.lexsort((self.place[positions], scores))]

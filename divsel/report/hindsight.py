@@ -1,0 +1,62 @@
+"""Each observed step's optimum. No stopping rule can beat the best of them."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..exact.solve import solve
+from ..parallel import progress_bar
+from ..pool import Pool
+
+if TYPE_CHECKING:
+    from ..result import Selection
+
+
+def optimum_at(pool: Pool, step: int) -> float:
+    """The proven optimum at a step, the empty set included; NaN if time ran out."""
+    options, empty = pool.options, pool.measure.empty
+    if step - pool.sweep.calibration[step] < pool.sweep.required_size(step):
+        return empty
+    solution = solve(pool.problem_at(step), options.solver, options.presolve, options.time_limit)
+    if solution.bound <= empty:
+        return empty
+    return max(solution.value, empty) if solution.status == "optimal" else math.nan
+
+
+def limit(selection: "Selection") -> float:
+    """The best optimum of any step. While K stays the same, a later step is never worse."""
+    pool = selection._pool
+    steps = pool.sweep.steps
+    last_of_its_size = np.diff(pool.sweep.required[pool.sweep.calibration[steps]], append=-1) != 0
+    return float(
+        np.max([pool.measure.empty, *(optimum_at(pool, s) for s in steps[last_of_its_size])])
+    )
+
+
+def path(selection: "Selection", max_steps: int) -> pd.DataFrame:
+    """See `Selection.path`."""
+    pool, sweep = selection._pool, selection._pool.sweep
+    steps, tables = sweep.steps, {}
+    for step in steps[::-1].tolist():
+        if found := selection._rule.look_up(step, int(sweep.calibration[step])):
+            tables[step] = (found[0].reward[found[1]], found[0].envelope[found[1]])
+    if len(steps) > max_steps:
+        on_grid = np.array(sorted(tables))
+        kept = on_grid[np.linspace(0, len(on_grid) - 1, max_steps).astype(int)]
+        steps = np.union1d(kept, [selection.step or sweep.last])
+    counts = sweep.calibration[steps]
+    known = np.array([tables.get(step, (math.nan, math.nan)) for step in steps]).reshape(-1, 2)
+    bar = progress_bar(pool.options.progress, "optima", steps)
+    return pd.DataFrame(
+        {
+            "step": steps,
+            "calibration": counts,
+            "eligible": steps - counts,
+            "required_size": sweep.required[counts],
+            "reward": known[:, 0],
+            "envelope": known[:, 1],
+            "optimum": np.array([optimum_at(pool, step) for step in bar], dtype=float),
+        }
+    )

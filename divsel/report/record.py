@@ -1,0 +1,181 @@
+"""The run record: versioned JSON that says what was run, and holds what `divsel check` needs."""
+
+import hashlib
+import json
+import math
+import platform
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from importlib.metadata import distributions
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .. import __version__
+from ..constraints import Rows
+from ..data import Data
+from ..errors import InputError
+from ..exact.problem import Check, Problem, relative_gap
+from ..grouping import Grouping
+from ..objectives.counts import GroupCounts, GroupsCovered, Size, SmallestShare
+from ..objectives.maxmin import SmallestDistance
+from ..objectives.measure import Measure, Score
+from ..objectives.pairs import MeanVariance, PairMeasure, SharpeRatio
+from ..similarity import Similarity
+from .audit import faults_of_edit
+
+if TYPE_CHECKING:
+    from ..result import Selection
+
+FORMAT, VERSION = "divsel run record", 1
+MAX_STORED_SIMILAR_ROWS = 1_000
+LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyomo", "highspy", "rdkit", "scikit-learn")
+# These keys are part of the format.
+MEASURES: dict[str, Any] = {
+    "size": Size,
+    "underrepresentation": SmallestShare,
+    "coverage": GroupsCovered,
+    "sharpe": SharpeRatio,
+    "markowitz": MeanVariance,
+    "maxmin": SmallestDistance,
+}
+
+
+def dumps(selection: "Selection") -> str:
+    """A selection's record."""
+    pool, problem = selection._pool, selection.problem
+    options = {f.name: getattr(pool.options, f.name) for f in fields(pool.options)}
+    versions = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "libraries": {"divsel": __version__, "python": platform.python_version(), **versions},
+        "input": {"n": pool.data.n, "m": pool.data.m, "sha256": _digest(pool.data)},
+        "options": {k: v for k, v in options.items() if k not in ("n_jobs", "progress")},
+        "id_column": pool.data.ids.name,
+        **{
+            name: getattr(selection, name)
+            for name in ("status", "reason", "value", "bound", "gap", "step", "required_size")
+        },
+        "indices": selection.indices,
+        "ids": selection.ids,
+        "eligible_ids": [] if problem is None else pool.data.ids[problem.positions].tolist(),
+        "problem": None if problem is None else _dump_problem(problem),
+    }
+    lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in record.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _plain(value: Any) -> Any:
+    """Strict JSON, which has no NaN or infinity; what it cannot hold is described."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return value.tolist()
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        value = value.item()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    if is_dataclass(value) and type(value).__module__.startswith("divsel"):
+        settings = {f.name: getattr(value, f.name) for f in fields(value)}
+        return _plain({"type": type(value).__name__, **settings})
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, int | str):
+        return value
+    return getattr(value, "__qualname__", None) or str(value)
+
+
+def _digest(data: Data) -> str:
+    digest = hashlib.sha256(data.predictions.tobytes() + data.good.tobytes())
+    for block in (np.asarray(data.ids), *(z for _, z in data.terms + data.final_terms)):
+        for part in (
+            (block.indptr, block.indices, block.data) if sparse.issparse(block) else [block]
+        ):
+            values = np.asarray(part).ravel()
+            numeric = values.dtype.kind in "biuf"
+            digest.update(values.astype(float) if numeric else repr(values.tolist()).encode())
+    return digest.hexdigest()
+
+
+def _dump_problem(problem: Problem) -> dict[str, Any]:
+    rows, measure, stored = problem.rows, problem.measure, None
+    name = next((key for key, kind in MEASURES.items() if type(measure) is kind), None)
+    if isinstance(measure, GroupCounts):
+        stored = {"name": name, "groups": measure.grouping.codes, "counted": measure.counted}
+    elif isinstance(measure, PairMeasure) and problem.n_rows <= MAX_STORED_SIMILAR_ROWS:
+        pairs = measure.similarity.matrix[np.triu_indices(problem.n_rows, 1)].round(9)
+        stored = {"name": name, "score": measure.score._asdict(), "pairs": pairs}
+    return {
+        "min_size": problem.min_size,
+        "max_size": problem.max_size,
+        "constraints": {
+            **{"names": rows.names, "owner": rows.owner, "limits": rows.limits},
+            **{"starts": rows.matrix.indptr, "columns": rows.matrix.indices},
+            "weights": rows.matrix.data,
+        },
+        "objective": stored,
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A record, read back. IDs are text, as in a file of picks."""
+
+    id_column: str | None
+    eligible_ids: pd.Index
+    required_size: int
+    value: float
+    bound: float
+    problem: Problem | None
+    has_objective: bool  # whether φ can be computed from the record
+
+    @classmethod
+    def loads(cls, text: str | bytes) -> "Record":
+        """Read a record of this or any earlier version."""
+        try:
+            record = json.loads(text)
+            if record["format"] != FORMAT:
+                raise ValueError(f"its format is {record['format']!r}")
+            if record["version"] > VERSION:
+                raise ValueError(f"it is of version {record['version']}, so upgrade divsel")
+            ids, stored = pd.Index(list(map(str, record["eligible_ids"]))), record["problem"]
+            return cls(
+                *(record["id_column"], ids, int(record["required_size"]), float(record["value"])),
+                math.inf if record["bound"] is None else float(record["bound"]),
+                None if stored is None else _load_problem(stored, len(ids)),
+                stored is not None and stored["objective"] is not None,
+            )
+        except (ValueError, KeyError, TypeError, IndexError) as error:
+            detail = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"this is not a run record that can be read: {detail}") from error
+
+    def check(self, picks: Sequence[str]) -> Check:
+        """`Selection.check`, for distinct IDs."""
+        ids = self.eligible_ids.append(pd.Index(picks)).unique()
+        rows = ids.get_indexer(picks)
+        faults, value = faults_of_edit(self.problem, self.required_size, rows, ids), math.nan
+        if self.problem is not None and self.has_objective and (rows < self.problem.n_rows).all():
+            value = self.problem.value(rows)
+        return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
+
+
+def _load_problem(stored: dict[str, Any], n_rows: int) -> Problem:
+    given, objective = stored["constraints"], stored["objective"]
+    entries = (np.array(given["weights"], float), np.array(given["columns"], int), given["starts"])
+    matrix = sparse.csr_array(entries, shape=(len(given["limits"]), n_rows))
+    matrix.check_format()
+    rows = Rows(matrix, np.array(given["limits"]), np.array(given["owner"]), tuple(given["names"]))
+    measure: Measure = Size.of(n_rows)
+    if objective is not None and "groups" in objective:
+        counted = np.array(objective["counted"], dtype=bool)
+        grouping = Grouping(np.array(objective["groups"]), tuple(range(len(counted))))
+        measure = MEASURES[objective["name"]](grouping, counted)
+    elif objective is not None:
+        square = np.eye(n_rows) / 2
+        square[np.triu_indices(n_rows, 1)] = objective["pairs"]
+        similarity = Similarity.of("precomputed", square + square.T)
+        measure = MEASURES[objective["name"]](similarity, Score(**objective["score"]))
+    return Problem.of(measure, rows, stored["min_size"], stored["max_size"])

@@ -1,0 +1,122 @@
+"""A selection in words, beside plain conformal selection. It is ASCII, which any console prints."""
+
+import textwrap
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..constraints import Quota
+from ..grouping import Grouping
+from ..objectives.counts import SmallestShare
+from . import drift
+
+if TYPE_CHECKING:
+    from ..result import Selection
+
+MOST_GROUPS = 20
+COLUMNS = ["divsel", "plain conformal"]
+
+
+def headline(selection: "Selection") -> str:
+    """One line."""
+    picked = f"{len(selection):,} of {len(selection.eligible):,} candidates"
+    proof = {"optimal": "proven optimal", "feasible": f"gap {selection.gap:.3%}", "empty": "empty"}
+    return f"{picked} at fdr {selection._pool.options.fdr} ({proof[selection.status]})"
+
+
+def candidate_groups(selection: "Selection") -> Grouping | None:
+    """The candidates' groups, from the objective or else from the first quota."""
+    pool = selection._pool
+    quotas = (Grouping.of(block) for term, block in pool.terms if isinstance(term, Quota))
+    grouping = pool.measure.shown_grouping or next(quotas, None)
+    return None if grouping is None else grouping.take(pool.place)
+
+
+def group_shares(selection: "Selection", grouping: Grouping) -> pd.DataFrame:
+    """Each group's share of both sets."""
+    sets = (selection.indices, selection.conformal)
+    shares = {name: grouping.counts(s) / max(len(s), 1) for name, s in zip(COLUMNS, sets)}
+    return pd.DataFrame(shares, index=list(map(str, grouping.labels))).sort_index()
+
+
+def comparison(selection: "Selection") -> pd.DataFrame:
+    """The two sets side by side, as text."""
+    pool, sets = selection._pool, (selection.indices, selection.conformal)
+    rows = {"size": [f"{len(members):,}" for members in sets]}
+    if pool.options.objective is not None:
+        rows[pool.measure.name] = [f"{v:.4g}" for v in (selection.value, selection.conformal_value)]
+    if (similarity := pool.measure.similarity) is not None:
+        totals = [similarity.take(np.sort(pool.place[s])).matrix.sum() for s in sets]
+        rows["mean similarity"] = [
+            f"{(total - size) / (size * (size - 1)):.3f}" if size > 1 else "-"
+            for total, size in zip(totals, map(len, sets))
+        ]
+    grouping = candidate_groups(selection)
+    if grouping is not None and len(grouping.labels) <= MOST_GROUPS:
+        for label, shares in group_shares(selection, grouping).iterrows():
+            rows[f"share of {label}"] = [f"{share:.3f}" for share in shares]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
+
+
+def notes(selection: "Selection") -> list[str]:
+    """The paragraphs under the table."""
+    pool, found = selection._pool, []
+    if selection.status == "empty":
+        found.append(selection.reason)
+    else:
+        found.append(
+            f"{selection.eligible.sum():,} candidates were eligible, and the guarantee needs at "
+            f"least {selection.required_size:,} of them."
+        )
+        found += _on_groups(selection)
+    if selection.status == "feasible":
+        found.append(
+            f"Time ran out before the proof: no set at this step passes {selection.bound:.6g}. "
+            "The guarantee holds all the same."
+        )
+    if len(selection):
+        found.append(
+            f"The expected share of bad candidates is at most {pool.options.fdr}. That is an average "
+            "over runs, not a promise about this set. It covers one run with options fixed "
+            "beforehand, and a list edited only through check."
+        )
+    return found + [f"Warning: {warning}" for warning in drift.warnings(pool.data)]
+
+
+def _on_groups(selection: "Selection") -> list[str]:
+    pool, grouping, found = selection._pool, candidate_groups(selection), []
+    if grouping is None:
+        return found
+    if isinstance(pool.measure, SmallestShare) and selection.value == 0:
+        missing = pool.measure.counted & (grouping.counts(selection.eligible) == 0)
+        if absent := [repr(grouping.labels[g]) for g in np.flatnonzero(missing)]:
+            found.append(
+                f"No candidate of {', '.join(absent[:MOST_GROUPS])} is eligible, so every set's "
+                "smallest share is 0."
+            )
+    if pool.options.order == "balanced":
+        predictions = pd.Series(pool.data.predictions[pool.data.n :][selection.eligible])
+        by_group = predictions.groupby(grouping.codes[selection.eligible])
+        worst = by_group.min() if pool.options.best == "high" else by_group.max()
+        cut_offs = sorted(f"{grouping.labels[g]} {value:.4g}" for g, value in worst.items())
+        found.append(
+            f"Each group has its own cut-off: {', '.join(cut_offs)}. The guarantee is for the "
+            "whole set, not for each group."
+        )
+    return found
+
+
+def text(selection: "Selection") -> str:
+    """The summary as plain text."""
+    paragraphs = [textwrap.fill(note, 88) for note in notes(selection)]
+    table = comparison(selection).to_string()
+    return "\n\n".join([f"Selected {headline(selection)}", table, *paragraphs])
+
+
+def html(selection: "Selection") -> str:
+    """The summary for a notebook."""
+    paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes(selection))
+    table = comparison(selection).to_html(escape=True)
+    return f"<p><b>Selected {escape(headline(selection))}</b></p>{table}{paragraphs}"

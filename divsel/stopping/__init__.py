@@ -1,0 +1,1 @@
+"""Where to stop the sweep. Only `sweep` holds the hidden labels; the rest get a `Visible`."""

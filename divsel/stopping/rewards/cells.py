@@ -1,0 +1,28 @@
+"""What the stopping rule asks of a way to compute rewards."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+UNLIMITED = 2**40
+
+
+class Cells(NamedTuple):
+    """Cells in order of step, then of calibration rows, with the limits on a set's size in each."""
+
+    step: np.ndarray
+    calibration: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Rewards(Protocol):
+    """A way to compute rewards, and how many it can afford."""
+
+    most_steps: int
+    most_cells: int
+    every_cell: bool  # however unlikely
+
+    def estimate(self, cells: Cells, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's mean optimal φ and size, given each row's `chance` of being calibration."""
+        ...

@@ -1,0 +1,90 @@
+"""Rewards by Monte Carlo, with a closed form or local search in each draw.
+
+A draw gives each row a random key, lower for likelier rows. In cell (t, c) the calibration rows are
+the c lowest keys among the first t rows. This is Pareto sampling: very close to the forecast's own
+law, and neighbouring cells differ in one row, so noise cancels and each search starts nearly done.
+"""
+
+import numpy as np
+
+from ...exact.kinds import Kinds
+from ...exact.problem import Problem
+from ...exact.search import search
+from ...jit import kernel
+from ...objectives.counts import GroupCounts
+from ...options import Options
+from ...parallel import in_threads, progress_bar
+from .cells import Cells
+
+WORK = 1_000_000
+"""Cells times the work of one move of the search, in each draw."""
+BREADTH = 2
+
+
+class Sampled:
+    """See the module."""
+
+    every_cell = False
+
+    def __init__(self, problem: Problem, options: Options) -> None:
+        self.kinds, self.options = Kinds(problem), options
+        self.draws = options.draws or (32 if len(problem.rows) else 10)
+        move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
+        self.most_cells = max(WORK // move, 200)
+        self.most_steps = self.most_cells // 5
+
+    def estimate(self, cells: Cells, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        kinds, options, measure = self.kinds, self.options, self.kinds.measure
+        # To and fro through each step's cells, so that each is next to the one before.
+        backwards = np.unique(cells.step, return_inverse=True)[1] % 2
+        route = np.lexsort((cells.calibration * (1 - 2 * backwards), cells.step))
+        step, calibration, low, high = (column[route] for column in cells)
+        uniform = np.random.default_rng([options.seed, 2]).random(len(chance))
+        closed_form = isinstance(measure, GroupCounts) and not len(kinds.problem.rows)
+        land = None if closed_form else kinds.landscape
+
+        def draw(number: int) -> np.ndarray:
+            u = (uniform + number / self.draws) % 1  # each row's keys are spread evenly over draws
+            by_key = np.argsort(u * (1 - chance) / ((1 - u) * chance))
+            cases = np.empty((len(step), len(kinds)), np.int64)
+            _available(by_key, kinds.of_row, step, calibration, cases)
+            if land is None:
+                assert isinstance(measure, GroupCounts)
+                by_group = np.zeros((len(step), len(measure.counted)), np.int64)
+                by_group[:, measure.grouping.codes] = cases
+                return np.array(measure.optimum(by_group, low, high), dtype=float)
+            value = search(land, cases, low, high, 0 * kinds.count, BREADTH, kinds.patience)
+            found = value >= measure.empty
+            return np.array([np.where(found, value, measure.empty), found * cases.sum(axis=1)])
+
+        small = len(step) * len(kinds) < 20_000  # threads would cost more than they save
+        draws = in_threads(draw, range(self.draws), 1 if small else options.n_jobs)
+        mean = np.empty((2, len(step)))
+        mean[:, route] = sum(progress_bar(options.progress, "rewards", draws, total=self.draws))
+        return mean[0] / self.draws, mean[1] / self.draws
+
+
+@kernel
+def _available(
+    by_key: np.ndarray, kind: np.ndarray, step: np.ndarray, calibration: np.ndarray, out: np.ndarray
+) -> None:
+    """Each cell's candidates, counted by kind."""
+    counts, lowest = np.zeros(out.shape[1], np.int64), np.zeros(len(by_key), np.int64)
+    swept, removed, listed, scanned = 0, 0, 0, 0
+    for cell in range(len(step)):
+        if step[cell] > swept:
+            for i in range(removed):
+                counts[lowest[i]] += 1
+            for row in range(swept, step[cell]):
+                counts[kind[row]] += 1
+            swept, removed, listed, scanned = step[cell], 0, 0, 0
+        while listed < calibration[cell]:
+            lowest[listed] = kind[by_key[scanned]]
+            listed, scanned = listed + (by_key[scanned] < swept), scanned + 1
+        for i in range(removed, calibration[cell]):
+            counts[lowest[i]] -= 1
+        for i in range(calibration[cell], removed):
+            counts[lowest[i]] += 1
+        removed = calibration[cell]
+        for i in range(len(counts)):
+            out[cell, i] = counts[i]

@@ -1,0 +1,140 @@
+"""The stopping rule: forecast, rewards, envelope."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..options import Options
+from .counting import chances, count_distributions
+from .envelope import reach, snell
+from .forecast import FORECASTS
+from .rewards import Cells, Rewards, choose_rewards
+from .visible import Visible
+
+UNLIKELY = 1e-3
+"""Cells below this share of their step's likeliest get no reward of their own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The rule's tables from one cell down. Cell (j, k) is ``steps[j]`` with c = ``first[j] + k``."""
+
+    steps: np.ndarray
+    first: np.ndarray
+    covered: np.ndarray
+    reward: np.ndarray
+    envelope: np.ndarray
+    stop: np.ndarray
+    expected: np.ndarray
+
+    @cached_property
+    def lines(self) -> dict[int, int]:
+        """j, by step."""
+        return {step: j for j, step in enumerate(self.steps.tolist())}
+
+    def covers(self, j: int, calibration: int) -> bool:
+        """Whether the plan foresaw that cell."""
+        k = calibration - self.first[j]
+        return bool(0 <= k < self.covered.shape[1] and self.covered[j, k])
+
+
+class StoppingRule:
+    """Decides, from a step and its count of calibration rows alone, whether to stop there."""
+
+    def __init__(self, visible: Visible, options: Options) -> None:
+        self.visible, self.options = visible, options
+        self.plans: list[Plan] = []
+
+    def stops(self, step: int, calibration: int) -> bool:
+        """Whether to stop. Steps must come in falling order."""
+        if self._largest_set_is_here(step, calibration):
+            return True
+        found = self.look_up(step, calibration)
+        return found is not None and bool(found[0].stop[found[1]])
+
+    def look_up(self, step: int, calibration: int) -> tuple[Plan, tuple[int, int]] | None:
+        """The plan and cell for a step of the walk, or None if the step is off the grid."""
+        plan = next((plan for plan in reversed(self.plans) if plan.steps[-1] >= step), None)
+        if plan is not None and step not in plan.lines:
+            return None
+        if plan is None or not plan.covers(plan.lines[step], calibration):
+            self.plans.append(plan := self.plan(step, calibration))
+        j = plan.lines[step]
+        return plan, (j, calibration - int(plan.first[j]))
+
+    def _largest_set_is_here(self, step: int, calibration: int) -> bool:
+        """With only size to gain, the first valid step is best: walking on only loses candidates."""
+        if self.options.objective is not None or self.options.planned:
+            return False
+        low, high = self.visible.size_limits(np.array(step), np.array(calibration))
+        return bool(low <= high)
+
+    @cached_property
+    def _log_odds(self) -> np.ndarray:
+        return FORECASTS[self.options.forecast](self.visible)
+
+    @cached_property
+    def _rewards(self) -> Rewards:
+        return choose_rewards(self.visible, self.options)
+
+    def plan(self, step: int, calibration: int) -> Plan:
+        """Build the tables for the walk down from a cell."""
+        visible, whole = self.visible, self._rewards.every_cell
+        chance = chances(self._log_odds[:step], calibration)
+        steps = self._grid(chance)
+        before = count_distributions(chance, steps, calibration, whole=whole)
+        between = count_distributions(chance, steps, calibration, whole=whole, apart=True)
+        visits = np.zeros(before.chance.shape)
+        reach(before, between, calibration - before.first[-1], visits)
+        covered = visits > (0 if whole else UNLIKELY * visits.max(axis=1, keepdims=True))
+
+        count = before.first[:, None] + np.arange(visits.shape[1])
+        low, high = visible.size_limits(steps[:, None], count)
+        allowed, empty = (low <= high) & (visits > 0), visible.problem.measure.empty
+        j, k = np.nonzero(self._thin(allowed & covered))
+        value, size = np.full(visits.shape, empty), np.zeros(visits.shape)
+        if len(j):
+            cells = Cells(steps[j], count[j, k], low[j, k], high[j, k])
+            for table, known in zip((value, size), self._rewards.estimate(cells, chance)):
+                _fill(table, allowed, j, k, known)
+
+        bonus = self.options.size_bonus * max(value.max(), 0) / (visible.last - visible.calibration)
+        reward, envelope = value + bonus * size, np.full(visits.shape, empty)
+        snell(before, between, reward, allowed, 1e-9 * np.abs(reward).max(), envelope, value)
+        return Plan(steps, before.first, covered, reward, envelope, allowed, value)
+
+    def _grid(self, chance: np.ndarray) -> np.ndarray:
+        """The steps at which stopping is considered, with 0 and the present one."""
+        visible, most = self.visible, self._rewards.most_steps
+        steps = np.flatnonzero(visible.block_end[: len(chance) + 1])
+        if len(steps) <= most:
+            return steps
+        inner = steps[1:-1]
+        mean = np.cumsum(chance)[inner - 1]
+        fewest = (mean - 3 * np.sqrt(mean)).clip(0, visible.calibration).astype(np.int64)
+        low, high = visible.size_limits(inner, fewest)
+        inner = inner[low <= high]
+        if len(inner) > most:  # denser early on, where one row changes more
+            inner = inner[(np.linspace(0, 1, most) ** 1.5 * (len(inner) - 1)).astype(np.int64)]
+        return np.unique(np.concatenate([steps[[0, -1]], inner]))
+
+    def _thin(self, wanted: np.ndarray) -> np.ndarray:
+        """Evenly spaced cells of each step, with both ends; the rest are interpolated."""
+        place, count = np.cumsum(wanted, axis=1) - 1, wanted.sum(axis=1, keepdims=True)
+        most = max(self._rewards.most_cells // max(np.count_nonzero(count), 1), 3)
+        stride = np.maximum(-(-(count - 1) // (most - 1)), 1)
+        return wanted & ((place % stride == 0) | (place == count - 1))
+
+
+def _fill(
+    table: np.ndarray, allowed: np.ndarray, j: np.ndarray, k: np.ndarray, known: np.ndarray
+) -> None:
+    """Interpolate within each step from the cells (j, k), and hold the end values beyond them."""
+    width = table.shape[1]
+    least, most = np.full(len(table), width), np.full(len(table), -1)
+    np.minimum.at(least, j, k)
+    np.maximum.at(most, j, k)
+    lines, columns = np.nonzero(allowed & (most >= 0)[:, None])
+    held = columns.clip(least[lines], most[lines])
+    table[lines, columns] = np.interp(lines * width + held, j * width + k, known)
