@@ -13,7 +13,7 @@ import numpy as np
 from ..jit import kernel
 from ..objectives.measure import Core, Score, evaluate
 
-TIE = 1e-11
+TIE, FAR = 1e-11, 1e30
 SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR = map(int, Core)
 
 
@@ -113,14 +113,14 @@ def _best(
     land: Landscape, now: _Set, available: np.ndarray, step: int, favourite: int, heed: bool
 ) -> int:
     """The best kind to add or drop, or −1. A `favourite` wins ties; `heed` minds the constraints."""
-    counts, crowding = now.counts, now.crowding
+    counts, crowding, tried = now.counts, now.crowding, now.tried
     heed = heed and len(now.excess) > 0
-    best, least_harm, least_cost, least_rank = -1, np.inf, np.inf, 0
-    for kind in range(len(counts)):
-        cost = step * crowding[kind]
-        if cost > least_cost + TIE and not heed:
-            continue
-        if counts[kind] >= available[kind] if step > 0 else counts[kind] <= 0 or now.tried[kind]:
+    best, least_harm, least_cost, least_rank, bar = -1, np.inf, np.inf, 0, FAR
+    for kind in range(len(available)):
+        # Written without branches, which the processor could not predict.
+        shut = counts[kind] >= available[kind] if step > 0 else (counts[kind] <= 0) | tried[kind]
+        cost = step * crowding[kind] + 2 * FAR * shut
+        if cost > bar:
             continue
         harm = 0.0
         if heed:
@@ -137,6 +137,7 @@ def _best(
             or (cost <= least_cost + TIE and rank < least_rank)
         ):
             best, least_harm, least_cost, least_rank = kind, harm, cost, rank
+            bar = FAR if heed else cost + TIE
     return best
 
 
@@ -201,8 +202,10 @@ def search(
         crowding[kind] = land.bias[kind] + len(land.rank) * (land.group[kind] == land.n_groups > 0)
     _become(land, now, start, np.bool_(False))
     for case in range(len(cases)):
-        available = cases[case]
-        size = _become(land, now, available, np.bool_(True))
+        size, end = _become(land, now, cases[case], np.bool_(True)), n_kinds
+        while cases[case, end - 1] == 0:
+            end -= 1
+        available = cases[case, :end]  # early in the sweep, most kinds have yet to appear
         direction, misses, least_violation, best_value, best_size = 1, 0, np.inf, -np.inf, 0
         first_size = min(max(size, low[case]), high[case])
         target = first_size
@@ -229,6 +232,6 @@ def search(
                 direction, misses = -1, 0
             target = size + direction
         values[case] = best_value if least_violation == 0 else -np.inf
-        for kind in range(n_kinds):
+        for kind in range(end):
             available[kind] = best[kind]
     return values

@@ -7,7 +7,8 @@ for every size, and for every subset of the rows.
 import numpy as np
 from scipy.linalg import blas, lapack
 
-CENTRED, CLOSE, FALL = 0.25, 1.0, 0.5
+FALL = 0.4  # of the barrier, each time that Newton's method is near the central path
+CLOSE = 0.1  # the share of the way to the cutoff that may be left unclaimed
 
 
 def centred(matrix: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
@@ -69,7 +70,7 @@ def best_shift(
         if failed:
             break
         step = lapack.dpotrs(factor, gradient)[0]
-        if gradient @ step < CENTRED * n * barrier:
+        if gradient @ step < n * barrier:
             if n * barrier < CLOSE * (cutoff - bound):
                 break
             step = lapack.dpotrs(factor, spread - FALL * barrier * inverse.diagonal())[0]

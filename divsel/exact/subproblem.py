@@ -1,12 +1,21 @@
 """The sets of one size, within limits on each kind's count, under the sum over pairs."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
 from . import branch
 from .kinds import Kinds, compressed
+
+
+class Next(Enum):
+    """What to try next on a subproblem."""
+
+    PROBE = auto()
+    SHIFT = auto()
+    SPLIT = auto()
 
 
 @dataclass
@@ -20,7 +29,7 @@ class Subproblem:
     relaxed: np.ndarray  # the relaxation's latest minimiser
     prices: np.ndarray  # and its rows' prices
     bound: float
-    stage: int = 0
+    next: Next = Next.PROBE
 
     @property
     def open(self) -> np.ndarray:

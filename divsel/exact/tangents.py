@@ -21,7 +21,8 @@ from .milp import exclude, selection_model
 from .shift import centred
 from .subproblem import Reduced, Subproblem
 
-TANGENTS = np.array([-1, -0.5, -0.25, -0.1, -0.03, 0.03, 0.1, 0.25, 0.5, 1])
+TANGENTS = np.array([-0.8, -0.55, -0.35, -0.2, -0.08, 0.08, 0.2, 0.35, 0.55, 0.8])
+SLACK = 1e-6  # the solver's own rounding
 
 
 def solve_by_tangents(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
@@ -34,8 +35,14 @@ def solve_by_tangents(job: Job, part: Subproblem, cutoff: Callable[[], float]) -
     pull = reduced.matrix @ centre - shift * centre
     constant, slope = reduced.constant - centre @ pull, 2 * pull + reduced.linear
     spectrum, vectors = job.run(lambda: np.linalg.eigh(centred(reduced.matrix, shift) - 1 / n))
-    factor = (vectors * np.sqrt(spectrum.clip(0)))[:, spectrum > 1e-10].T
-    radius = np.sqrt(np.clip(cutoff() - part.bound, 1e-4, n))
+    # Every set has the same size, so whatever all kinds pay alike goes into the constant.
+    common = (slope + shift).mean()
+    constant, slope = constant + common * size, slope - common
+    # Solvers' tolerances are absolute, so count in units well below the differences between sets.
+    unit = max(spectrum.max(), np.abs(slope + shift).max(), shift[reduced.room > 1].max(initial=0))
+    unit = max(unit, 1e-9) / 100
+    factor = (vectors * np.sqrt(spectrum.clip(0) / unit))[:, spectrum > 1e-9 * unit].T
+    radius = np.sqrt(np.clip((cutoff() - part.bound) / unit, 1e-2, 100 * n))
 
     rows = [] if reduced.rows is None else [(reduced.rows, reduced.limits)]
     model = selection_model(reduced.room, size, size, *rows)
@@ -47,23 +54,26 @@ def solve_by_tangents(job: Job, part: Subproblem, cutoff: Callable[[], float]) -
         model.rows.add(dot([*direction, -1], [*x, along]) == float(direction @ centre))
     for offset in radius * TANGENTS:
         _add_tangents(model, np.full(len(factor), offset))
-    # Every set has the same size, so the slope's mean goes into the constant.
-    constant += slope.mean() * size
-    cost = dot(slope - slope.mean(), x) + total(model.square.values()) + _shift_term(model, shift)
+    cost = dot((slope + shift) / unit, x) + total(model.square.values())
+    cost += _shift_term(model, shift / unit)
+    point: np.ndarray | None = (job.counts - part.low)[reduced.open]  # the best set, to begin with
+    if job.counts.sum() != part.size or ((job.counts < part.low) | (job.counts > part.high)).any():
+        point = None
     while True:
-        model.rows.add(cost <= cutoff() - constant)
+        if point is not None:
+            exclude(model, point)
+            _add_tangents(model, factor @ (point - centre))
+        model.rows.add(cost <= min((cutoff() - constant) / unit, 1e9) + SLACK)
         point, bound, finished = job.minimise(model, cost)
-        part.bound = max(part.bound, min(bound + constant - 1e-6, cutoff()))
+        part.bound = max(part.bound, min(constant + (bound - SLACK) * unit, cutoff()))
         if point is not None:
             counts = part.low.copy()
             counts[reduced.open] += point
             job.offer(counts)
         if not finished:
             raise OutOfTime
-        if point is None or bound + constant - 1e-6 >= cutoff():
+        if point is None or part.bound >= cutoff():
             return
-        exclude(model, point)
-        _add_tangents(model, factor @ (point - centre))
 
 
 def _add_tangents(model: Any, touch: np.ndarray) -> None:
@@ -73,15 +83,15 @@ def _add_tangents(model: Any, touch: np.ndarray) -> None:
 
 
 def _shift_term(model: Any, shift: np.ndarray) -> Any:
-    """Σ d x², with a count above 1 written as ordered 0/1 steps: x² = 1 + 3 + 5 + …"""
-    pyo, weights, variables = pyomo(), [], []
-    model.steps = pyo.VarList(domain=pyo.Binary)
+    """Σ d (x² − x), with a count above 1 written as ordered 0/1 steps: x² − x = 0 + 2 + 4 + …"""
+    weights, variables = [], []
+    model.steps = pyomo().VarList(domain=pyomo().Binary)
     for x, d in zip(model.x.values(), shift):
-        steps = [x] if x.ub == 1 else [model.steps.add() for _ in range(x.ub)]
         if x.ub > 1:
+            steps = [model.steps.add() for _ in range(x.ub)]
             model.rows.add(total(steps) == x)
             for earlier, later in pairwise(steps):
                 model.rows.add(earlier >= later)
-        weights += [d * (2 * place + 1) for place in range(len(steps))]
-        variables += steps
+            weights += [2 * d * place for place in range(x.ub)]
+            variables += steps
     return dot(weights, variables)

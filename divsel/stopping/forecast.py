@@ -1,6 +1,7 @@
 """Forecasts of the hidden labels: the log odds that each of the first T rows is a calibration row."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..jit import kernel
 from .visible import Visible
@@ -35,10 +36,15 @@ def informed(visible: Visible) -> np.ndarray:
 
 
 def _shapes(scores: np.ndarray) -> list[np.ndarray]:
-    _, inverse, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    rank = ((np.cumsum(counts) - counts / 2) / len(scores))[inverse]
-    shapes = [rank]
-    return [(u - u.mean()) / (u.std() or 1) for u in shapes]
+    """Three scales on which the log odds may be linear, to be weighed by their evidence.
+
+    Ranks are cautious at the top and normal scores bold. The scores themselves suit a regression
+    with even noise.
+    """
+    distinct, inverse, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    rank = (np.cumsum(counts) - counts / 2) / len(scores)
+    shapes = [u[inverse] for u in (rank, ndtri(rank), distinct / (np.abs(distinct).max() or 1))]
+    return [((u - u.mean()) / (u.std() or 1)).clip(-5, 5) for u in shapes]
 
 
 def _fit(

@@ -17,7 +17,7 @@ from ...objectives.pairs import PairSum
 from .. import branch
 from ..job import Job
 from ..shift import best_shift, uniform_shift
-from ..subproblem import Reduced, Subproblem
+from ..subproblem import Next, Reduced, Subproblem
 from ..tangents import solve_by_tangents
 
 SOLVER_KINDS = 30
@@ -42,10 +42,10 @@ class _Proof:
     def __init__(self, job: Job) -> None:
         self.job, self.kinds = job, job.kinds
         self.measure = cast(PairSum, job.kinds.measure)
-        # Sets within this of the best are not looked for. It halves the work on large problems.
+        # Sets within this of the best are not looked for. Large problems have many near ties.
         self.tolerance = 1e-10 if job.problem.n_rows <= 60 else 5e-7
         self.queue: list[tuple[float, int, Subproblem]] = []
-        self.order = count()
+        self.order, self.shaken = count(), False
 
     def run(self) -> None:
         job = self.job
@@ -54,7 +54,7 @@ class _Proof:
         try:
             while self.queue:
                 part = self.queue[0][-1]  # stays queued, so that it counts if time runs out
-                parts = self.advance(part) if part.bound < self.cutoff(part.size) else []
+                parts = self.advance(part) if self.matters(part.size, part.bound) else []
                 heapq.heappop(self.queue)
                 for successor in parts:
                     self.push(successor)
@@ -77,8 +77,12 @@ class _Proof:
         """The best φ that the subproblem could hold."""
         return float(evaluate(self.measure.score, float(part.size), part.bound))
 
+    def matters(self, size: int, bound: float) -> bool:
+        """Whether sets with that bound are still in question. Without presolve, all are."""
+        return bound < self.cutoff(size) or not self.job.presolve
+
     def push(self, part: Subproblem) -> None:
-        if part.bound < self.cutoff(part.size):
+        if self.matters(part.size, part.bound):
             heapq.heappush(self.queue, (-self.ceiling(part), next(self.order), part))
 
     def open_sizes(self) -> list[Subproblem]:
@@ -97,7 +101,7 @@ class _Proof:
         parts = self.relax(whole, reduced, range(job.problem.min_size, job.problem.max_size + 1))
         if job.presolve and len(parts) > 4 and 60 < n <= SHIFT_KINDS:
             whole = min(parts, key=lambda part: abs(part.size - size))
-            self.improve_shift(whole, reduced, 2 * self.cutoff(whole.size) - whole.bound)
+            self.improve_shift(whole, 2 * self.cutoff(whole.size) - whole.bound)
             parts = self.relax(whole, reduced, [part.size for part in parts])
         return parts
 
@@ -115,12 +119,12 @@ class _Proof:
                 root = first.copy()
                 for size in run:
                     self.job.seconds_left()
-                    cutoff = self.cutoff(size)
-                    if size >= cutoff:
+                    if not self.matters(size, size):
                         continue
+                    cutoff = self.cutoff(size)
                     bound, _ = branch.explore(form, root, float(size), cutoff, 0.0, 0, whole.low)
-                    if bound < cutoff:
-                        parts.append(replace(whole, size=size, bound=max(bound, size)))
+                    if self.matters(size, bound):
+                        parts.append(replace(whole, size=size, bound=max(min(bound, cutoff), size)))
                         reduced.absorb(root, parts[-1])
             return parts
 
@@ -129,30 +133,24 @@ class _Proof:
     def advance(self, part: Subproblem) -> list[Subproblem]:
         """Take one step on a subproblem, and return what is left of it."""
         job, n_open = self.job, len(part.open)
-        if job.presolve and part.stage == 0:
-            self.probe(part, 30 * n_open + 2000)
-            return [replace(part, stage=1)]
-        if job.presolve and part.stage == 1:
-            if not self.shaken:
+        if not job.presolve:
+            self.improve_shift(part, self.cutoff(part.size))
+        elif part.next is Next.PROBE:
+            self.probe(part, 500 + 10 * n_open)
+            return [replace(part, next=Next.SHIFT)]
+        elif part.next is Next.SHIFT:
+            if not self.shaken:  # the problem is not an easy one, so a better set will pay
                 job.search(shakes=8)
                 self.shaken = True
-            if 1 < n_open <= SHIFT_KINDS:
-                self.improve_shift(part, Reduced(self.kinds, part), self.cutoff(part.size))
-            self.probe(part, EFFORT * n_open if n_open > SOLVER_KINDS else 2_000_000)
-            return [
-                replace(
-                    part,
-                    stage=1
-                    if len(part.open) < 0.8 * n_open or len(part.open) <= SOLVER_KINDS < n_open
-                    else 2,
-                )
-            ]
-        if not job.presolve or n_open <= SOLVER_KINDS:
-            solve_by_tangents(job, part, lambda: self.cutoff(part.size))
-            return []
-        return self.split(part)
-
-    shaken = False
+            self.improve_shift(part, self.cutoff(part.size))
+            self.probe(part, 500 + 40 * n_open if n_open > SOLVER_KINDS else 2_000_000)
+            left = len(part.open)
+            shrank = left < 0.8 * n_open or left <= SOLVER_KINDS < n_open
+            return [replace(part, next=Next.SHIFT if shrank else Next.SPLIT)]
+        elif n_open > SOLVER_KINDS:
+            return self.split(part)
+        solve_by_tangents(job, part, lambda: self.cutoff(part.size))
+        return []
 
     def probe(self, part: Subproblem, passes: int) -> None:
         """Fix counts, and branch for a while."""
@@ -172,8 +170,11 @@ class _Proof:
             job.offer(counts)
             job.search(0)
 
-    def improve_shift(self, part: Subproblem, reduced: Reduced, cutoff: float) -> None:
+    def improve_shift(self, part: Subproblem, cutoff: float) -> None:
         """Tune the shift to the open kinds, each taken as 0/1 about its relaxed count."""
+        if not 1 < len(part.open) <= SHIFT_KINDS:
+            return
+        reduced = Reduced(self.kinds, part)
         base = np.floor((part.relaxed - part.low)[reduced.open]).clip(0, reduced.room - 1)
         crowding, pull = reduced.matrix @ base, reduced.pull(part)
         rent = np.maximum(part.prices[reduced.binding], 0) @ reduced.limits
@@ -182,9 +183,8 @@ class _Proof:
         shift = self.job.run(
             lambda: best_shift(reduced.matrix, linear, size, part.shift[reduced.open], cutoff)
         )
-        if (
-            shift[reduced.room > 1] >= np.minimum(part.shift[reduced.open], 0)[reduced.room > 1]
-        ).all():
+        # Below 0, a shift costs a kind with many rows more than the 0/1 model reckons.
+        if (shift >= part.shift[reduced.open].clip(max=0))[reduced.room > 1].all():
             part.shift = part.shift.copy()
             part.shift[reduced.open] = shift
 
@@ -193,10 +193,7 @@ class _Proof:
         kinds = part.open
         kind = kinds[np.abs(part.relaxed - np.rint(part.relaxed))[kinds].argmax()]
         cut = min(math.floor(part.relaxed[kind]), part.high[kind] - 1)
-        below = replace(part, high=part.high.copy(), stage=1)
-        above = replace(part, low=part.low.copy(), stage=1)
+        below = replace(part, high=part.high.copy(), next=Next.SHIFT)
+        above = replace(part, low=part.low.copy(), next=Next.SHIFT)
         below.high[kind], above.low[kind] = cut, cut + 1
         return [below, above]
-
-
-EFFORT = 300

@@ -29,7 +29,9 @@ class Sampled:
     def __init__(self, problem: Problem, options: Options) -> None:
         self.kinds, self.options = Kinds(problem), options
         self.draws = options.draws or (32 if len(problem.rows) else 10)
+        self.searched = len(problem.rows) > 0 or not isinstance(problem.measure, GroupCounts)
         move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
+        move *= (1 + self.kinds.patience) // 2 if self.searched else 1
         self.most_cells = max(WORK // move, 200)
         self.most_steps = self.most_cells // 5
 
@@ -39,12 +41,11 @@ class Sampled:
         backwards = np.unique(cells.step, return_inverse=True)[1] % 2
         route = np.lexsort((cells.calibration * (1 - 2 * backwards), cells.step))
         step, calibration, low, high = (column[route] for column in cells)
-        uniform = np.random.default_rng([options.seed, 2]).random(len(chance))
-        closed_form = isinstance(measure, GroupCounts) and not len(kinds.problem.rows)
-        land = None if closed_form else kinds.landscape
+        land = kinds.landscape if self.searched else None
 
         def draw(number: int) -> np.ndarray:
-            u = (uniform + number / self.draws) % 1  # each row's keys are spread evenly over draws
+            u = np.random.default_rng([options.seed, 2, number // 2]).uniform(1e-12, 1, len(chance))
+            u = 1 - u if number % 2 else u  # draws come in opposite pairs, which lowers the noise
             by_key = np.argsort(u * (1 - chance) / ((1 - u) * chance))
             cases = np.empty((len(step), len(kinds)), np.int64)
             _available(by_key, kinds.of_row, step, calibration, cases)
