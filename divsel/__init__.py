@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from .result import Selection as Selection
     from .selection import select as select
     from .verify.compare import compare as compare
-    from .verify.simulate import Study as Study
     from .verify.simulate import simulate as simulate
+    from .verify.study import Study as Study
 
 __version__ = "0.1.0"
 
@@ -49,7 +49,8 @@ _MODULES = {
     ".result": ("Selection",),
     ".selection": ("select",),
     ".verify.compare": ("compare",),
-    ".verify.simulate": ("Study", "simulate"),
+    ".verify.simulate": ("simulate",),
+    ".verify.study": ("Study",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _SUBMODULES = ("heuristics", "plots")

@@ -137,9 +137,9 @@ def _array_columns(table: Block, name: str, term: Any) -> Block:
     return table if table.ndim == 1 else table[:, wanted]
 
 
-def take(block: Block, rows: np.ndarray, *, square: bool = False) -> Block:
-    """Those rows, with a fresh index; of a `square` block, those columns too."""
-    if square:
+def take_for(term: Any, block: Block, rows: np.ndarray) -> Block:
+    """Those rows of the term's block, with a fresh index; of a square matrix, those columns too."""
+    if is_precomputed(term):
         return dense(block)[np.ix_(rows, rows)]
     if isinstance(block, pd.DataFrame):
         return block.iloc[rows].reset_index(drop=True)

@@ -14,6 +14,8 @@ from .errors import InputError, RowError, refuse_rows
 from .options import Options
 from .similarity import refuse_unless_square
 
+Terms = list[tuple[Any, Block]]
+
 
 @dataclass(frozen=True, eq=False)
 class Data:
@@ -23,8 +25,8 @@ class Data:
     scores: np.ndarray  # the predictions, turned so that the lowest is best
     good: np.ndarray  # of the calibration rows
     labels: tuple[pd.Index | None, pd.Index | None]
-    terms: list[tuple[Any, Block]]  # the objective, if any, then the planned constraints
-    final_terms: list[tuple[Any, Block]]  # on the candidates alone
+    terms: Terms  # the objective, if any, then the planned constraints
+    final_terms: Terms  # on the candidates alone
 
     @classmethod
     def of(
@@ -43,21 +45,36 @@ class Data:
             ]
         )
         good = inputs.good_rows(y_cal, "y_cal", labels_cal, options.good_above, options.good_below)
-        readers = [options.objective] * (options.objective is not None) + options.planned
-        tables = {
-            name: None
-            if z is None or not (readers or options.final_only)
-            else attributes.as_table(z, name)
-            for name, z in (("z_cal", z_cal), ("z_new", z_new))
-        }
-        terms = [(term, attributes.read(term, tables)) for term in readers]
-        for term, block in terms:
-            _refuse_outcome(term, block, z_cal, getattr(y_cal, "name", None))
-            if attributes.is_precomputed(term):
-                refuse_unless_square(block)
-        final = [(c, attributes.read(c, {"z_new": tables["z_new"]})) for c in options.final_only]
-        scores = predictions if options.best == "low" else -predictions
-        return cls(predictions, scores + 0.0, good, (labels_cal, labels_new), terms, final)
+        terms = _read_terms(options, {"z_cal": z_cal, "z_new": z_new}, y_cal)
+        return cls(
+            predictions, _scores(predictions, options), good, (labels_cal, labels_new), *terms
+        )
+
+    @classmethod
+    def of_table(cls, pred: Any, y: Any, z: Any, options: Options) -> "Data":
+        """Check one table in which every row has an outcome. `split` makes two of it."""
+        labels = inputs.row_labels(pred=pred, y=y, z=z)
+        predictions = inputs.predictions(pred, "pred", labels)
+        good = inputs.good_rows(y, "y", labels, options.good_above, options.good_below)
+        terms = _read_terms(options, {"z": z}, y)
+        return cls(predictions, _scores(predictions, options), good, (labels, None), *terms)
+
+    def split(self, calibration: np.ndarray, candidates: np.ndarray) -> "Data":
+        """The data with only those rows, numbered through both tables. They keep their names."""
+        rows, total = np.concatenate([calibration, candidates]), len(self.scores)
+        first = pd.RangeIndex(self.n) if self.labels[0] is None else self.labels[0]
+        last = self.ids if self.m else first
+        return Data(
+            self.predictions[rows],
+            self.scores[rows],
+            self.good[calibration],
+            (first[calibration], last[candidates - (total - len(last))]),
+            [(term, attributes.take_for(term, z, rows)) for term, z in self.terms],
+            [
+                (term, attributes.take_for(term, z, candidates - (total - z.shape[0])))
+                for term, z in self.final_terms
+            ],
+        )
 
     @property
     def n(self) -> int:
@@ -84,6 +101,28 @@ class Data:
             is_new = int(rows[0] >= self.n)
             error.rows = rows - self.n if is_new else rows[rows < self.n]
             raise inputs.locate(error, ("z_cal", "z_new")[is_new], self.labels[is_new]) from None
+
+
+def _scores(predictions: np.ndarray, options: Options) -> np.ndarray:
+    return (predictions if options.best == "low" else -predictions) + 0.0  # -0.0 becomes 0.0
+
+
+def _read_terms(options: Options, given: dict[str, Any], outcomes: Any) -> tuple[Terms, Terms]:
+    """The terms that read every table, and those that read only the last."""
+    readers = [options.objective] * (options.objective is not None) + options.planned
+    if not readers and not options.final_only:
+        return [], []
+    tables = {
+        name: None if z is None else attributes.as_table(z, name) for name, z in given.items()
+    }
+    first, last = next(iter(tables)), next(reversed(tables))
+    terms = [(term, attributes.read(term, tables)) for term in readers]
+    final = [(term, attributes.read(term, {last: tables[last]})) for term in options.final_only]
+    for term, block in terms + final:
+        _refuse_outcome(term, block, given[first], getattr(outcomes, "name", None))
+        if attributes.is_precomputed(term):
+            refuse_unless_square(block)
+    return terms, final
 
 
 def _refuse_outcome(term: Any, block: Block, z_cal: Any, outcome: Any) -> None:

@@ -66,6 +66,6 @@ class Grouping:
 
 
 def _plain(label: Hashable) -> str:
-    """The label without outer spaces or case, unless case is chemistry: c1ccccc1 is benzene."""
-    text = str(label).strip()
+    """The label without outer spaces, ".0" or case, unless case is chemistry, as in c1ccccc1."""
+    text = re.sub(r"^(-?\d+)\.0+$", r"\1", str(label).strip())
     return text if _RING_SMILES.fullmatch(text) else text.casefold()

@@ -88,9 +88,9 @@ def good_rows(
 def row_labels(**columns: Any) -> pd.Index | None:
     """The index that one table's arguments share, if any has one. Their lengths must agree."""
     given = {name: value for name, value in columns.items() if value is not None}
-    lengths = {name: _length(value, name) for name, value in given.items()}
+    lengths = {name: length(value, name) for name, value in given.items()}
     if len(set(lengths.values())) > 1:
-        listed = ", ".join(f"{name} has {length}" for name, length in lengths.items())
+        listed = ", ".join(f"{name} has {count}" for name, count in lengths.items())
         raise InputError(f"lengths differ, and must be the same: {listed} rows")
     indexed = [(k, v.index) for k, v in given.items() if isinstance(v, pd.Series | pd.DataFrame)]
     for name, index in indexed[1:]:
@@ -102,9 +102,10 @@ def row_labels(**columns: Any) -> pd.Index | None:
     return indexed[0][1] if indexed else None
 
 
-def _length(value: Any, name: str) -> int:
+def length(value: Any, name: str) -> int:
+    """How many rows a vector or table has."""
     if isinstance(value, dict):
-        return max((_length(column, name) for column in value.values()), default=0)
+        return max((length(column, name) for column in value.values()), default=0)
     try:
         return int(value.shape[0]) if hasattr(value, "shape") else len(value)
     except (TypeError, IndexError):

@@ -1,6 +1,7 @@
 """The options of a selection, checked."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from typing import Any
 
@@ -34,6 +35,11 @@ class Options:
     seed: int
     n_jobs: int | None
     progress: bool | None
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "Options":
+        """The options among a call's arguments."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
 
     def __post_init__(self) -> None:
         inputs.rate(self.fdr, "fdr")

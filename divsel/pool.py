@@ -27,10 +27,7 @@ class Pool:
         self.order, block_end = sweep_order(data, options)
         is_calibration = self.order[: len(block_end) - 1] < data.n
         self.sweep = Sweep.of(is_calibration, block_end, data.n, data.m, options.alpha)
-        self.terms = [
-            (term, attributes.take(z, self.order, square=attributes.is_precomputed(term)))
-            for term, z in data.terms
-        ]
+        self.terms = [(term, attributes.take_for(term, z, self.order)) for term, z in data.terms]
         swept, has_objective = np.arange(self.sweep.last), options.objective is not None
         with data.naming(self.order):
             block = self.terms[0][1] if has_objective else None
@@ -71,13 +68,17 @@ class Pool:
         planned = self._swept.restrict(rows, self.sweep.required_size(step))
         final = [part.take(np.arange(len(rows))) for part in self._final]
         by_score = np.argsort(self.data.scores[self.order[rows]], kind="stable")
-        return Problem.of(
+        problem = Problem.of(
             planned.measure,
             Rows.stack([planned.rows, *final], len(rows)),
             *(planned.min_size, planned.max_size),
             positions=self.order[rows] - self.data.n,
             rank=np.argsort(by_score),
         )
+        count, data = int(self.sweep.calibration[step]), self.data
+        unrounded = data.m * (1 + count) / (self.options.alpha * (data.n + 1))
+        problem.unrounded_size = max(float(unrounded), self._swept.min_size)
+        return problem
 
     def value(self, positions: np.ndarray) -> float:
         """φ of any set of candidates."""

@@ -53,7 +53,8 @@ def _never_stopped(pool: Pool, p_values: np.ndarray) -> str:
     if options.alpha * (n + 1) < 1:
         return (
             f"With {n} calibration rows the smallest p-value is 1/{n + 1}, which is above fdr = "
-            f"{options.fdr}: that needs at least {math.ceil(1 / options.alpha) - 1} calibration rows."
+            f"{options.fdr}: that needs at least {math.ceil(1 / options.alpha) - 1} "
+            "calibration rows."
         )
     smallest = required_size(0, n, m, options.alpha)
     if options.max_size is not None and options.max_size < smallest:
@@ -67,8 +68,8 @@ def _never_stopped(pool: Pool, p_values: np.ndarray) -> str:
     low, high = pool.visible.size_limits(sweep.steps, counts)
     if (low <= high).any():
         return (
-            "The walk passed the last step that had a valid set, expecting a better one further on. "
-            "It may not look ahead or turn back, so this risk is the price of diversity. More "
+            "The walk passed the last step that had a valid set, expecting a better one further "
+            "on. It may not look ahead or turn back, so this risk is the price of diversity. More "
             "calibration rows make it rarer."
         )
     enough = low <= sweep.steps - counts

@@ -1,6 +1,5 @@
 """`Selection`: what `select` returns."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
@@ -80,45 +79,57 @@ class Selection:
             value, status, reason = solution.value, solution.status, ""
         else:
             indices = np.empty(0, np.int64)
-            value, status, reason = (
-                empty,
-                "empty",
-                why_empty(pool, p_values, step, problem, solution),
-            )
+            value, status = empty, "empty"
+            reason = why_empty(pool, p_values, step, problem, solution)
         return cls(
-            *(indices, data.ids[indices].to_numpy(), value, bound, relative_gap(value, bound)),
-            *(status, reason, step, pool.sweep.required_size(step) if step else 0, eligible),
-            *(p_values, eligible * (data.n + 1) / (1 + pool.sweep.calibration[step])),
-            *(pool.best_first(conformal), problem, pool, rule),
+            indices=indices,
+            ids=data.ids[indices].to_numpy(),
+            value=value,
+            bound=bound,
+            gap=relative_gap(value, bound),
+            status=status,
+            reason=reason,
+            step=step,
+            required_size=pool.sweep.required_size(step) if step else 0,
+            eligible=eligible,
+            p_values=p_values,
+            e_values=eligible * (data.n + 1) / (1 + pool.sweep.calibration[step]),
+            conformal=pool.best_first(conformal),
+            problem=problem,
+            _pool=pool,
+            _rule=rule,
         )
 
     def __len__(self) -> int:
         return len(self.indices)
 
     def __repr__(self) -> str:
-        return f"<Selection: {summary.headline(self)}>"
+        return f"<Selection: {summary.headline(self._swept)}>"
 
     def __str__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return summary.html(self)
+        return summary.html(self._swept)
+
+    @property
+    def _swept(self) -> "Selection":
+        """This selection, with positions among the candidates that the pool holds."""
+        return self
 
     @property
     def conformal_value(self) -> float:
         """φ of plain conformal selection."""
-        return self._pool.value(self.conformal)
+        return self._pool.value(self._swept.conformal)
 
     @property
     def forecast(self) -> float:
         """The φ that the stopping rule expected before the walk; NaN if nothing passes."""
-        sweep = self._pool.sweep
-        found = sweep.last and self._rule.look_up(sweep.last, int(sweep.calibration[sweep.last]))
-        return float(found[0].expected[found[1]]) if found else math.nan
+        return self._rule.expected_value()
 
     def summary(self) -> str:
         """The selection beside plain conformal selection, the guarantee, and any warnings."""
-        return summary.text(self)
+        return summary.text(self._swept)
 
     def check(self, indices: Iterable[int]) -> Check:
         """Whether an edited list of positions keeps the guarantee and the constraints.

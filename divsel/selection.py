@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import fields
+from inspect import signature
 from typing import Any
 
 from divsel_solvers import Solver
@@ -99,25 +101,27 @@ def select(
     >>> select([0, 1, 2], [False, False, False], [10, 11, 12, 13, 14, -1], fdr=0.3).indices
     array([4, 3, 2, 1, 0])
     """
-    options = Options(
-        *(fdr, good_above, good_below, best, objective, min_size, max_size, constraints, order),
-        *(
-            forecast,
-            rewards,
-            draws,
-            size_bonus,
-            solver,
-            presolve,
-            time_limit,
-            seed,
-            n_jobs,
-            progress,
-        ),
-    )
-    pool = Pool(Data.of(pred_cal, y_cal, pred_new, z_cal, z_new, options), options)
+    options = Options.of(locals())
+    data = Data.of(pred_cal, y_cal, pred_new, z_cal, z_new, options)
+    pool = Pool(data, options)  # sort, and sweep the e-values
     rule = StoppingRule(pool.visible, options)  # blind to which swept rows are candidates
-    step = pool.sweep.walk(rule.stops)
+    return finish(pool, rule)
+
+
+def finish(pool: Pool, rule: StoppingRule) -> Selection:
+    """Walk down the sweep until the rule stops, and find the best set there."""
+    step, options = pool.sweep.walk(rule.stops), pool.options
     log.info("the walk from step %d stopped at step %d", pool.sweep.last, step)
-    problem = pool.problem_at(step) if step else None
-    solution = None if problem is None else solve(problem, solver, presolve, time_limit)
+    if not step:
+        return Selection.of(pool, rule, step, None, None)
+    problem = pool.problem_at(step)
+    solution = solve(problem, options.solver, options.presolve, options.time_limit)
     return Selection.of(pool, rule, step, problem, solution)
+
+
+def with_defaults(**given: Any) -> Options:
+    """The options of `select`, for the functions that pass theirs on."""
+    defaults = {name: p.default for name, p in signature(select).parameters.items()}
+    if unknown := given.keys() - {field.name for field in fields(Options)}:
+        raise TypeError(f"select has no option {min(unknown)!r}")
+    return Options.of(defaults | given)

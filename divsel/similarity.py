@@ -59,6 +59,11 @@ def check_option(option: SimilarityOption) -> None:
         choice(option, "similarity", list(NAMED))
 
 
+def prepared(option: Any, block: Block) -> Block:
+    """The block with SMILES as fingerprints, so that many runs on it parse them only once."""
+    return _tanimoto(block).features if isinstance(option, str) and option == "tanimoto" else block
+
+
 def refuse_too_many(count: int) -> None:
     """Refuse before the matrix is allocated."""
     if count > MAX_SIMILAR_ROWS:
@@ -93,7 +98,7 @@ def _rbf(block: Block) -> Similarity:
     scaled, categories = [], []
     for name, values in columns(block):
         kind = pd.api.types.infer_dtype(values)
-        if kind in ("string", "categorical") or kind.startswith("mixed") and "float" not in kind:
+        if kind in ("string", "categorical") or (kind.startswith("mixed") and "float" not in kind):
             grouping = Grouping.of_column(values, name)
             if len(grouping.labels) > 1:
                 # Unlike categories are as far apart as two rows of a standardised column are on

@@ -13,7 +13,7 @@ CONSTRAINTS = [(), ("quota",), ("budget",), ("apart",), ("quota", "budget", "apa
 
 
 def random_matrix(rng, n_rows):
-    """Smooth, sparse, indefinite, nearly diagonal, nearly constant, or in blocks; often with twins."""
+    """Smooth, sparse, indefinite, near diagonal, near constant, or in blocks; often with twins."""
     style = rng.integers(6)
     noise = np.triu(rng.random((n_rows, n_rows)), 1)
     noise += noise.T

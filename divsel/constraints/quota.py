@@ -110,7 +110,7 @@ class Quota:
 
 
 def _at_least(share: float, n_rows: int) -> Fraction:
-    """A fraction with small terms that sets of up to `n_rows` reach just when they reach `share`."""
+    """A simple fraction that sets of up to `n_rows` reach just when they reach `share`."""
     simple = Fraction(share).limit_denominator(max(n_rows, 100))
     if float(simple) == share:  # 0.3 is 3/10, and the float nearest to 1/3 is 1/3
         return simple

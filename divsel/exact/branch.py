@@ -259,7 +259,7 @@ def explore(
     n, found = len(form.shift), False
     for i in range(n):
         _move(form, root, i, root[Y, i])
-    root_bound, level, used = _relax(form, root, total, cutoff, 0.01)
+    root_bound, level, _used = _relax(form, root, total, cutoff, 0.01)
     if passes == 0 or root_bound >= cutoff:
         return (root_bound if root_bound < cutoff else np.inf), found
     stack, tried = np.empty((MAX_DEPTH + 2, root.shape[0], root.shape[1])), np.zeros(n, np.bool_)

@@ -43,7 +43,7 @@ def independent_set(
 
 def _most_compatible_first(close: np.ndarray, need: int) -> np.ndarray:
     """Peel off the row with most conflicts, again and again; drop those that fit no set."""
-    conflicts, order = close.sum(axis=1), []
+    conflicts, order = close.sum(axis=1), list[int]()
     for left in range(len(close), 0, -1):
         row = int(conflicts.argmax())
         if order or left - conflicts[row] >= need:

@@ -90,8 +90,11 @@ class Job:
             self.members, self.value = members, value
         return True
 
-    def search(self, shakes: int, start: np.ndarray | None = None, breadth: int = 64) -> None:
-        """Local search, shaken `shakes` times by banning random members for a while."""
+    def search(self, shakes: int, breadth: int = 64) -> None:
+        """Local search, shaken `shakes` times by banning random members for a while.
+
+        `breadth` is how many members are tried for a swap. With 0, the search is greedy.
+        """
         kinds, problem = self.kinds, self.problem
         breadth = min(breadth, 2 + 20_000_000 // len(kinds) ** 2)
         cases = np.tile(kinds.count, (2 * shakes + 1, 1))
@@ -103,7 +106,7 @@ class Job:
             kinds.landscape,
             cases,
             (problem.min_size, problem.max_size),
-            self.counts if start is None else start,
+            self.counts,
             (breadth, kinds.patience + 3),
             timed=shakes > 0 or self.members is not None,  # a first set is worth the wait
         )
@@ -184,7 +187,7 @@ class Job:
             exclude(model, point)
 
     def find_a_set(self, shakes: int) -> bool:
-        """Get a good set from search or, failing that, any from the solver; False if none exists."""
+        """Get a good set from search, or else any from the solver; False if none exists."""
         self.search(0)
         with suppress(OutOfTime):
             if shakes:

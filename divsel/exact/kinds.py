@@ -75,8 +75,8 @@ class Kinds:
             group = number[measure.grouping.codes]
             # Where the counts do not decide, lean to the kinds that use up least of the limits.
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
-            bias = np.bincount(np.repeat(np.arange(len(self)), np.diff(starts)), use, len(self))
-            bias = bias / (2 * bias.max() + 1e-300)
+            np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
+            bias /= 2 * bias.max() + 1e-300
         return Landscape(
             int(measure.core),
             measure.score,

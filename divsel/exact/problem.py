@@ -71,6 +71,8 @@ class Problem:
     ----------
     n_rows, min_size, max_size : int
         `max_size` is at most `n_rows`.
+    unrounded_size : float
+        In a `Selection`'s problem, `min_size` before it was rounded up: the paper's κ.
     positions : numpy.ndarray
         In a `Selection`'s problem, each row's position among the candidates.
     rank : numpy.ndarray
@@ -89,6 +91,7 @@ class Problem:
     n_rows: int
     min_size: int
     max_size: int
+    unrounded_size: float
     positions: np.ndarray
     rank: np.ndarray
 
@@ -123,7 +126,7 @@ class Problem:
     ) -> None:
         self.measure, self.rows, self.positions, self.rank = measure, rows, positions, rank
         self.n_rows = len(positions)
-        self.min_size = max(int(low), measure.fewest_members)
+        self.unrounded_size = self.min_size = max(int(low), measure.fewest_members)
         self.max_size = min(int(high), self.n_rows)
 
     def restrict(self, members: np.ndarray, required_size: int) -> "Problem":

@@ -6,7 +6,7 @@ a crowded member for a less crowded outsider; then it tries the neighbouring siz
 constraints less always comes first.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from ..jit import kernel
 from ..objectives.measure import Core, Score, evaluate
 
 TIE, FAR = 1e-11, 1e30
+# As NumPy's types, because numba compiles a kernel again for each literal that it is called with.
+ADD, DROP, NO_KIND = cast(list[int], np.array([1, -1, -1]))
+YES, NO = cast(list[bool], np.array([True, False]))
 SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR = map(int, Core)
 
 
@@ -112,7 +115,7 @@ def _violation(now: _Set) -> float:
 def _best(
     land: Landscape, now: _Set, available: np.ndarray, step: int, favourite: int, heed: bool
 ) -> int:
-    """The best kind to add or drop, or −1. A `favourite` wins ties; `heed` minds the constraints."""
+    """The best kind to add or drop, or −1. A `favourite` wins ties; `heed` minds the rows."""
     counts, crowding, tried = now.counts, now.crowding, now.tried
     heed = heed and len(now.excess) > 0
     best, least_harm, least_cost, least_rank, bar = -1, np.inf, np.inf, 0, FAR
@@ -147,12 +150,12 @@ def _settle(land: Landscape, now: _Set, available: np.ndarray, breadth: int) -> 
     for _ in range(50):  # ties within rounding could otherwise go round for ever
         misses, swaps = 0, 0
         while misses < breadth and swaps < len(land.rank):
-            leaver = _best(land, now, available, np.int64(-1), np.int64(-1), _violation(now) > 0)
+            leaver = _best(land, now, available, DROP, NO_KIND, _violation(now) > 0)
             if leaver < 0:
                 break
-            _change(land, now, leaver, np.int64(-1))
-            newcomer = _best(land, now, available, np.int64(1), leaver, np.bool_(True))
-            _change(land, now, newcomer, np.int64(1))
+            _change(land, now, leaver, DROP)
+            newcomer = _best(land, now, available, ADD, leaver, YES)
+            _change(land, now, newcomer, ADD)
             if newcomer == leaver:
                 now.tried[leaver] = True
                 misses += 1
@@ -200,9 +203,9 @@ def search(
         now.excess[row] = -land.limits[row]
     for kind in range(n_kinds):  # a group that does not count only fills up
         crowding[kind] = land.bias[kind] + len(land.rank) * (land.group[kind] == land.n_groups > 0)
-    _become(land, now, start, np.bool_(False))
+    _become(land, now, start, NO)
     for case in range(len(cases)):
-        size, end = _become(land, now, cases[case], np.bool_(True)), n_kinds
+        size, end = _become(land, now, cases[case], YES), n_kinds
         while cases[case, end - 1] == 0:
             end -= 1
         available = cases[case, :end]  # early in the sweep, most kinds have yet to appear
@@ -212,7 +215,7 @@ def search(
         while True:
             while size != target:
                 step = 1 if size < target else -1
-                kind = _best(land, now, available, step, np.int64(-1), np.bool_(True))
+                kind = _best(land, now, available, step, NO_KIND, YES)
                 _change(land, now, kind, step)
                 size += step
             _settle(land, now, available, breadth)
@@ -226,7 +229,7 @@ def search(
                 for kind in range(n_kinds):
                     best[kind] = now.counts[kind]
             if misses >= patience or not low[case] <= size + direction <= high[case]:
-                size = _become(land, now, best, np.bool_(False))
+                size = _become(land, now, best, NO)
                 if direction < 0 or best_size > first_size or size == low[case]:
                     break
                 direction, misses = -1, 0

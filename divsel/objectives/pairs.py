@@ -104,7 +104,7 @@ class PairSum(PairMeasure):
         first, second = np.nonzero(np.triu(matrix > 1e-12, 1))
         block.both = pyo.Var(range(len(first)), bounds=(0, 1))
         block.products = pyo.ConstraintList()
-        for both, i, j in zip(block.both.values(), first, second):
+        for both, i, j in zip(block.both.values(), first.tolist(), second.tolist()):
             block.products.add(x[i] + x[j] - both <= 1)
         weights = np.concatenate([np.ones(len(x)), 2 * matrix[first, second]])
         return dot(weights, [*x, *block.both.values()])

@@ -25,9 +25,8 @@ def optimum_at(pool: Pool, step: int) -> float:
     return max(solution.value, empty) if solution.status == "optimal" else math.nan
 
 
-def limit(selection: "Selection") -> float:
+def limit(pool: Pool) -> float:
     """The best optimum of any step. While K stays the same, a later step is never worse."""
-    pool = selection._pool
     steps = pool.sweep.steps
     last_of_its_size = np.diff(pool.sweep.required[pool.sweep.calibration[steps]], append=-1) != 0
     return float(

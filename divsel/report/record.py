@@ -45,7 +45,7 @@ MEASURES: dict[str, Any] = {
 
 def dumps(selection: "Selection") -> str:
     """A selection's record."""
-    pool, problem = selection._pool, selection.problem
+    pool, problem = selection._pool, selection._swept.problem
     options = {f.name: getattr(pool.options, f.name) for f in fields(pool.options)}
     versions = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
     record = {
@@ -90,18 +90,20 @@ def _plain(value: Any) -> Any:
 
 def _digest(data: Data) -> str:
     digest = hashlib.sha256(data.predictions.tobytes() + data.good.tobytes())
-    for block in (np.asarray(data.ids), *(z for _, z in data.terms + data.final_terms)):
-        for part in (
-            (block.indptr, block.indices, block.data) if sparse.issparse(block) else [block]
-        ):
-            values = np.asarray(part).ravel()
-            numeric = values.dtype.kind in "biuf"
-            digest.update(values.astype(float) if numeric else repr(values.tolist()).encode())
+    blocks: list[Any] = [data.ids, *(z for _, z in data.terms + data.final_terms)]
+    for block in blocks:
+        parts = (block.indptr, block.indices, block.data) if sparse.issparse(block) else [block]
+        for values in (np.asarray(part).ravel() for part in parts):
+            if values.dtype.kind in "biuf":
+                digest.update(values.astype(float, copy=False).data)
+            else:
+                digest.update(repr(values.tolist()).encode())
     return digest.hexdigest()
 
 
 def _dump_problem(problem: Problem) -> dict[str, Any]:
-    rows, measure, stored = problem.rows, problem.measure, None
+    rows, measure = problem.rows, problem.measure
+    stored: dict[str, Any] | None = None
     name = next((key for key, kind in MEASURES.items() if type(measure) is kind), None)
     if isinstance(measure, GroupCounts):
         stored = {"name": name, "groups": measure.grouping.codes, "counted": measure.counted}

@@ -78,15 +78,15 @@ def notes(selection: "Selection") -> list[str]:
         )
     if len(selection):
         found.append(
-            f"The expected share of bad candidates is at most {pool.options.fdr}. That is an average "
-            "over runs, not a promise about this set. It covers one run with options fixed "
-            "beforehand, and a list edited only through check."
+            f"The expected share of bad candidates is at most {pool.options.fdr}. That is an "
+            "average over runs, not a promise about this set. It covers one run with options "
+            "fixed beforehand, and a list edited only through check."
         )
     return found + [f"Warning: {warning}" for warning in drift.warnings(pool.data)]
 
 
 def _on_groups(selection: "Selection") -> list[str]:
-    pool, grouping, found = selection._pool, candidate_groups(selection), []
+    pool, grouping, found = selection._pool, candidate_groups(selection), list[str]()
     if grouping is None:
         return found
     if isinstance(pool.measure, SmallestShare) and selection.value == 0:

@@ -36,7 +36,7 @@ def chances(log_odds: np.ndarray, count: int) -> np.ndarray:
 def count_distributions(
     chance: np.ndarray, ends: np.ndarray, most: int, *, apart: bool = False, whole: bool = False
 ) -> Counts:
-    """Poisson-binomial counts up to `most`, of the rows before each end or, if `apart`, since the last.
+    """Poisson-binomial counts up to `most`: before each end or, if `apart`, since the last one.
 
     Unless they must be `whole`, only a window about each mean is kept.
     """

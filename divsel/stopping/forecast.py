@@ -1,4 +1,4 @@
-"""Forecasts of the hidden labels: the log odds that each of the first T rows is a calibration row."""
+"""Forecasts: the log odds that each of the first T rows is a calibration row."""
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,7 +17,7 @@ def exchangeable(visible: Visible) -> np.ndarray:
 
 
 def informed(visible: Visible) -> np.ndarray:
-    """The odds are proportional to a fitted chance that the row is bad, which its score predicts."""
+    """Odds in proportion to the chance that the row is bad, fitted to its score."""
     seen = np.full(len(visible.scores), GOOD)
     seen[: visible.last] = HIDDEN
     later = np.where(visible.later_is_calibration, BAD, CANDIDATE)

@@ -18,7 +18,7 @@ UNLIKELY = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The rule's tables from one cell down. Cell (j, k) is ``steps[j]`` with c = ``first[j] + k``."""
+    """The tables from one cell down. Cell (j, k) is ``steps[j]`` with c = ``first[j] + k``."""
 
     steps: np.ndarray
     first: np.ndarray
@@ -63,8 +63,13 @@ class StoppingRule:
         j = plan.lines[step]
         return plan, (j, calibration - int(plan.first[j]))
 
+    def expected_value(self) -> float:
+        """The φ that the rule expects before the walk; NaN if there is no step to take."""
+        found = self.visible.last and self.look_up(self.visible.last, self.visible.calibration)
+        return float(found[0].expected[found[1]]) if found else np.nan
+
     def _largest_set_is_here(self, step: int, calibration: int) -> bool:
-        """With only size to gain, the first valid step is best: walking on only loses candidates."""
+        """With only size to gain, the first valid step is best: walking on loses candidates."""
         if self.options.objective is not None or self.options.planned:
             return False
         low, high = self.visible.size_limits(np.array(step), np.array(calibration))
@@ -89,7 +94,7 @@ class StoppingRule:
         reach(before, between, calibration - before.first[-1], visits)
         covered = visits > (0 if whole else UNLIKELY * visits.max(axis=1, keepdims=True))
 
-        count = before.first[:, None] + np.arange(visits.shape[1])
+        count = before.first[:, None] + np.arange(before.chance.shape[1])
         low, high = visible.size_limits(steps[:, None], count)
         allowed, empty = (low <= high) & (visits > 0), visible.problem.measure.empty
         j, k = np.nonzero(self._thin(allowed & covered))
@@ -122,7 +127,7 @@ class StoppingRule:
     def _thin(self, wanted: np.ndarray) -> np.ndarray:
         """Evenly spaced cells of each step, with both ends; the rest are interpolated."""
         place, count = np.cumsum(wanted, axis=1) - 1, wanted.sum(axis=1, keepdims=True)
-        most = max(self._rewards.most_cells // max(np.count_nonzero(count), 1), 3)
+        most = max(self._rewards.most_cells // max(int(np.count_nonzero(count)), 1), 3)
         stride = np.maximum(-(-(count - 1) // (most - 1)), 1)
         return wanted & ((place % stride == 0) | (place == count - 1))
 

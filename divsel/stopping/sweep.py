@@ -70,7 +70,7 @@ class Sweep:
         return int(self.required[self.calibration[step]])
 
     def walk(self, stops: Callable[[int, int], bool]) -> int:
-        """Walk down from T, revealing only c at each step, until the rule stops; 0 if it never does."""
+        """Walk down from T, revealing only c, until the rule stops; 0 if it never does."""
         for step in self.steps[::-1].tolist():
             if stops(step, int(self.calibration[step])):
                 return step

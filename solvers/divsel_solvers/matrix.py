@@ -1,5 +1,6 @@
 """A Pyomo model as the arrays that solvers' own interfaces take."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -54,7 +55,7 @@ class Matrix:
         ends = self.rows.indptr
         return [
             (self.rows.indices[a:b].tolist(), self.rows.data[a:b].tolist())
-            for a, b in zip(ends[:-1], ends[1:])
+            for a, b in itertools.pairwise(ends)
         ]
 
     def locate(self, start: Point) -> tuple[list[int], list[float]]:

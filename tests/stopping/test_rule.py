@@ -68,7 +68,7 @@ def test_the_exact_mode_equals_enumeration(name, which, repeats):
 
 def test_the_exact_mode_can_send_every_step_to_the_solver():
     options = {"rewards": "exact", "forecast": "exchangeable", "presolve": False}
-    assert any([compare_with_enumeration(s, "sharpe", (), 5, 5, **options) for s in range(4)])
+    assert any(compare_with_enumeration(s, "sharpe", (), 5, 5, **options) for s in range(4))
 
 
 @pytest.mark.parametrize("which", ["exchangeable", "informed"])
@@ -115,7 +115,7 @@ def test_the_informed_forecast_recovers_the_true_chances():
 
 
 def test_a_walk_that_leaves_the_forecast_gets_new_tables():
-    """A perfect model, whose first bad row comes long after the exchangeable forecast expects it."""
+    """A perfect model: its first bad row comes long after the exchangeable forecast expects."""
     pred, z = np.random.default_rng(0).normal(size=(2, 900))
     options = {"fdr": 0.3, "forecast": "exchangeable", "objective": divsel.Underrepresentation()}
     result = select_split(pred, pred > 0, z > 0, 600, **options)

@@ -1,4 +1,4 @@
-"""MaxMin: is there a set with no pair as close as the best set's closest? Ask until there is not."""
+"""MaxMin: has any set no pair as close as the best set's closest? Ask until none has."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def _improves(job: Job, matrix: np.ndarray) -> bool:
     close = 1 - matrix <= job.value * (1 + 1e-11)  # a gain within rounding is none
     np.fill_diagonal(close, False)
     if job.presolve:
-        # The search ignores the constraints, so with any it can rule a set out, but seldom find one.
+        # The search ignores the constraints, so then it can rule a set out, but seldom find one.
         tries = 1 if len(job.problem.rows) else None
         decided, members = independent_set(
             close, job.problem.min_size, job.run, SEARCH_STEPS, tries

@@ -74,8 +74,8 @@ def _tails(
 ) -> int:
     """Set ``tail[cell, i]`` to the chance that each group keeps ``fewest[cell] + i`` candidates.
 
-    Group g has ``rows[g, j]`` rows at step j, of which ``first[g, j] + k`` are calibration rows with
-    chance ``table[g, j, k]``. Returns the largest number of columns used.
+    Group g has ``rows[g, j]`` rows at step j, of which ``first[g, j] + k`` are calibration rows
+    with chance ``table[g, j, k]``. Returns the largest number of columns used.
     """
     n_groups, width = len(table) - 1, table.shape[2]
     low, high = np.zeros(n_groups + 1, np.int64), np.zeros(n_groups + 1, np.int64)

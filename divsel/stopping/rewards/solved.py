@@ -39,7 +39,8 @@ class Solved:
         # Up to 12 rows, every labelling is affordable.
         self.draws = options.draws or (5 if not exact else 1000 if visible.last <= 12 else 50)
         cells = (visible.last - visible.calibration) * (visible.calibration + 1)
-        each = min(self.draws, _labellings_up_to(visible.last, visible.calibration, self.draws))
+        fullest = min(visible.calibration, visible.last // 2)
+        each = min(self.draws, _n_labellings(visible.last, fullest, self.draws))
         if exact and cells * each > MAX_LABELLINGS:
             raise InputError(
                 f"the exact mode would draw about {cells * each:,} labellings, and the limit is "
@@ -72,7 +73,7 @@ class Solved:
         uniform = np.random.default_rng([self.options.seed, 2]).random
         shared = None
         for step, count in zip(cells.step.tolist(), cells.calibration.tolist()):
-            if _labellings_up_to(step, count, self.draws, only=True) <= self.draws:
+            if _n_labellings(step, count, self.draws) <= self.draws:
                 eligible = np.ones((math.comb(step, count), step), dtype=bool)
                 for labelling, rows in zip(eligible, combinations(range(step), count)):
                     labelling[list(rows)] = False
@@ -85,7 +86,7 @@ class Solved:
             yield eligible, weights / weights.sum()
 
     def _solve_all(self, tasks: list[Task]) -> np.ndarray:
-        """Each task's optimal φ and size. They run in a random order, so that estimates of the time hold."""
+        """Each task's optimal φ and size. A random order makes the estimates of time hold."""
         options, order = self.options, np.random.default_rng(0).permutation(len(tasks))
         shuffled, work = [tasks[i] for i in order], partial(_solve_batch, self.problem, options)
         optima, n_workers = [], workers(options.n_jobs)
@@ -110,10 +111,9 @@ class Solved:
         return np.array(optima)[np.argsort(order)]
 
 
-def _labellings_up_to(step: int, count: int, cap: int, *, only: bool = False) -> int:
-    """C(step, count), or with `only` unset the most in any cell below; anything above `cap` past it."""
-    fewer = min(count, step - count) if only else min(count, step // 2)
-    return math.comb(step, min(fewer, cap.bit_length()))
+def _n_labellings(step: int, count: int, cap: int) -> int:
+    """C(step, count) or, to keep the number small, anything above `cap` if it is."""
+    return math.comb(step, min(count, step - count, cap.bit_length()))
 
 
 def _solve_batch(problem: Problem, options: Options, tasks: list[Task]) -> list[tuple[float, int]]:

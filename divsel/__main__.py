@@ -1,0 +1,5 @@
+"""``python -m divsel``."""
+
+from .cli import main
+
+raise SystemExit(main())

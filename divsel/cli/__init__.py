@@ -1,0 +1,41 @@
+"""The command. Each subcommand is a module with `run(args)`, loaded only when it is called."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..errors import InputError, MissingExtraError
+from .arguments import parser
+from .console import announcing_compilation, in_flags, say
+
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    args = parser().parse_args(argv)
+    if args.verbose:
+        logging.basicConfig(format="%(name)s: %(message)s")
+        logging.getLogger("divsel").setLevel(logging.DEBUG)
+    try:
+        from divsel_solvers import SolverError
+
+        try:
+            with announcing_compilation():
+                return int(import_module(f".{args.command}", __name__).run(args))
+        except (InputError, MissingExtraError, SolverError) as error:
+            message = in_flags(str(error))
+    except KeyboardInterrupt:
+        say("divsel: interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `divsel select ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except OSError as error:
+        message = f"{error.filename or 'standard output'}: {error.strerror or error}"
+    except MemoryError:
+        message = "this machine has too little memory for so many rows"
+    say(f"divsel: error: {message}")
+    return BAD_INPUT

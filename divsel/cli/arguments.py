@@ -1,0 +1,254 @@
+"""The command line's grammar and help. It imports nothing slow."""
+
+import argparse
+from fractions import Fraction
+from typing import Any
+
+from .. import __version__
+
+OBJECTIVES = ["underrepresentation", "coverage", "sharpe", "markowitz", "maxmin", "none"]
+
+SELECT_EXAMPLES = """\
+examples:
+  Diverse compounds, with at most 20% expected to fail:
+    divsel select measured.csv library.csv --id id --prediction predicted \\
+        --outcome clearance --good-below 1.5 --fdr 0.2 --smiles smiles --out picks.csv
+
+  No predictions yet: train a random forest, and fill a plate with scaffolds:
+    divsel select measured.xlsx library.xlsx --outcome pIC50 --good-above 7 --fdr 0.2 \\
+        --smiles smiles --scaffolds --max-size 96
+
+  The longest shortlist with at least 40% women:
+    divsel select past.csv applicants.csv --prediction score --outcome result \\
+        --good-value hired --fdr 0.2 --group gender --min-share woman=0.4 --objective none
+
+Choose the options before you look at any result: keeping the best of several runs voids the
+guarantee. An empty selection is a result (exit 0); bad input is exit 2."""
+
+CHECK_EXAMPLES = """\
+example:
+    divsel select ... --id id --record run.json --out picks.csv
+    divsel check run.json picks.csv        # after editing picks.csv
+
+Exit 0 if the list keeps the guarantee and the constraints, 1 if not, 2 on bad input."""
+
+SOLVE_EXAMPLES = """\
+examples:
+    divsel solve library.csv --smiles smiles --objective maxmin --size 20
+    divsel solve people.csv --features age,income --size 12 --group city --max-count 3 \\
+        --objective sharpe --solver scip --write model.mps"""
+
+SIMULATE_EXAMPLES = """\
+example:
+    divsel simulate measured.csv --prediction predicted --outcome clearance --good-below 1.5 \\
+        --group series --fdr 0.1,0.2,0.3 --plot study.png"""
+
+
+def parser() -> argparse.ArgumentParser:
+    """The parser of all subcommands."""
+    top = argparse.ArgumentParser(
+        prog="divsel",
+        description="Diverse shortlists with a guaranteed false discovery rate.",
+        epilog="Each command's --help has examples.",
+    )
+    top.add_argument("--version", action="version", version=f"divsel {__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, usage: str, purpose: str, examples: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(
+            name,
+            usage=f"divsel {name} {usage}",
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            epilog=examples,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        sub.add_argument("-v", "--verbose", action="store_true", help="log each step")
+        return sub
+
+    select = command(
+        "select",
+        "CALIBRATION CANDIDATES --outcome COL --fdr A [options]",
+        "select a diverse shortlist that is mostly good",
+        SELECT_EXAMPLES,
+    )
+    select.add_argument("calibration", metavar="CALIBRATION", help="a table with known outcomes")
+    select.add_argument("candidates", metavar="CANDIDATES", help="the table to select from")
+    _outcomes(select).add_argument(
+        "--fdr", type=number, required=True, metavar="A", help="largest expected share of bad picks"
+    )
+    _request(select)
+    _rule(select)
+    files = _files(select, "write the picks here (.csv, .tsv, .xlsx or .parquet)")
+    files.add_argument("--record", metavar="FILE.json", help="save the run, for divsel check")
+    files.add_argument("--plot", metavar="FILE.png", help="draw the selection (or .svg, .pdf)")
+
+    check = command(
+        "check",
+        "RECORD.json PICKS",
+        "check that an edited list keeps the guarantee",
+        CHECK_EXAMPLES,
+    )
+    check.add_argument("record", metavar="RECORD.json", help="from divsel select --record")
+    check.add_argument("picks", metavar="PICKS", help="a table with the IDs, or one ID a line")
+    check.add_argument("--id", metavar="COL", help="the ID column, if it is not the run's")
+
+    solve = command(
+        "solve",
+        "TABLE [options]",
+        "find the most diverse subset, with no calibration",
+        SOLVE_EXAMPLES,
+    )
+    solve.add_argument("table", metavar="TABLE", help="the rows to choose from")
+    _request(solve).add_argument("--size", type=int, metavar="N", help="exactly this many rows")
+    files = _files(solve, "write the chosen rows here (.csv, .tsv, .xlsx or .parquet)")
+    files.add_argument("--write", metavar="MODEL.mps", help="also export the MILP (or .lp)")
+
+    simulate = command(
+        "simulate",
+        "TABLE --outcome COL [options]",
+        "measure FDR, power and diversity over random splits of a table",
+        SIMULATE_EXAMPLES,
+    )
+    simulate.add_argument("table", metavar="TABLE", help="a table with known outcomes")
+    _outcomes(simulate).add_argument(
+        "--fdr", type=_numbers, default=[0.2], metavar="A[,A]", help="the levels (default: 0.2)"
+    )
+    add = simulate.add_argument_group("the study").add_argument
+    add("--n-cal", type=int, metavar="N", help="calibration rows in a split (default: half)")
+    add("--n-new", type=int, metavar="N", help="candidates in a split (default: the rest)")
+    add("--repeats", type=int, default=200, metavar="N", help="splits (default: 200)")
+    add("--hindsight", action="store_true", help="add the forecast and the hindsight limit")
+    _request(simulate)
+    _rule(simulate)
+    files = _files(simulate, "write a row for each split here")
+    files.add_argument("--plot", metavar="FILE.png", help="draw FDR and diversity against --fdr")
+
+    command(
+        "solvers",
+        "",
+        "list the solvers, and which of them work here",
+        "example:\n    divsel solvers",
+    )
+    return top
+
+
+def _outcomes(sub: argparse.ArgumentParser) -> Any:
+    group = sub.add_argument_group("what is good")
+    group.add_argument("--outcome", required=True, metavar="COL", help="the measured result")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--good-above", type=float, metavar="X", help="good is strictly above this")
+    add("--good-below", type=float, metavar="X", help="good is strictly below this")
+    add(
+        "--good-value",
+        metavar="TEXT",
+        help="good is this text; 0/1 outcomes need none of the three",
+    )
+    group.add_argument(
+        "--prediction",
+        metavar="COL",
+        help="from a model that never saw these rows; without it, a random forest is trained on "
+        "the --smiles or --features of half of the rows with outcomes",
+    )
+    group.add_argument(
+        "--best",
+        choices=["high", "low"],
+        help="which predictions rank first (default: low with --good-below, otherwise high)",
+    )
+    return group
+
+
+def _request(sub: argparse.ArgumentParser) -> Any:
+    group = sub.add_argument_group("what is diverse")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--group", metavar="COL", help="each row's group; alone, implies underrepresentation")
+    add("--scaffolds", action="store_true", help="group --smiles by scaffold; implies coverage")
+    add = group.add_mutually_exclusive_group().add_argument
+    add(
+        "--features", type=_names, metavar="COL,COL", help="compare by these; alone, implies sharpe"
+    )
+    add("--smiles", metavar="COL", help="compare by Tanimoto similarity; alone, implies sharpe")
+    add = group.add_argument
+    add(
+        "--objective",
+        type=str.lower,
+        choices=OBJECTIVES,
+        metavar="NAME",
+        help=", ".join(OBJECTIVES),
+    )
+    add("--similarity", choices=["rbf", "cosine", "tanimoto"], help="of --features (default: rbf)")
+    add("--gamma", type=float, metavar="G", help="markowitz: 1 / (wanted size x mean similarity)")
+
+    add = sub.add_argument_group("solving").add_argument
+    add("--solver", default="highs", metavar="NAME", help="see divsel solvers (default: highs)")
+    add("--time-limit", type=float, default=30.0, metavar="S", help="seconds (default: 30)")
+    add("--no-presolve", dest="presolve", action="store_false", help="leave all to the solver")
+
+    limits = sub.add_argument_group("limits on the set")
+    add = limits.add_argument
+    add("--min-size", type=int, metavar="N", help="at least this many rows")
+    add("--max-size", type=int, metavar="N", help="at most this many rows")
+    add("--budget", type=_budget, action="append", metavar="COL=X", help="COL adds up to at most X")
+    add("--apart", type=number, metavar="X", help="no two members are more similar than X")
+    for end, word in (("min", "smallest"), ("max", "largest")):
+        for unit in ("share", "count"):
+            text = f"{word} {unit} of GROUP, or of every group; repeat for more"
+            add(f"--{end}-{unit}", type=_named, action="append", metavar="[GROUP=]X", help=text)
+    return limits
+
+
+def _rule(sub: argparse.ArgumentParser) -> None:
+    add = sub.add_argument_group("the stopping rule (the first choice is the default)").add_argument
+    for flag, choices, text in (
+        ("--order", ["prediction", "balanced"], "balanced gives each group its own cut-off"),
+        ("--forecast", ["informed", "exchangeable"], "exchangeable is the paper's"),
+        ("--rewards", ["fast", "exact"], "exact proves every step's optimum; for small tables"),
+    ):
+        add(flag, choices=choices, default=choices[0], help=text)
+    add("--draws", type=int, metavar="N", help="labellings drawn for each reward")
+    add(
+        "--size-bonus",
+        type=float,
+        default=0.01,
+        metavar="X",
+        help="0 is the paper's (default: 0.01)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--jobs", type=int, dest="n_jobs", metavar="N", help="cores to use (default: all)")
+
+
+def _files(sub: argparse.ArgumentParser, out: str) -> Any:
+    group = sub.add_argument_group("files (CSV, TSV, Parquet, BOOK.xlsx or BOOK.xlsx:SHEET)")
+    group.add_argument("--id", metavar="COL", help="the column that names each row")
+    group.add_argument("--decimal", choices=["point", "comma"], help="how to read 1,234 and 1.234")
+    group.add_argument("--out", metavar="FILE", help=out)
+    return group
+
+
+def number(text: str) -> float:
+    """0.4, 40% or 2/5."""
+    try:
+        return float(Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    except (ValueError, ZeroDivisionError, OverflowError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 0.4") from None
+
+
+def _numbers(text: str) -> list[float]:
+    return [number(part) for part in text.split(",")]
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _named(text: str) -> tuple[str | None, float]:
+    name, sign, value = text.rpartition("=")
+    return name.strip() if sign else None, number(value)
+
+
+def _budget(text: str) -> tuple[str, float]:
+    name, limit = _named(text)
+    if not name:
+        raise argparse.ArgumentTypeError("name the column too, as in price=500")
+    return name, limit

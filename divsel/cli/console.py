@@ -1,0 +1,44 @@
+"""What the command says on standard error."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+# Quoted text is the user's, and a name before "=" or in a path is not a keyword in a sentence.
+_KEYWORDS = re.compile(
+    r"""'[^'\s][^'\n]*'|"[^"\n]*"|(?<![\w/\\.-])"""
+    r"(m(?:in|ax)_(?:size|share|count)|good_(?:above|below)|time_limit|size_bonus|n_cal|n_new)"
+    r"(?![\w=/\\-]|\.\w)"
+)
+
+
+def say(text: str) -> None:
+    """Write a line to standard error, which leaves standard output to the result."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def in_flags(text: str) -> str:
+    """A message of the library, with its keywords spelled as the command's flags."""
+    return _KEYWORDS.sub(lambda m: f"--{m[1].replace('_', '-')}" if m[1] else m[0], text)
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Say, once, why a first run is slow."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                self.said = True
+                say("Compiling the numerical kernels. They are kept, so later runs start at once.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield

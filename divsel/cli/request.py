@@ -1,0 +1,159 @@
+"""Flags and columns become an objective, constraints, and the attributes that they read."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import chem
+from ..constraints import Apart, Budget, Quota
+from ..constraints.quota import LIMITS
+from ..errors import InputError
+from ..objectives import Coverage, Markowitz, MaxMin, Sharpe, Underrepresentation
+from . import numerals
+from .console import say
+from .table import Table, locating, plain_name
+
+RULE_OPTIONS = ("order", "forecast", "rewards", "draws", "size_bonus", "seed", "n_jobs")
+
+
+def described_by(args: Namespace) -> list[str]:
+    """The columns that similarity reads."""
+    return args.features or [args.smiles] * (args.smiles is not None)
+
+
+def attribute_columns(args: Namespace) -> list[str]:
+    """The columns that every table must have."""
+    return [args.group] * (args.group is not None) + described_by(args)
+
+
+def budget_columns(args: Namespace) -> list[str]:
+    """The columns that the candidates must have too."""
+    return [name for name, _ in args.budget or ()]
+
+
+def refuse_leak(args: Namespace) -> None:
+    """The outcome may serve as nothing else."""
+    for name in [args.prediction or "", *attribute_columns(args), *budget_columns(args)]:
+        if plain_name(name) == plain_name(args.outcome):
+            raise InputError(
+                f"{name!r} is the outcome, so using it to predict, compare, group or limit the "
+                "rows would leak the answer: name another column"
+            )
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is asked for, and each table's `z`."""
+
+    objective: Any
+    constraints: list[Any]
+    attributes: list[pd.DataFrame]
+
+    @classmethod
+    def of(cls, args: Namespace, tables: Sequence[Table]) -> "Request":
+        """The last table holds the candidates."""
+        name, columns = _objective_name(args), _features(args, tables)
+        alike: dict[str, Any] = {"on": described_by(args), "similarity": args.similarity or "rbf"}
+        if args.smiles is not None:
+            alike["similarity"] = "tanimoto"
+        constraints: list[Any] = [] if args.apart is None else [Apart(args.apart, **alike)]
+
+        group = args.group or "scaffold"
+        while group in {*columns, *budget_columns(args)}:  # the same column, read as text
+            group += " "
+        if args.group is not None or args.scaffolds:
+            columns[group] = [_groups(args, table) for table in tables]
+            constraints += _quotas(args, group, np.concatenate(columns[group]))
+
+        for column, limit in args.budget or ():
+            columns[column] = [t.numbers(column) if column in t else None for t in tables]
+            constraints.append(Budget(limit, column, final_only=column not in tables[0]))
+            if column not in tables[0]:
+                say(
+                    f"Only the candidates have {column!r}, so the stopping rule cannot plan for "
+                    "its budget. A --max-size that it can afford makes an empty result rarer."
+                )
+        makers = {
+            "underrepresentation": lambda: Underrepresentation(group),
+            "coverage": lambda: Coverage(group),
+            "sharpe": lambda: Sharpe(**alike),
+            "markowitz": lambda: Markowitz(gamma=args.gamma, **alike),
+            "maxmin": lambda: MaxMin(**alike),
+            "none": lambda: None,
+        }
+        frames = [
+            pd.DataFrame(
+                {k: v[i] for k, v in columns.items() if v[i] is not None}, range(len(table))
+            )
+            for i, table in enumerate(tables)
+        ]
+        return cls(makers[name](), constraints, frames)
+
+    def options(self, args: Namespace) -> dict[str, Any]:
+        """The keywords that `select` and `simulate` share."""
+        names = ("fdr", "min_size", "max_size", "solver", "presolve", "time_limit", *RULE_OPTIONS)
+        asked = {"objective": self.objective, "constraints": self.constraints}
+        return asked | {name: getattr(args, name) for name in names}
+
+
+def _objective_name(args: Namespace) -> str:
+    """The objective that is named or implied. Flags that would do nothing are refused."""
+    grouped, described = args.group is not None or args.scaffolds, bool(described_by(args))
+    if args.objective is None and args.group is not None and described:
+        raise InputError("with both groups and similarities, say what to maximise with --objective")
+    implied = "underrepresentation" if grouped else "sharpe" if described else "none"
+    name = args.objective or ("coverage" if args.scaffolds else implied)
+    has_quota = any(getattr(args, limit) for limit in LIMITS)
+    groups, similarities = "--group or --scaffolds", "--features or --smiles"
+    for asked, what, met, needed in (
+        (args.scaffolds, "--scaffolds", args.smiles, "--smiles"),
+        (name in ("underrepresentation", "coverage"), f"--objective {name}", grouped, groups),
+        (name in ("sharpe", "markowitz", "maxmin"), f"--objective {name}", described, similarities),
+        (name == "markowitz", "--objective markowitz", args.gamma is not None, "--gamma"),
+        (args.gamma is not None, "--gamma", name == "markowitz", "--objective markowitz"),
+        (args.similarity, "--similarity", args.features, "--features"),
+        (args.apart is not None, "--apart", described, similarities),
+        (has_quota, "a limit on shares or counts", grouped, groups),
+    ):
+        if asked and not met:
+            raise InputError(f"{what} needs {needed}")
+    return name
+
+
+def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
+    """A column that is mostly numbers must be all numbers; any other holds categories."""
+    columns = {}
+    for name in described_by(args):
+        texts = [table.text(name) for table in tables]
+        is_number = numerals.are_numbers(np.concatenate(texts)) if args.features else np.zeros(0)
+        numeric = 2 * is_number.sum() > len(is_number)
+        columns[name] = [t.numbers(name, x) for t, x in zip(tables, texts)] if numeric else texts
+    return columns
+
+
+def _groups(args: Namespace, table: Table) -> np.ndarray:
+    if not args.scaffolds:
+        return table.text(args.group)
+    with locating({"smiles": table}):
+        return chem.scaffolds(pd.Series(table.text(args.smiles), name=args.smiles)).to_numpy()
+
+
+def _quotas(args: Namespace, column: str, groups: np.ndarray) -> list[Quota]:
+    labels, limits = list(dict.fromkeys(groups)), dict[str, Any]()
+    spelled = {label.casefold(): label for label in labels} | {label: label for label in labels}
+    for kind in LIMITS:
+        given = {k: int(v) if v.is_integer() else v for k, v in getattr(args, kind) or ()}
+        named = {
+            spelled.get(k, spelled.get(k.casefold(), k)): v
+            for k, v in given.items()
+            if k is not None
+        }
+        if None in given:
+            limits[kind] = dict.fromkeys(labels, given[None]) | named if named else given[None]
+        elif named:
+            limits[kind] = named
+    return [Quota(**limits, on=column)] if limits else []

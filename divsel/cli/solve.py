@@ -1,0 +1,58 @@
+"""``divsel solve``."""
+
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from ..errors import InputError
+from ..exact.problem import Problem
+from ..exact.solve import Solution, solve, why_infeasible
+from .console import in_flags, say
+from .reading import read_table
+from .request import Request, attribute_columns, budget_columns
+from .table import locating
+from .writing import check_outputs, deliver, table_bytes
+
+
+def run(args: Namespace) -> int:
+    """Write the best subset of a table."""
+    check_outputs([args.table], out=args.out, write=args.write)
+    if args.size is not None and (args.min_size, args.max_size) != (None, None):
+        raise InputError("give --size, or --min-size and --max-size, but not both")
+    sizes = (args.min_size, args.max_size) if args.size is None else (args.size, args.size)
+    wanted = attribute_columns(args) + budget_columns(args)
+    if not wanted:
+        raise InputError("say what tells the rows apart: --group, --features, --smiles or --budget")
+    table = read_table(args.table, wanted + [args.id] * bool(args.id), args.decimal)
+    if args.id:
+        table.ids(args.id)
+    request = Request.of(args, [table])
+    with locating({"z": table}):
+        problem = Problem(request.attributes[0], request.objective, *sizes, request.constraints)
+    files = {} if args.write is None else {args.write: _model(problem, Path(args.write).suffix)}
+    solution = solve(problem, args.solver, args.presolve, args.time_limit)
+    say(in_flags(_summary(problem, solution, args.solver)))
+    deliver(files | {args.out: table_bytes(table.cells.iloc[solution.indices], args.out)})
+    return 0
+
+
+def _model(problem: Problem, ending: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        problem.write(path := Path(folder, f"model{ending}"))
+        return path.read_bytes()
+
+
+def _summary(problem: Problem, solution: Solution, solver: str) -> str:
+    if solution.status == "infeasible":
+        return f"Infeasible: {why_infeasible(problem, solver)}."
+    if solution.status == "unknown":
+        return "Time ran out before any set was found, so infeasibility is not proven."
+    proof = "proven optimal"
+    if solution.status != "optimal":
+        proof = (
+            f"not proven optimal: the bound is {solution.bound:.6g}, a gap of {solution.gap:.3%}"
+        )
+    return (
+        f"Chose {len(solution.indices):,} of {problem.n_rows:,} rows, with a "
+        f"{problem.measure.name} of {solution.value:.6g} ({proof})."
+    )

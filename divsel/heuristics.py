@@ -1,0 +1,101 @@
+"""Heuristics: functions from a `Problem` to the indices of a set, with no proof.
+
+Each returns an empty set if it finds no valid one.
+"""
+
+import math
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from divsel_solvers import Highs
+
+from . import inputs
+from .errors import InputError
+from .exact.job import Job
+from .exact.kinds import Kinds
+from .exact.problem import Problem
+from .exact.relaxation import relaxed_set
+from .exact.search import search
+from .objectives.custom import Custom
+from .objectives.pairs import PairSum
+
+__all__ = ["greedy", "local_search", "relax_and_repair", "relax_and_round", "repair"]
+
+
+def greedy(problem: Problem) -> np.ndarray:
+    """Add the row that the members crowd least, again and again, and keep the best size.
+
+    Examples
+    --------
+    >>> import divsel
+    >>> greedy(divsel.Problem([1.0, 0.0, 2.5], divsel.MaxMin(), min_size=2)).tolist()
+    [0, 2]
+    """
+    return _searched(problem, shakes=0, breadth=0)
+
+
+def local_search(problem: Problem, shakes: int = 8) -> np.ndarray:
+    """Swap members for outsiders while that helps, and try the neighbouring sizes.
+
+    Parameters
+    ----------
+    shakes : int
+        How many times to ban some rows for a while and search again.
+    """
+    return _searched(problem, shakes=inputs.whole(shakes, "shakes"), breadth=64)
+
+
+def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
+    """The paper's method for Sharpe and Markowitz, whose FDR is at most 1.3α.
+
+    It maximises φ over χ in [0, 1] with χ_i ≤ Σχ / κ, where κ is the problem's `unrounded_size`,
+    and keeps each row with chance χ_i, independently. The set may be too small to be valid.
+    """
+    if not isinstance(problem.measure, PairSum):
+        raise InputError("the convex relaxation is for the objectives Sharpe and Markowitz")
+    if problem.min_size > problem.max_size:
+        return np.empty(0, np.int64)
+    # The problem enters the seed, or a study would flip the same coins in every split.
+    content = zlib.crc32(problem.measure.similarity.matrix[0].round(6).tobytes())
+    coins = np.random.default_rng([inputs.whole(seed, "seed"), content]).random(problem.n_rows)
+    return np.flatnonzero(coins < relaxed_set(problem))
+
+
+def repair(problem: Problem, indices: Iterable[int]) -> np.ndarray:
+    """Top a set up to `min_size` greedily, or cut it down to `max_size`.
+
+    It swaps members only if the set then breaks a constraint.
+    """
+    members = inputs.positions(indices, problem.n_rows)
+    if not _searchable(problem):
+        return members[:0]
+    size = np.array([min(max(len(members), problem.min_size), problem.max_size)])
+    rank = problem.rank + problem.n_rows * ~np.isin(np.arange(problem.n_rows), members)
+    kinds = Kinds(Problem.of(problem.measure, problem.rows, size[0], size[0], rank=rank))
+    for breadth in (0, 64):
+        found = kinds.count[None].copy()
+        search(kinds.landscape, found, size, size, kinds.counts(members), breadth, 0)
+        if problem.check(repaired := kinds.members(found[0])):
+            return repaired
+    return members[:0]
+
+
+def relax_and_repair(problem: Problem, seed: int = 0) -> np.ndarray:
+    """`relax_and_round`, then `repair`. The set is self-consistent, so the FDR is at most α."""
+    rounded = relax_and_round(problem, seed)
+    return repair(problem, rounded) if len(rounded) else rounded
+
+
+def _searchable(problem: Problem) -> bool:
+    if isinstance(problem.measure, Custom):
+        raise InputError("the built-in heuristics take only the built-in objectives")
+    return problem.min_size <= problem.max_size
+
+
+def _searched(problem: Problem, shakes: int, breadth: int) -> np.ndarray:
+    job = Job(problem, Highs(), True, math.inf)  # the solver is never called
+    if _searchable(problem):
+        job.search(shakes, breadth)
+    return np.empty(0, np.int64) if job.members is None else job.members

@@ -1,0 +1,134 @@
+"""Pictures of a selection or a study. Each function draws on `ax`, or on a new figure's axes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from .errors import InputError, optional
+from .exact.shift import centred
+from .report.summary import MOST_GROUPS, candidate_groups
+from .report.summary import group_shares as share_table
+from .result import Selection
+from .verify.study import Study
+
+__all__ = ["candidate_map", "diversity", "fdr", "group_shares", "overview", "sweep"]
+
+OURS, PLAIN, FAINT = "#0072B2", "#E69F00", "#BBBBBB"  # distinct under colour blindness
+MOST_MAPPED = 1_500
+
+
+def group_shares(selection: Selection, ax: Any = None) -> Any:
+    """Each group's share of the set, beside its share of plain conformal selection."""
+    grouping = candidate_groups(selection._swept)
+    if grouping is None:
+        raise InputError("this selection has no groups: they come from the objective or a Quota")
+    shares, ax = share_table(selection._swept, grouping), _axes(ax)
+    title = "Group shares"
+    if len(shares) > MOST_GROUPS:
+        title += f": the {MOST_GROUPS} largest of {len(shares):,}"
+        shares = shares.iloc[
+            np.argsort(-shares.max(axis=1).to_numpy(), kind="stable")[:MOST_GROUPS]
+        ]
+    places = np.arange(len(shares))
+    for (name, values), offset, colour in zip(shares.items(), (-0.2, 0.2), (OURS, PLAIN)):
+        ax.barh(places + offset, values, 0.4, color=colour, label=name)
+    names = [name if len(name) <= 24 else f"{name[:23]}…" for name in shares.index]
+    ax.set_yticks(places, names, parse_math=False)  # a "$" in a name is not mathematics
+    ax.set_ylim(len(shares) - 0.5, -0.5)
+    return _finish(ax, title=title, xlabel="share of the set")
+
+
+def candidate_map(selection: Selection, ax: Any = None) -> Any:
+    """The candidates, placed by the first two principal components of their similarity.
+
+    Of more than 1,500, it shows a sample that favours the picks.
+    """
+    selection, pool = selection._swept, selection._pool
+    if pool.measure.similarity is None:
+        raise InputError("a map needs an objective with a similarity, such as Sharpe")
+    picked = np.isin(np.arange(pool.data.m), selection.indices)
+    lots = np.random.default_rng(0).random(pool.data.m) / (1 + 20 * picked)
+    shown = np.sort(np.argsort(lots)[:MOST_MAPPED])
+    points, ax = np.zeros((len(shown), 2)), _axes(ax)
+    if (count := len(shown)) > 2:
+        matrix = centred(pool.measure.similarity.take(pool.place[shown]).matrix) - 1 / count
+        values, vectors = eigh(matrix, subset_by_index=(count - 2, count - 1))
+        points = (vectors * np.sqrt(values.clip(0)))[:, ::-1]
+    eligible, picked = selection.eligible[shown], picked[shown]
+    for name, which, colour, size in (
+        ("not eligible", ~eligible, FAINT, 8),
+        ("eligible", eligible & ~picked, PLAIN, 14),
+        ("selected", picked, OURS, 22),
+    ):
+        ax.scatter(*points[which].T, size, colour, linewidths=0, label=name)
+    return _finish(ax, title="Candidates, by similarity", xticks=[], yticks=[])
+
+
+def sweep(selection: Selection, ax: Any = None, max_steps: int = 60) -> Any:
+    """Reward, envelope and proven optimum at about `max_steps` steps, and the stop."""
+    path, ax = selection.path(max_steps), _axes(ax)
+    possible = path[path.eligible >= path.required_size]
+    for name, style in (
+        ("optimum", {"color": FAINT, "marker": ".", "label": "optimum, in hindsight"}),
+        ("reward", {"color": PLAIN, "label": "reward: stop here"}),
+        ("envelope", {"color": OURS, "linestyle": "--", "label": "envelope: stop at best"}),
+    ):
+        known = possible.dropna(subset=name)
+        ax.plot(known.step, known[name], **style)
+    if selection.step:
+        ax.axvline(selection.step, color="black", linewidth=0.8, label="stopped")
+    labels = {"xlabel": "step (the walk goes right to left)", "title": "Along the sweep"}
+    ax.set_ylabel(selection._pool.measure.name, parse_math=False)
+    return _finish(ax, **labels)
+
+
+def fdr(study: Study, ax: Any = None) -> Any:
+    """The measured FDR against α, with two standard errors."""
+    ax, top = _against_alpha(study, "fdp", _axes(ax)), study.runs.alpha.max() * 1.05
+    ax.plot([0, top], [0, top], color="black", linewidth=0.8, label="the limit")
+    return _finish(ax, title="False discovery rate", xlabel="α", ylabel="measured FDR")
+
+
+def diversity(study: Study, ax: Any = None) -> Any:
+    """The mean φ against α, with two standard errors."""
+    ax = _against_alpha(study, "value", _axes(ax))
+    return _finish(ax, title="Diversity", xlabel="α", ylabel=study.measure)
+
+
+def overview(result: Selection | Study) -> Any:
+    """A figure with every picture that applies. It opens no window, so save or display it."""
+    panels: list[Any] = [fdr, diversity]
+    if isinstance(result, Selection):
+        panels = [group_shares] * (candidate_groups(result._swept) is not None)
+        panels += [candidate_map] * (result._pool.measure.similarity is not None) + [sweep]
+    figures = optional("matplotlib.figure", "matplotlib", "plot")
+    figure = figures.Figure(figsize=(5.2 * len(panels), 4.2), dpi=110, layout="constrained")
+    for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0]):
+        panel(result, ax)
+    return figure
+
+
+def _against_alpha(study: Study, column: str, ax: Any) -> Any:
+    for name, label, colour in (
+        (f"conformal_{column}", "plain conformal", PLAIN),
+        (column, "selected", OURS),
+    ):
+        means: pd.DataFrame = study.runs.groupby("alpha")[name].agg(["mean", "sem"])
+        bars = 2 * means["sem"].fillna(0)
+        ax.errorbar(means.index, means["mean"], bars, marker="o", color=colour, label=label)
+    return ax
+
+
+def _axes(ax: Any) -> Any:
+    if ax is not None:
+        return ax
+    return optional("matplotlib.pyplot", "matplotlib", "plot").subplots(layout="constrained")[1]
+
+
+def _finish(ax: Any, **settings: Any) -> Any:
+    ax.set(**settings)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3, frameon=False)
+    return ax

@@ -1,0 +1,216 @@
+"""`simulate`: the FDR, power and diversity of a selector, over random splits of one table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .. import attributes, inputs
+from ..conformal import plain_selection
+from ..constraints import Rows
+from ..data import Data, Terms
+from ..errors import InputError
+from ..objectives import bind
+from ..options import Options
+from ..parallel import in_workers, progress_bar
+from ..pool import Pool
+from ..report import hindsight as hindsight_report
+from ..result import Selection
+from ..selection import finish, with_defaults
+from ..similarity import prepared
+from ..stopping.rule import StoppingRule
+from .compare import Heuristic
+from .study import Study
+
+MAX_REPEATS = 1_000_000
+
+
+def simulate(
+    pred: Any,
+    y: Any,
+    z: Any = None,
+    n_cal: int | None = None,
+    n_new: int | None = None,
+    repeats: int = 200,
+    fdr: float | Sequence[float] = 0.2,
+    method: Callable[..., Any] | None = None,
+    picker: Heuristic | None = None,
+    *,
+    hindsight: bool = False,
+    **options: Any,
+) -> Study:
+    """Split a table with known outcomes at random, select, and count the mistakes, many times.
+
+    Parameters
+    ----------
+    pred, y, z
+        Predictions from a model that was not trained on these rows, their outcomes, and what the
+        objective and constraints read. A ``"precomputed"`` similarity is the square matrix.
+    n_cal, n_new : int, optional
+        Calibration rows and candidates in each split. By default they share all rows.
+    repeats : int
+    fdr : float or list of floats
+        Each level is run on the same splits.
+    method : callable, optional
+        A selector to audit in divsel's place. It is called as `select` is, with the options given
+        here, and returns positions among the candidates.
+    picker : callable, optional
+        A heuristic that chooses the final set, at the step where divsel's rule stops.
+    hindsight : bool
+        Also record the φ that the rule forecast, and the best optimum of any step.
+    **options
+        Those of `select`. `seed` also draws the splits, and `n_jobs` spreads them through joblib.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> pred = np.arange(100)
+    >>> study = simulate(pred, pred >= 50, repeats=20, fdr=0.1)
+    >>> float(study.summary().loc["power", "mean"])
+    1.0
+    """
+    if method is not None and picker is not None:
+        raise InputError("give a method or a picker, not both")
+    if not callable(method or picker or simulate):
+        raise InputError(f"a method or picker must be a function, and is {method or picker!r}")
+    levels = [
+        with_defaults(fdr=level, **options) for level in dict.fromkeys(np.ravel(fdr).tolist())
+    ]
+    if not levels:
+        raise InputError("fdr is empty: give at least one level")
+    inputs.real(repeats, "repeats", 1, MAX_REPEATS)
+    splits, first = np.arange(inputs.whole(repeats, "repeats")), levels[0]
+    table, measure = _checked_table(pred, y, z, first)
+    audit = None if method is None else _Audit(method, pred, y, z, options)
+    trial = _Trial(table, *_sizes(n_cal, n_new, table.n), audit, picker, hindsight)
+
+    batches = np.array_split(splits, min(len(splits), 100))
+    tasks = [(replace(o, n_jobs=1, progress=False), batch) for o in levels for batch in batches]
+    rows = []
+    with progress_bar(first.progress, "splits", total=len(splits) * len(levels)) as bar:
+        for found in in_workers(trial.run, tasks, first.n_jobs):
+            rows += found
+            bar.update(len(found))
+    return Study(pd.DataFrame(rows), trial.n_cal, trial.n_new, measure)
+
+
+def _checked_table(pred: Any, y: Any, z: Any, options: Options) -> tuple[Data, str]:
+    """The table, and the name of φ. Faults in any row show now, not in the split that draws it."""
+    table = Data.of_table(pred, y, z, options)
+
+    def ready(terms: Terms) -> Terms:
+        return [(term, prepared(getattr(term, "similarity", None), block)) for term, block in terms]
+
+    with inputs.naming("z", table.labels[0]):
+        table = replace(table, terms=ready(table.terms), final_terms=ready(table.final_terms))
+        has_objective = options.objective is not None
+        measure = bind(options.objective, table.terms[0][1] if has_objective else None, table.n)
+        for term, block in table.terms[has_objective:] + table.final_terms:
+            Rows.of(term, block, np.arange(0))
+    return table, measure.name
+
+
+def _sizes(n_cal: int | None, n_new: int | None, n_rows: int) -> tuple[int, int]:
+    if n_cal is None:
+        n_cal = n_rows // 2 if n_new is None else n_rows - inputs.whole(n_new, "n_new", 1)
+    else:
+        n_cal = inputs.whole(n_cal, "n_cal", 1)
+    n_new = n_rows - n_cal if n_new is None else inputs.whole(n_new, "n_new", 1)
+    if min(n_cal, n_new) < 1 or n_cal + n_new > n_rows:
+        raise InputError(
+            f"a split needs {max(n_cal, 1) + max(n_new, 1)} rows, and the table has {n_rows}: "
+            "lower n_cal or n_new"
+        )
+    return n_cal, n_new
+
+
+@dataclass(frozen=True, eq=False)
+class _Audit:
+    """Someone else's selector, and the table in the form that they gave it."""
+
+    method: Callable[..., Any]
+    pred: Any
+    y: Any
+    z: Any
+    given: dict[str, Any]
+
+    def picks(
+        self, calibration: np.ndarray, candidates: np.ndarray, options: Options
+    ) -> np.ndarray:
+        arguments = self.given | {"fdr": options.fdr}
+        if self.z is not None:
+            z = self.z if hasattr(self.z, "iloc") else attributes.as_table(self.z, "z")
+            if any(map(attributes.is_precomputed, [options.objective, *options.constraints])):
+                z = attributes.dense(z)[:, np.concatenate([calibration, candidates])]
+            arguments |= {"z_cal": _rows(z, calibration), "z_new": _rows(z, candidates)}
+        tables = (self.pred, calibration), (self.y, calibration), (self.pred, candidates)
+        answer = self.method(*(_rows(*table) for table in tables), **arguments)
+        answer = answer.indices if isinstance(answer, Selection) else answer
+        return inputs.positions(answer, len(candidates))
+
+
+def _rows(values: Any, rows: np.ndarray) -> Any:
+    if hasattr(values, "iloc"):
+        return values.iloc[rows]
+    return (values if sparse.issparse(values) else np.asarray(values))[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """All that a worker needs to run any split."""
+
+    table: Data
+    n_cal: int
+    n_new: int
+    audit: _Audit | None
+    picker: Heuristic | None
+    hindsight: bool
+
+    def run(self, task: tuple[Options, np.ndarray]) -> list[dict[str, Any]]:
+        options, splits = task
+        return [self._one(options, split) for split in splits.tolist()]
+
+    def _one(self, options: Options, split: int) -> dict[str, Any]:
+        rows = np.random.default_rng([options.seed, 3, split]).permutation(self.table.n)
+        calibration, candidates = rows[: self.n_cal], rows[self.n_cal :][: self.n_new]
+        pool = Pool(self.table.split(calibration, candidates), options)
+        rule, extra = StoppingRule(pool.visible, options), dict[str, Any]()
+        if self.audit is None:
+            picks, extra = self._own_picks(pool, rule)
+        else:
+            picks = self.audit.picks(calibration, candidates, options)
+        if self.hindsight:
+            extra |= {"forecast": rule.expected_value(), "hindsight": hindsight_report.limit(pool)}
+        good = self.table.good[candidates]
+        plain = _scored(pool, plain_selection(pool.data, options.alpha)[1], good)
+        return {
+            **{"alpha": options.fdr, "split": split, **_scored(pool, picks, good), **extra},
+            **{f"conformal_{name}": value for name, value in plain.items()},
+        }
+
+    def _own_picks(self, pool: Pool, rule: StoppingRule) -> tuple[np.ndarray, dict[str, Any]]:
+        if self.picker is None:
+            return finish(pool, rule).indices, {}
+        step = pool.sweep.walk(rule.stops)
+        if not step:
+            return np.empty(0, np.int64), {"valid": True}
+        problem = pool.problem_at(step)
+        rows = inputs.positions(self.picker(pool.problem_at(step)), problem.n_rows)
+        return problem.positions[rows], {"valid": not len(rows) or problem.check(rows).valid}
+
+
+def _scored(pool: Pool, picks: np.ndarray, good: np.ndarray) -> dict[str, Any]:
+    hits = int(good[picks].sum())
+    return {
+        "fdp": (len(picks) - hits) / max(len(picks), 1),
+        "power": hits / max(int(good.sum()), 1),
+        "size": len(picks),
+        "value": pool.value(picks),
+        "empty": not len(picks),
+    }
