@@ -11,7 +11,7 @@ _GRAMMAR = (
 )
 _MARKS = {"point": (",", "."), "comma": (".", ",")}  # of thousands, and of decimals
 _FORMS = {name: re.compile(_GRAMMAR.format(*marks)) for name, marks in _MARKS.items()}
-_SIGNS = str.maketrans("−–", "--")
+_SIGNS = str.maketrans("−–－．，", "---.,")
 _MONEY = re.compile(r"\s*([$€£¥])\s*")
 
 

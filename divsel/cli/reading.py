@@ -26,6 +26,7 @@ from .table import Table, plain_name
 
 HEADER_WITHIN = 100  # rows
 SEPARATORS = "\t;,|"
+_TOTALS = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
 _WORKBOOK = re.compile(r"(.*\.(?:xls[xmb]?|ods))(?::(.+))?", re.IGNORECASE)
 
 
@@ -190,12 +191,27 @@ def _frame(source: str, header: list[str], rows: Iterable[list[str]], first: int
                 f"{source} has {len(row)} cells at row {number}, and {len(header)} in its header: "
                 "put quotation marks around a cell that holds the separator"
             )
-        is_comment = width > 1 and row and row[0].startswith("#") and not "".join(row[1:]).strip()
+        is_comment = (
+            width > 1 and row and row[0].startswith(("#", "```")) and not "".join(row[1:]).strip()
+        )
         if "".join(row).strip() and row != header and not is_comment:
             kept.append(
                 row if len(row) == len(header) else (row + [""] * len(header))[: len(header)]
             )
             numbers.append(number)
     frame = pd.DataFrame(kept, numbers, header, dtype=object)
+    _refuse_totals(source, frame)
     used = [bool(name.strip()) or any(frame.iloc[:, i]) for i, name in enumerate(header)]
     return frame.loc[:, used]
+
+
+def _refuse_totals(source: str, frame: pd.DataFrame) -> None:
+    """A last row of sums would pass for the best predicted candidate."""
+    for place, cell in enumerate(frame.iloc[-1] if len(frame) > 1 else ()):
+        if _TOTALS.fullmatch(cell) and (frame.iloc[:, place] == cell).sum() == 1:
+            raise InputError(
+                f"{source} seems to end in a row of totals ({cell!r} at row {frame.index[-1]}): "
+                "delete it or, if it is data, move it up"
+            )
+        if cell.strip():
+            break

@@ -35,7 +35,7 @@ def assert_optimal(case, low, high, **options):
 @pytest.mark.parametrize("name", OBJECTIVES)
 @pytest.mark.parametrize("presolve", [True, False])
 def test_same_optimum(presolve, name, kinds, repeats):
-    for seed in range(repeats(60 if presolve else 20)):
+    for seed in range(repeats(60 if presolve else 8)):
         assert_optimal(*draw(seed, name, kinds, 16), presolve=presolve)
 
 
@@ -46,7 +46,7 @@ def test_optimum_survives_a_poor_incumbent(presolve, name, monkeypatch, repeats)
         self.offer_rows(np.arange(self.problem.min_size))
 
     monkeypatch.setattr(job.Job, "search", first_rows_only)
-    for seed in range(repeats(100 if presolve else 15)):
+    for seed in range(repeats(100 if presolve else 5)):
         assert_optimal(*draw(seed, name, CONSTRAINTS[seed % 5], 14), presolve=presolve)
 
 

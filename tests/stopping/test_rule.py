@@ -82,18 +82,18 @@ def test_underrepresentation_rewards_in_closed_form(which, repeats):
     assert sum(compared) >= len(compared) / 3
 
 
-@pytest.mark.parametrize("rewards", ["fast", "exact"])
 @pytest.mark.parametrize("name", ["coverage", "sharpe"])
-def test_drawn_rewards_approach_the_enumerated_ones(name, rewards):
+def test_drawn_rewards_approach_the_enumerated_ones(name):
     rng = np.random.default_rng(3)
     pred, good = draw_predictions(rng, 26, skill=1, base=0.3)
     z = rng.integers(6, size=26) if name == "coverage" else rng.normal(size=(26, 2))
     objective = divsel.Coverage() if name == "coverage" else divsel.Sharpe()
     options = {"fdr": 0.7, "objective": objective, "size_bonus": 0}
-    drawn = select_split(pred, good, z, 16, rewards=rewards, draws=200, **options).path()
     summed = select_split(pred, good, z, 16, rewards="exact", draws=10_000, **options).path()
-    assert drawn.calibration.max() >= 3 and (drawn.reward != summed.reward).any()
-    np.testing.assert_allclose(drawn.reward, summed.reward, rtol=0.03)
+    for rewards, draws in (("fast", 200), ("exact", 100)):
+        drawn = select_split(pred, good, z, 16, rewards=rewards, draws=draws, **options).path()
+        assert drawn.calibration.max() >= 3 and (drawn.reward != summed.reward).any()
+        np.testing.assert_allclose(drawn.reward, summed.reward, rtol=0.03)
 
 
 @pytest.mark.parametrize("apart", [False, True])

@@ -1,0 +1,177 @@
+"""One set of problems that every backend passes."""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pyomo.environ as pyo
+import pytest
+
+import divsel
+from divsel_solvers import BACKENDS, Outcome, SolverError, Status, get_solver
+from tests.cases import CONSTRAINTS, OBJECTIVES, Case
+
+
+@pytest.fixture(params=BACKENDS)
+def name(request):
+    """Each solver that is installed. With DIVSEL_ALL_SOLVERS set, a missing one fails."""
+    if not (BACKENDS[request.param]().installed() or os.environ.get("DIVSEL_ALL_SOLVERS")):
+        pytest.skip(f"{request.param} is not installed")
+    return request.param
+
+
+def market_split(slack):
+    """Small, and far too hard for any solver to prove. With no slack, a point is hard to find."""
+    weights, model = np.random.default_rng(1).integers(100, size=(8, 70)), pyo.ConcreteModel()
+    model.x = pyo.Var(range(70), domain=pyo.Binary)
+    model.miss = pyo.Var(range(8), bounds=(0, 1e4 * slack))
+    model.rows = pyo.ConstraintList()
+    for row, miss in zip(weights.tolist(), model.miss.values()):
+        model.rows.add(sum(w * x for w, x in zip(row, model.x.values())) + miss == sum(row) // 2)
+    model.cost = pyo.Objective(expr=sum(model.miss.values()) + 0.001 * model.x[0] + 5)
+    return model
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+@pytest.mark.parametrize("objective", OBJECTIVES)
+def test_optimal_or_infeasible_as_brute_force_says(name, objective, presolve, repeats):
+    calls = 0
+    for seed in range(repeats(10)):
+        rng = np.random.default_rng([seed, 9])
+        case, low = Case.draw(rng, 8, objective, CONSTRAINTS[seed % 5]), int(rng.integers(2, 5))
+        solution = divsel.solve(case.problem(low, low + 1), name, presolve)
+        optimum, calls = case.optimum(np.arange(8), low, low + 1), calls + solution.solver_calls
+        assert solution.status == ("infeasible" if optimum == -np.inf else "optimal")
+        assert optimum == -np.inf or solution.value == pytest.approx(optimum, rel=1e-8, abs=1e-12)
+    assert presolve or calls >= repeats(10)
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+def test_infeasible_only_in_whole_numbers(name, presolve):
+    class Odd:
+        def rows(self, z):
+            return [2 * z], 5, 5
+
+    solution = divsel.solve(divsel.Problem([1, 2, 3, 4], constraints=[Odd()]), name, presolve)
+    assert (solution.status, solution.solver_calls) == ("infeasible", 1)
+
+
+def test_a_time_out_with_a_point(name):
+    model = market_split(slack=True)
+    start = pyo.ComponentMap((x, 0) for x in model.x.values())
+    outcome = get_solver(name).solve(model, start=start, time_limit=1.0)
+    assert outcome.status is Status.FEASIBLE
+    for variable in model.component_data_objects(pyo.Var):
+        variable.set_value(outcome.point.get(variable, 0), skip_validation=True)
+    assert all(min(x.value, abs(1 - x.value)) < 1e-5 for x in model.x.values())
+    assert all(abs(row.body() - row.ub) < 1e-2 for row in model.rows.values())
+    assert outcome.bound <= 5.001
+
+
+def test_a_time_out_with_no_point(name):
+    outcome = get_solver(name).solve(market_split(slack=False), start=None, time_limit=0.5)
+    assert (outcome.status, outcome.point) == (Status.UNKNOWN, None) and outcome.bound <= 5.001
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+def test_solve_out_of_time_keeps_a_valid_set_and_a_true_bound(name, presolve):
+    noise = np.triu(np.random.default_rng(0).random((150, 150) if presolve else (60, 60)), 1)
+    problem = divsel.Problem(
+        noise + noise.T + np.eye(len(noise)), divsel.Sharpe("precomputed"), 20, 20
+    )
+    solution = divsel.solve(problem, name, presolve, time_limit=0.3)
+    best_known = problem.value(divsel.heuristics.local_search(problem, shakes=200))
+    assert solution.status == "feasible" and problem.check(solution.indices).valid
+    assert max(solution.value, best_known) <= solution.bound < math.inf
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+def test_solve_out_of_time_with_no_set(name, presolve):
+    class Halves:
+        def rows(self, z):
+            return z.T, z.sum(axis=0) // 2, z.sum(axis=0) // 2
+
+    weights = np.random.default_rng(1).integers(100, size=(70, 8))
+    solution = divsel.solve(divsel.Problem(weights, constraints=[Halves()]), name, presolve, 0.3)
+    assert (solution.status, len(solution.indices)) == ("unknown", 0) and solution.bound > 0
+
+
+def test_native_options_reach_the_solver(name):
+    limit = {"highs": "time_limit", "scip": "limits/time", "gurobi": "TimeLimit"}
+    limit |= {"cplex": "timelimit", "cbc": "seconds", "glpk": "tmlim"}
+    solver = get_solver(name, **{limit[name]: 1 if name == "glpk" else 0.1})
+    assert solver.solve(market_split(False), start=None, time_limit=math.inf).point is None
+
+
+def test_an_unknown_option_is_refused(name):
+    with pytest.raises(SolverError, match=name):
+        get_solver(name, no_such_option=3).solve(market_split(True), start=None, time_limit=1)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_stops_the_solver(name):
+    script = (
+        "import divsel_solvers, tests.solvers.test_backends as t; model = t.market_split(False)\n"
+        f"solver = divsel_solvers.get_solver({name!r}); solver.fault(); print(flush=True)\n"
+        "solver.solve(model, start=None, time_limit=600)"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:
+        try:
+            child.stdout.readline()
+            time.sleep(0.7)
+            child.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in child.communicate(timeout=20)[1]
+        finally:
+            child.kill()
+
+
+@pytest.mark.parametrize("name", ["gurobi", "cplex"], indirect=True)
+def test_a_licence_that_is_too_small_says_so(name):
+    costs = np.random.default_rng(0).uniform(1, 2, 2500)
+    problem = divsel.Problem(costs, constraints=[divsel.Budget(100)])
+    try:
+        solution = divsel.solve(problem, name, presolve=False)
+    except SolverError as error:
+        assert "licence is too small" in str(error)
+    else:  # a full licence
+        assert solution.value == (np.sort(costs).cumsum() <= 100).sum()
+
+
+def test_it_is_listed_as_available(name):
+    assert BACKENDS[name]().fault() is None and name in divsel.available_solvers()
+
+
+def test_a_missing_solver_says_how_to_install_it(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "glpk" not in divsel.available_solvers()
+    with pytest.raises(SolverError, match="glpk is not installed: apt-get install glpk-utils"):
+        divsel.select([0], [False], [1], fdr=0.5, solver="glpk")
+    with pytest.raises(SolverError, match="unknown solver 'mosek'"):
+        get_solver("mosek")
+
+
+def test_a_users_own_solver():
+    class Counting:
+        calls = 0
+
+        def solve(self, model, *, start, time_limit):
+            self.calls += 1
+            return get_solver("highs").solve(model, start=start, time_limit=time_limit)
+
+    problem, solver = divsel.Problem([0, 1, 5, 6], divsel.Sharpe(), 2, 2), Counting()
+    solution = divsel.solve(problem, solver, presolve=False)
+    assert list(solution.indices) == [0, 3] and solution.solver_calls == solver.calls > 0
+
+
+def test_a_solver_that_claims_an_optimum_without_a_bound_proves_nothing():
+    class Boastful:
+        def solve(self, model, *, start, time_limit):
+            return Outcome(Status.OPTIMAL, start)
+
+    problem = divsel.Problem([1, 2, 3, 4], constraints=[divsel.Budget(6)])
+    assert divsel.solve(problem, Boastful(), presolve=False).status == "feasible"
