@@ -154,7 +154,7 @@ def seconds(time_limit: float | None) -> float:
 def rate(value: Any, name: str) -> Fraction:
     """An error rate as the decimal that the user wrote: 0.3 is 3/10."""
     if not 0 < real(value, name) < 1:
-        hint = f": for {value}%, write {value / 100:g}" if 1 <= value < 100 else ""
+        hint = f": for {float(value):g}%, write {float(value) / 100:g}" if 1 <= value < 100 else ""
         raise InputError(f"{name} must be strictly between 0 and 1, and is {value}{hint}")
     return Fraction(str(value))
 

@@ -97,8 +97,7 @@ def _tidy(matrix: np.ndarray) -> np.ndarray:
 def _rbf(block: Block) -> Similarity:
     scaled, categories = [], []
     for name, values in columns(block):
-        kind = pd.api.types.infer_dtype(values)
-        if kind in ("string", "categorical") or (kind.startswith("mixed") and "float" not in kind):
+        if _holds_categories(values):
             grouping = Grouping.of_column(values, name)
             if len(grouping.labels) > 1:
                 # Unlike categories are as far apart as two rows of a standardised column are on
@@ -111,6 +110,14 @@ def _rbf(block: Block) -> Similarity:
     stacked = scaled + [codes for codes, _ in categories]
     features = np.column_stack(stacked) if stacked else np.empty((block.shape[0], 0))
     return Similarity(features, partial(_rbf_among, [apart for _, apart in categories]))
+
+
+def _holds_categories(values: Any) -> bool:
+    """A column that is mostly numbers is numeric, so that a stray "n/a" is refused."""
+    kind = pd.api.types.infer_dtype(values)
+    if kind == "string" or kind.startswith("mixed"):
+        return bool(pd.to_numeric(pd.Series(values), errors="coerce").isna().mean() >= 0.5)
+    return bool(kind == "categorical")
 
 
 def _rbf_among(category_distances: list[float], features: np.ndarray) -> np.ndarray:

@@ -37,5 +37,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = f"{error.filename or 'standard output'}: {error.strerror or error}"
     except MemoryError:
         message = "this machine has too little memory for so many rows"
-    say(f"divsel: error: {message}")
+    say(f"divsel: error: {' '.join(message.splitlines())}")
     return BAD_INPUT

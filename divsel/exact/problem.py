@@ -194,11 +194,11 @@ class Problem:
         inputs.choice(form, "the model file's ending", ["mps", "lp"])
         model = self.to_pyomo()
         model.objective.expr, model.objective.sense = -model.objective.expr, pyomo().minimize
-        options = {"symbolic_solver_labels": True}
+        options: dict[str, Any] = {"io_options": {"symbolic_solver_labels": True}}
         if form == "mps":
-            options["skip_objective_sense"] = True
+            options["io_options"]["skip_objective_sense"] = options["int_marker"] = True
         with replacing(path) as draft:
-            model.write(str(draft), format=form, io_options=options, int_marker=True)
+            model.write(str(draft), format=form, **options)
 
 
 def set_faults(members: np.ndarray, low: int, high: int, rows: Rows) -> list[str]:

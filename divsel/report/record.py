@@ -108,7 +108,7 @@ def _dump_problem(problem: Problem) -> dict[str, Any]:
     if isinstance(measure, GroupCounts):
         stored = {"name": name, "groups": measure.grouping.codes, "counted": measure.counted}
     elif isinstance(measure, PairMeasure) and problem.n_rows <= MAX_STORED_SIMILAR_ROWS:
-        pairs = measure.similarity.matrix[np.triu_indices(problem.n_rows, 1)].round(9)
+        pairs = measure.similarity.matrix[np.triu_indices(problem.n_rows, 1)].round(12)
         stored = {"name": name, "score": measure.score._asdict(), "pairs": pairs}
     return {
         "min_size": problem.min_size,

@@ -6,7 +6,7 @@ import threading
 from typing import Any, ClassVar
 
 from .backend import GAP, Backend
-from .protocol import Outcome, Point, Status
+from .protocol import Outcome, Point, SolverError, Status
 
 _ONE_AT_A_TIME = threading.Lock()  # Pyomo keeps one stack of temporary files for all threads
 
@@ -47,6 +47,8 @@ class Executable(Backend):
                 results = program.solve(model, options=options, load_solutions=False, **warm)
             except ApplicationError as error:
                 raise self.failure(error) from error
+        if any(f"No match for {option} " in program._log for option in self.options):  # CBC goes on
+            raise SolverError(f"{self.name} does not take the options {dict(self.options)}")
         ending = str(results.solver.termination_condition)
         point = None
         # Out of time with no integer point, CBC hands back a fractional one.

@@ -49,7 +49,9 @@ def test_the_record_and_the_selection_judge_edits_as_the_definition_does(name):
             value = case.value(picks + 30, run.required_size, 6)
             valid = run.eligible[picks].all() and value > -np.inf
             for check in (run.check(picks), record.check([str(30 + i) for i in picks])):
-                assert check.valid == valid and (not valid or check.value == pytest.approx(value))
+                assert check.valid == valid and (
+                    not valid or check.value == pytest.approx(value, abs=1e-9, rel=1e-9)
+                )
             verdicts.append(valid)
     assert 0 < np.mean(verdicts) < 1
 

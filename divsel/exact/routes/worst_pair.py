@@ -21,7 +21,7 @@ def prove(job: Job) -> None:
     try:
         if not job.find_a_set(shakes=min(200, 200_000 // problem.n_rows)):
             return
-        while job.value < job.bound and _improves(job, matrix):
+        while (job.value < job.bound or not job.presolve) and _improves(job, matrix):
             job.search(shakes=10)
         job.bound = job.value
     finally:
