@@ -52,6 +52,7 @@ class _Proof:
         for part in self.open_sizes():
             self.push(part)
         try:
+            self.share_shifts()
             while self.queue:
                 part = self.queue[0][-1]  # stays queued, so that it counts if time runs out
                 parts = self.advance(part) if self.matters(part.size, part.bound) else []
@@ -98,20 +99,10 @@ class _Proof:
             size, 0 * kinds.count, kinds.count, shift, 1.0 * job.counts, prices, size
         )
         reduced = Reduced(kinds, whole)
-        parts = self.relax(whole, reduced, range(job.problem.min_size, job.problem.max_size + 1))
-        if job.presolve and len(parts) > 4 and 60 < n <= SHIFT_KINDS:
-            whole = min(parts, key=lambda part: abs(part.size - size))
-            self.improve_shift(whole, 2 * self.cutoff(whole.size) - whole.bound)
-            parts = self.relax(whole, reduced, [part.size for part in parts])
-        return parts
-
-    def relax(
-        self, whole: Subproblem, reduced: Reduced, sizes: list[int] | range
-    ) -> list[Subproblem]:
-        """Bound each size, working outwards so that each relaxation starts from its neighbour's."""
         form, first = reduced.kernel_input(whole)
-        larger = [size for size in sizes if size >= whole.size]
-        smaller = [size for size in reversed(sizes) if size < whole.size]
+        # Work outwards, so that each relaxation starts from its neighbour's.
+        larger = range(size, job.problem.max_size + 1)
+        smaller = range(size - 1, job.problem.min_size - 1, -1)
 
         def sweep() -> list[Subproblem]:
             parts = []
@@ -129,6 +120,34 @@ class _Proof:
             return parts
 
         return self.job.run(sweep)
+
+    def share_shifts(self) -> None:
+        """Tune a shift at a few sizes, and let the others use it. A blend of shifts is valid too."""
+        if not (self.job.presolve and 60 < len(self.kinds) <= SHIFT_KINDS):
+            return
+        tuned: dict[int, np.ndarray] = {}
+        while (
+            len(untuned := [part for *_, part in sorted(self.queue) if part.size not in tuned]) > 4
+        ):
+            best_size = self.job.counts.sum()
+            lead = untuned[0] if tuned else min(untuned, key=lambda p: abs(p.size - best_size))
+            self.improve_shift(lead, 2 * self.cutoff(lead.size) - lead.bound)
+            below = max((size for size in tuned if size < lead.size), default=0)
+            above = min((size for size in tuned if size > lead.size), default=math.inf)
+            tuned[lead.size] = lead.shift
+            for part in untuned:
+                if below < part.size < above:
+                    other = below if part.size < lead.size else above
+                    weight = (part.size - lead.size) / (other - lead.size) if other in tuned else 0
+                    shift = (1 - weight) * lead.shift + weight * tuned.get(other, lead.shift)
+                    self.probe(trial := replace(part, shift=shift), 0)
+                    if trial.bound > part.bound:
+                        vars(part).update(vars(trial))
+            parts, self.queue = [part for *_, part in self.queue], []
+            for part in parts:
+                self.push(part)
+            if len(parts) - len(self.queue) < 3 and len(tuned) > len(parts) // 20:
+                break
 
     def advance(self, part: Subproblem) -> list[Subproblem]:
         """Take one step on a subproblem, and return what is left of it."""
