@@ -130,5 +130,6 @@ def _axes(ax: Any) -> Any:
 def _finish(ax: Any, **settings: Any) -> Any:
     ax.set(**settings)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3, frameon=False)
+    columns = 3 if len(ax.get_legend_handles_labels()[1]) == 3 else 2
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=columns, frameon=False)
     return ax

@@ -230,7 +230,8 @@ def search(
                     best[kind] = now.counts[kind]
             if misses >= patience or not low[case] <= size + direction <= high[case]:
                 size = _become(land, now, best, NO)
-                if direction < 0 or best_size > first_size or size == low[case]:
+                only_size = land.core == SIZE and least_violation == 0
+                if direction < 0 or best_size > first_size or size == low[case] or only_size:
                     break
                 direction, misses = -1, 0
             target = size + direction

@@ -14,6 +14,12 @@ from .visible import Visible
 
 UNLIKELY = 1e-3
 """Cells below this share of their step's likeliest get no reward of their own."""
+CAUTION = 3.0
+"""Under constraints, ending with nothing costs this many times what the best cell would gain.
+
+Otherwise the rule stops where a quota is barely met, since the set is largest there, and comes back
+empty in one run out of six.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,20 +98,26 @@ class StoppingRule:
         between = count_distributions(chance, steps, calibration, whole=whole, apart=True)
         visits = np.zeros(before.chance.shape)
         reach(before, between, calibration - before.first[-1], visits)
-        covered = visits > (0 if whole else UNLIKELY * visits.max(axis=1, keepdims=True))
+        unlikely = UNLIKELY ** min(1 + 2 * len(self.plans), 5)  # a forecast that failed may again
+        covered = visits > (0 if whole else unlikely * visits.max(axis=1, keepdims=True))
 
         count = before.first[:, None] + np.arange(before.chance.shape[1])
         low, high = visible.size_limits(steps[:, None], count)
         allowed, empty = (low <= high) & (visits > 0), visible.problem.measure.empty
         j, k = np.nonzero(self._thin(allowed & covered))
-        value, size = np.full(visits.shape, empty), np.zeros(visits.shape)
+        value, size, lost = (np.full(visits.shape, default) for default in (empty, 0.0, 1.0))
         if len(j):
             cells = Cells(steps[j], count[j, k], low[j, k], high[j, k])
-            for table, known in zip((value, size), self._rewards.estimate(cells, chance)):
+            for table, known in zip((value, size, lost), self._rewards.estimate(cells, chance)):
                 _fill(table, allowed, j, k, known)
 
         bonus = self.options.size_bonus * max(value.max(), 0) / (visible.last - visible.calibration)
-        reward, envelope = value + bonus * size, np.full(visits.shape, empty)
+        cautious = len(visible.problem.rows) > 0 and self.options.rewards == "fast"
+        penalty = CAUTION * (value.max() - empty) * cautious
+        reward, envelope = (
+            value + bonus * size - penalty * lost,
+            np.full(lost.shape, empty - penalty),
+        )
         snell(before, between, reward, allowed, 1e-9 * np.abs(reward).max(), envelope, value)
         return Plan(steps, before.first, covered, reward, envelope, allowed, value)
 

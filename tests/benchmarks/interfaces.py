@@ -1,11 +1,13 @@
 """Every feature, through Python and through the command, at three sizes."""
 
+import sys
+
 from tests.benchmarks import jobs
 from tests.benchmarks.timing import show
 
 SIZES = [(100, 30), (1_000, 500), (10_000, 5_000)]  # calibration rows, candidates
 OWN_SIZES = {
-    "exact rewards": [(30, 10), (100, 30), (300, 100)],
+    "exact rewards": [(30, 10), (100, 30), (160, 50)],
     "path": [(100, 30), (500, 100), (1_000, 500)],
     "simulate": [(0, 20), (0, 200), (0, 2_000)],  # splits
 }
@@ -22,4 +24,5 @@ def run(args):
                 {"feature": name, "n": n, "m": m, "Python, s": seconds, "MiB": round(memory)}
                 | {"gap": round(gap, 5), "command, s": whole, "its MiB": round(whole_memory, 0)}
             )
+            print(*rows[-1].values(), file=sys.stderr, flush=True)
     show("Each feature (the command's time is its whole process)", rows)

@@ -1,4 +1,4 @@
-"""Rewards: the forecast mean of each cell's optimal φ, and of that optimum's size."""
+"""Rewards: the forecast mean of each cell's optimal φ."""
 
 from ...objectives.counts import SmallestShare
 from ...objectives.custom import Custom

@@ -28,14 +28,15 @@ class Sampled:
 
     def __init__(self, problem: Problem, options: Options) -> None:
         self.kinds, self.options = Kinds(problem), options
-        self.draws = options.draws or (32 if len(problem.rows) else 10)
-        self.searched = len(problem.rows) > 0 or not isinstance(problem.measure, GroupCounts)
+        constrained = len(problem.rows) > 0  # then the chance of no valid set needs more draws
+        self.draws = options.draws or (64 if constrained else 10)
+        self.searched = constrained or not isinstance(problem.measure, GroupCounts)
         move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
         move *= (1 + self.kinds.patience) // 2 if self.searched else 1
-        self.most_cells = max(WORK // move, 200)
+        self.most_cells = max(WORK // (4 if constrained else 1) // move, 200)
         self.most_steps = self.most_cells // 5
 
-    def estimate(self, cells: Cells, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
         kinds, options, measure = self.kinds, self.options, self.kinds.measure
         # To and fro through each step's cells, so that each is next to the one before.
         backwards = np.unique(cells.step, return_inverse=True)[1] % 2
@@ -53,16 +54,19 @@ class Sampled:
                 assert isinstance(measure, GroupCounts)
                 by_group = np.zeros((len(step), len(measure.counted)), np.int64)
                 by_group[:, measure.grouping.codes] = cases
-                return np.array(measure.optimum(by_group, low, high), dtype=float)
+                return np.array([*measure.optimum(by_group, low, high), np.zeros(len(step))])
             value = search(land, cases, low, high, 0 * kinds.count, BREADTH, kinds.patience)
             found = value >= measure.empty
-            return np.array([np.where(found, value, measure.empty), found * cases.sum(axis=1)])
+            value[~found] = measure.empty
+            return np.array([value, found * cases.sum(axis=1), ~found])
 
-        small = len(step) * len(kinds) < 20_000  # threads would cost more than they save
+        small = (
+            len(step) * (len(kinds) + 100 * self.searched) < 20_000
+        )  # threads would cost more than they save
         draws = in_threads(draw, range(self.draws), 1 if small else options.n_jobs)
-        mean = np.empty((2, len(step)))
+        mean = np.empty((3, len(step)))
         mean[:, route] = sum(progress_bar(options.progress, "rewards", draws, total=self.draws))
-        return mean[0] / self.draws, mean[1] / self.draws
+        return mean / self.draws
 
 
 @kernel

@@ -26,14 +26,14 @@ class Scarcest:
         self.measure = measure
         self.most_steps = int(np.clip(4e6 / (calibration + 1) ** 1.5, 100, 1500))
 
-    def estimate(self, cells: Cells, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
         measure, (steps, line) = self.measure, np.unique(cells.step, return_inverse=True)
         # The groups that do not count act as one more group, which is never truncated.
         n_groups, codes = int(measure.counted.sum()), measure.grouping.codes[: len(chance)]
         codes = np.where(measure.counted, np.cumsum(measure.counted) - 1, n_groups)[codes]
         sizes = np.bincount(codes, minlength=n_groups + 1)
         if sizes[:n_groups].min() == 0:
-            return np.zeros(len(line)), cells.high.astype(float)
+            return np.outer([0.0, 1.0, 0.0], cells.high)
         members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
         rows = np.array([np.searchsorted(group, steps) for group in members])
         most = int(cells.calibration.max())
@@ -42,7 +42,7 @@ class Scarcest:
         for into, count in zip(table, counts):
             into[:, : count.chance.shape[1]] = count.chance
         first = np.array([count.first for count in counts])
-        value, size = np.empty((2, len(line)))
+        means = np.zeros((3, len(line)))
         starts = np.searchsorted(line, np.arange(len(steps) + 1))
         for batch in np.array_split(np.arange(len(steps)), 1 + table.shape[2] * len(line) // 10**6):
             if len(batch):  # in batches, to bound the memory and to let Ctrl-C through
@@ -58,8 +58,8 @@ class Scarcest:
                 best = measure.optimum_given(
                     counts_of, cells.low[part, None], cells.high[part, None]
                 )
-                value[part], size[part] = ((mass * b).sum(axis=1) for b in best)
-        return value, size
+                means[:2, part] = [(mass * b).sum(axis=1) for b in best]
+        return means
 
 
 @kernel

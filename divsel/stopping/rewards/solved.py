@@ -47,7 +47,7 @@ class Solved:
                 f"{MAX_LABELLINGS:,}: {INSTEAD}"
             )
 
-    def estimate(self, cells: Cells, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
         kinds, n_rows, numbers = self.kinds, self.problem.n_rows, dict[Task, int]()
         of_kind = sparse.csr_array((np.ones(n_rows), (np.arange(n_rows), kinds.of_row)))
         mixtures = []
@@ -58,8 +58,8 @@ class Solved:
             tasks = [numbers.setdefault((bits.tobytes(), low), len(numbers)) for bits in packed]
             mixtures.append((np.array(tasks), weights))
         optima = self._solve_all(list(numbers))
-        value, size = np.array([weights @ optima[tasks] for tasks, weights in mixtures]).T
-        return value, size
+        optima = np.column_stack([optima, optima[:, 1] == 0])
+        return np.array([weights @ optima[tasks] for tasks, weights in mixtures]).T
 
     def _labellings(
         self, cells: Cells, chance: np.ndarray
