@@ -10,7 +10,7 @@ import divsel
 
 rng = np.random.default_rng(0)
 group = rng.integers(3, size=20_000)
-y = rng.normal(np.array([-0.4, 0.9, 1.4])[group])  # the first group is good least often
+y = rng.normal(np.array([-0.8, 0.8, 1.6])[group])  # the first group is good least often
 standardised, noise = (y - y.mean()) / y.std(), rng.normal(size=len(y))
 
 rows = []
@@ -18,9 +18,9 @@ for correlation in (0, 0.2, 0.4, 0.6, 0.8, 0.9, 1):
     pred = correlation * standardised + (1 - correlation**2) ** 0.5 * noise
     for forecast in ("exchangeable", "informed"):
         runs = divsel.simulate(
-            *(pred, y > 0, group, 500, 300),
-            repeats=3 if "--small" in sys.argv else 300,
-            fdr=0.3,
+            *(pred, y > 0, group, 500, 150),
+            repeats=3 if "--small" in sys.argv else 200,
+            fdr=0.35,
             objective=divsel.Underrepresentation(),
             forecast=forecast,
             hindsight=True,
