@@ -7,7 +7,7 @@ from chembl import POTENT, compounds
 import divsel
 
 table = compounds()
-measured, library = table[:40], table[40 : 48 if "--small" in sys.argv else 58]
+measured, library = table[:30], table[30 : 38 if "--small" in sys.argv else 50]
 
 result = divsel.select(
     measured.predicted,

@@ -52,7 +52,7 @@ def kernel(table):
 
 
 def adme():
-    """Calibration rows and candidates of Biogen's public ADME set, with outcomes; None if absent."""
+    """Both tables of a split of Biogen's public ADME set, with outcomes; None if absent."""
     if not ADME.is_dir():
         print("\n(Rows on the ADME set are left out: set DIVSEL_ADME to its folder.)")
         return None

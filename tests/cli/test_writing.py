@@ -78,7 +78,7 @@ def test_a_failure_while_writing_leaves_the_earlier_files(error, status, select,
     write(Path("picks.csv"), b"earlier")
     monkeypatch.setattr(Path, "write_bytes", half_of_the_record)
     assert select("--out picks.csv --record run.json").status == status
-    assert sorted(os.listdir()) == ["cal.csv", "new.csv", "picks.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["cal.csv", "new.csv", "picks.csv"]
     assert Path("picks.csv").read_bytes() == b"earlier"
 
 
@@ -93,7 +93,7 @@ def test_a_kill_or_a_full_disk_leaves_the_earlier_file(ending, select):
     ran = in_a_process(prelude, "--out picks.csv")
     assert ran.returncode == {"SIGTERM": 143, "SIGKILL": -signal.SIGKILL, "full": 2}[ending]
     assert Path("picks.csv").read_text() == "earlier" and "Traceback" not in ran.stderr
-    assert ending == "SIGKILL" or len(os.listdir()) == 3
+    assert ending == "SIGKILL" or len(list(Path().iterdir())) == 3
 
 
 def test_it_runs_where_no_cache_can_be_written(select):

@@ -112,8 +112,8 @@ def test_no_time_at_all_still_gives_a_valid_set_and_a_true_bound(objective):
 def test_ctrl_c_stops_presolve(objective):
     script = (
         "import divsel, numpy; z = numpy.random.default_rng(0).random((1500, 200)) < 0.1\n"
-        f"make = lambda n: divsel.Problem(z[:n], divsel.{objective}('tanimoto'), n // 20, n // 20)\n"
-        "divsel.solve(make(80)); print(flush=True); divsel.solve(make(1500), time_limit=600)"
+        f"of = lambda n: divsel.Problem(z[:n], divsel.{objective}('tanimoto'), n // 20, n // 20)\n"
+        "divsel.solve(of(80)); print(flush=True); divsel.solve(of(1500), time_limit=600)"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:

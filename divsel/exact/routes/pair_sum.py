@@ -122,10 +122,10 @@ class _Proof:
         return self.job.run(sweep)
 
     def share_shifts(self) -> None:
-        """Tune a shift at a few sizes, and let the others use it. A blend of shifts is valid too."""
+        """Tune a shift at a few sizes, and give the others a blend, which is valid too."""
         if not (self.job.presolve and 60 < len(self.kinds) <= SHIFT_KINDS):
             return
-        tuned: dict[int, np.ndarray] = {}
+        tuned: dict[float, np.ndarray] = {}
         while (
             len(untuned := [part for *_, part in sorted(self.queue) if part.size not in tuned]) > 4
         ):
