@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from . import attributes, inputs
 from .attributes import Block
 from .errors import InputError, RowError, refuse_rows
+from .grouping import Grouping
 from .options import Options
 from .similarity import refuse_unless_square
 
@@ -69,11 +70,8 @@ class Data:
             self.scores[rows],
             self.good[calibration],
             (first[calibration], last[candidates - (total - len(last))]),
-            [(term, attributes.take_for(term, z, rows)) for term, z in self.terms],
-            [
-                (term, attributes.take_for(term, z, candidates - (total - z.shape[0])))
-                for term, z in self.final_terms
-            ],
+            [_subset(term, z, rows) for term, z in self.terms],
+            [_subset(term, z, candidates - (total - z.shape[0])) for term, z in self.final_terms],
         )
 
     @property
@@ -101,6 +99,14 @@ class Data:
             is_new = int(rows[0] >= self.n)
             error.rows = rows - self.n if is_new else rows[rows < self.n]
             raise inputs.locate(error, ("z_cal", "z_new")[is_new], self.labels[is_new]) from None
+
+
+def _subset(term: Any, block: Block, rows: np.ndarray) -> tuple[Any, Block]:
+    """A group that the term names must be in the whole block, but need not be in these rows."""
+    if named := getattr(term, "named_groups", None):
+        grouping = Grouping.of(block)
+        term = replace(term, _vouched=tuple(grouping.labels[grouping.code(g)] for g in named))
+    return term, attributes.take_for(term, block, rows)
 
 
 def _scores(predictions: np.ndarray, options: Options) -> np.ndarray:

@@ -35,7 +35,7 @@ class DiverseSelector(base.BaseEstimator):
     prefit : bool
         The estimator is already fitted, and not on the calibration rows.
     good_value : optional
-        The good class, where the outcomes are labels other than 0 and 1.
+        The good class, or a list of them, where the outcomes are labels other than 0 and 1.
     good_above, good_below, best, min_size, max_size, constraints, order, forecast, rewards, \
 draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
         As in `select`.
@@ -102,7 +102,10 @@ draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
         self._options()
         inputs.row_labels(X=X, y=y)
         has_threshold = self.good_above is not None or self.good_below is not None
-        on_goodness = has_threshold and _is_classifier(self.estimator)
+        # A classifier cannot learn numbers, nor a regressor labels. Both can learn what is good.
+        on_goodness = (
+            has_threshold if _is_classifier(self.estimator) else self.good_value is not None
+        )
         model = base.clone(self.estimator, safe=False)
         model.fit(X, self._good(y, "y") if on_goodness else y, **fit_params)
         self.estimator_, self._trained_on = model, _row_hashes(X, y)
@@ -162,7 +165,10 @@ draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
         with inputs.naming(name, labels):
             values = inputs.vector(y, name).astype(object)
             refuse_rows(pd.isna(values), "a missing value", "drop or fill it")
-        return values == self.good_value
+        listed = (
+            self.good_value if pd.api.types.is_list_like(self.good_value) else [self.good_value]
+        )
+        return np.any([values == value for value in listed], axis=0)
 
     def _raw_predictions(self, X: Any, labels: pd.Index | None) -> pd.DataFrame:
         """A column for each class of a classifier, or else the one prediction."""

@@ -1,7 +1,7 @@
 """Group labels become numbered groups."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,10 @@ class Grouping:
     def take(self, rows: np.ndarray) -> "Grouping":
         """The same groups, over those rows."""
         return Grouping(self.codes[rows], self.labels)
+
+    def including(self, labels: Iterable[Hashable]) -> "Grouping":
+        """The same groups, and with no rows any of these that is not among them."""
+        return Grouping(self.codes, tuple(dict.fromkeys([*self.labels, *labels])))
 
     def counts(self, rows: Any = slice(None)) -> np.ndarray:
         """How many of those rows each group has."""

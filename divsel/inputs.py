@@ -184,7 +184,10 @@ def positions(indices: Any, n_rows: int) -> np.ndarray:
     else:
         listed = list(indices)
         if not all(isinstance(i, Integral) and not isinstance(i, bool) for i in listed):
-            raise InputError("indices must be integer positions, not a mask, labels or floats")
+            raise InputError(
+                "indices must be integer positions, not a mask, labels or floats: "
+                "use np.flatnonzero(mask), or table.index.get_indexer(labels)"
+            )
         array = np.array(listed, dtype=object)
     outside = array[(array < 0) | (array >= n_rows)]
     if len(outside):

@@ -1,5 +1,6 @@
 """The order of the sweep. It never depends on a row's place in the input, or on its table."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,10 @@ def _content_keys(term: Any, block: Block, scores: np.ndarray) -> list[np.ndarra
     return [profile[content], content]
 
 
+def _spelled(value: Any) -> str:
+    return str(float(value) + 0.0 if isinstance(value, Real | np.bool_) else value)
+
+
 def _bits(values: np.ndarray) -> np.ndarray:
     return (values + 0.0).view(np.uint64)
 
@@ -82,7 +87,9 @@ def _content_rank(block: Block, hashed: bool) -> np.ndarray:
         return np.array([place[row] for row in rows])
     values = np.asarray(block).reshape(block.shape[0], -1)
     if hashed or values.dtype.kind not in "biuf":
-        values = pd.util.hash_pandas_object(pd.DataFrame(values).astype(str), index=False)
+        if values.dtype.kind not in "biuf":  # 1 and 1.0 are one value, whichever table has which
+            values = np.frompyfunc(_spelled, 1, 1)(values)
+        values = pd.util.hash_pandas_object(pd.DataFrame(values), index=False)
     values = np.asarray(values).reshape(block.shape[0], -1)
     if values.shape[1] == 1:
         return np.unique(values[:, 0], return_inverse=True)[1]

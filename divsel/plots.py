@@ -25,19 +25,18 @@ def group_shares(selection: Selection, ax: Any = None) -> Any:
     if grouping is None:
         raise InputError("this selection has no groups: they come from the objective or a Quota")
     shares, ax = share_table(selection._swept, grouping), _axes(ax)
-    title = "Group shares"
-    if len(shares) > MOST_GROUPS:
-        title += f": the {MOST_GROUPS} largest of {len(shares):,}"
-        shares = shares.iloc[
-            np.argsort(-shares.max(axis=1).to_numpy(), kind="stable")[:MOST_GROUPS]
-        ]
+    if len(shares) > MOST_GROUPS:  # too many to name, so show how evenly each set spreads
+        for (name, values), colour in zip(shares.items(), (OURS, PLAIN)):
+            present = np.sort(values[values > 0])[::-1]
+            ax.stairs(present, color=colour, linewidth=1.5, label=name)
+        return _finish(ax, title="Group shares", xlabel="groups, largest first", ylabel="share")
     places = np.arange(len(shares))
     for (name, values), offset, colour in zip(shares.items(), (-0.2, 0.2), (OURS, PLAIN)):
         ax.barh(places + offset, values, 0.4, color=colour, label=name)
     names = [name if len(name) <= 24 else f"{name[:23]}…" for name in shares.index]
     ax.set_yticks(places, names, parse_math=False)  # a "$" in a name is not mathematics
     ax.set_ylim(len(shares) - 0.5, -0.5)
-    return _finish(ax, title=title, xlabel="share of the set")
+    return _finish(ax, title="Group shares", xlabel="share of the set")
 
 
 def candidate_map(selection: Selection, ax: Any = None) -> Any:
@@ -72,8 +71,8 @@ def sweep(selection: Selection, ax: Any = None, max_steps: int = 60) -> Any:
     possible = path[path.eligible >= path.required_size]
     for name, style in (
         ("optimum", {"color": FAINT, "marker": ".", "label": "optimum, in hindsight"}),
-        ("reward", {"color": PLAIN, "label": "reward: stop here"}),
-        ("envelope", {"color": OURS, "linestyle": "--", "label": "envelope: stop at best"}),
+        ("reward", {"color": PLAIN, "label": "reward, with its size bonus"}),
+        ("envelope", {"color": OURS, "linestyle": "--", "label": "envelope of the reward"}),
     ):
         known = possible.dropna(subset=name)
         ax.plot(known.step, known[name], **style)

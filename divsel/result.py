@@ -167,7 +167,7 @@ class Selection:
         left_out = (
             "eligible, but not in the best set" if len(self) else "eligible, but no set was chosen"
         )
-        beyond = "not eligible: predicted below the cut-off" if self.step else "no one is eligible"
+        beyond = "not eligible: ranked behind the cut-off" if self.step else "no one is eligible"
         columns = {
             "prediction": data.predictions[data.n :],
             "p_value": self.p_values,

@@ -16,6 +16,7 @@ from .grouping import Grouping
 from .inputs import choice, numbers
 
 MAX_SIMILAR_ROWS = 20_000
+MOST_CATEGORIES = 50  # in a column where most rows have their own
 ROUNDING = 1e-6
 
 SimilarityOption = str | Callable[[Any, Any], Any]
@@ -45,6 +46,15 @@ class Similarity:
         count = self.features.shape[0]
         refuse_too_many(count)
         return self.among(self.features) if count else np.empty((0, 0))
+
+    def equal_rows(self) -> np.ndarray | None:
+        """A number for each distinct row, where there are so few that the matrix would be waste."""
+        count = self.features.shape[0]
+        refuse_too_many(count)
+        if count < 500 or not self.semidefinite or sparse.issparse(self.features):
+            return None
+        codes = np.unique(self.features, axis=0, return_inverse=True)[1].ravel()
+        return codes if 2 * codes.max() < count else None
 
     def take(self, rows: np.ndarray) -> "Similarity":
         """The same similarity over those rows. A matrix already computed is reused."""
@@ -99,6 +109,12 @@ def _rbf(block: Block) -> Similarity:
     for name, values in columns(block):
         if _holds_categories(values):
             grouping = Grouping.of_column(values, name)
+            if len(grouping.labels) > max(MOST_CATEGORIES, len(grouping.codes) / 2):
+                raise InputError(
+                    f"{'z' if name is None else repr(name)} holds text that hardly repeats, so as "
+                    "categories all rows would be equally unlike. For SMILES, use "
+                    "the similarity 'tanimoto' (in the command, --smiles); leave out IDs"
+                )
             if len(grouping.labels) > 1:
                 # Unlike categories are as far apart as two rows of a standardised column are on
                 # average, a squared distance of 2.

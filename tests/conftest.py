@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+SCALE = float(os.environ.get("DIVSEL_REPEATS", 1))
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -12,7 +14,7 @@ settings.load_profile("seeded")
 @pytest.fixture
 def repeats():
     """Scales a count of random cases by DIVSEL_REPEATS, for a longer run than the usual one."""
-    return lambda count: max(1, round(count * float(os.environ.get("DIVSEL_REPEATS", 1))))
+    return lambda count: max(1, round(count * SCALE))
 
 
 @pytest.fixture(scope="session")

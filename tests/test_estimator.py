@@ -107,3 +107,10 @@ def test_steps_out_of_order_are_refused():
         selector.fit(X, Y).select(X)
     with pytest.raises(divsel.InputError, match="'yes' never occurs"):
         run(DiverseSelector(LogisticRegression(), good_value="yes"), np.where(Y > 0, "Y", "N"))
+
+
+def test_several_good_classes_and_a_regressor_on_labels():
+    grade = np.digitize(Y, [0, 1])
+    for model in (LogisticRegression(), LinearRegression()):
+        result = run(DiverseSelector(model, good_value=[0, 1], fdr=0.1), grade)
+        assert len(result) > 30 and (grade[NEW][result.indices] < 2).mean() > 0.8

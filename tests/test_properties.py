@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import divsel
 from divsel.report.record import Record
 from tests import naive
+from tests.conftest import SCALE
 
 FINITE = st.one_of(st.integers(-2, 2), st.floats(allow_nan=False, allow_infinity=False))
 JUNK = st.sampled_from(
@@ -70,13 +71,13 @@ def assert_valid_or_refused(call):
     assert Record.loads(record).check(list(map(str, result.ids))).valid
 
 
-@settings(max_examples=300)
+@settings(max_examples=round(300 * SCALE))
 @given(calls())
 def test_any_numbers(call):
     assert_valid_or_refused(call)
 
 
-@settings(max_examples=300)
+@settings(max_examples=round(300 * SCALE))
 @given(calls(), st.data())
 def test_junk_in_any_argument(call, data):
     others = [

@@ -78,3 +78,8 @@ def test_a_function_is_called_on_the_swept_rows_only():
 def test_too_many_rows_are_refused_before_the_matrix_is_made():
     with pytest.raises(divsel.InputError, match="300,000 rows, and the limit is 20,000"):
         divsel.solve(divsel.Problem(np.arange(300_000.0), divsel.Sharpe()))
+
+
+def test_smiles_are_not_taken_for_categories():
+    with pytest.raises(divsel.InputError, match="use the similarity 'tanimoto'"):
+        matrix(["C" * length for length in range(1, 80)], "rbf")

@@ -1,6 +1,7 @@
 """The command line's grammar and help. It imports nothing slow."""
 
 import argparse
+import csv
 from fractions import Fraction
 from typing import Any
 
@@ -138,8 +139,8 @@ def _outcomes(sub: argparse.ArgumentParser) -> Any:
     group = sub.add_argument_group("what is good")
     group.add_argument("--outcome", required=True, metavar="COL", help="the measured result")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--good-above", type=float, metavar="X", help="good is strictly above this")
-    add("--good-below", type=float, metavar="X", help="good is strictly below this")
+    add("--good-above", type=number, metavar="X", help="good is strictly above this")
+    add("--good-below", type=number, metavar="X", help="good is strictly below this")
     add(
         "--good-value",
         metavar="TEXT",
@@ -162,11 +163,20 @@ def _outcomes(sub: argparse.ArgumentParser) -> Any:
 def _request(sub: argparse.ArgumentParser) -> Any:
     group = sub.add_argument_group("what is diverse")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--group", metavar="COL", help="each row's group; alone, implies underrepresentation")
+    add(
+        "--group",
+        action=_Once,
+        metavar="COL",
+        help="each row's group; alone, implies underrepresentation",
+    )
     add("--scaffolds", action="store_true", help="group --smiles by scaffold; implies coverage")
     add = group.add_mutually_exclusive_group().add_argument
     add(
-        "--features", type=_names, metavar="COL,COL", help="compare by these; alone, implies sharpe"
+        "--features",
+        type=_names,
+        action="extend",
+        metavar="COL,COL",
+        help="compare by these; alone, implies sharpe",
     )
     add("--smiles", metavar="COL", help="compare by Tanimoto similarity; alone, implies sharpe")
     add = group.add_argument
@@ -226,10 +236,23 @@ def _files(sub: argparse.ArgumentParser, out: str) -> Any:
     return group
 
 
+class Percentage(float):
+    """A number that was written with a %."""
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(namespace, self.dest) not in (None, value):
+            parser.error(f"{flag} takes one column: to group by two, join them into one")
+        setattr(namespace, self.dest, value)
+
+
 def number(text: str) -> float:
     """0.4, 40% or 2/5."""
     try:
-        return float(Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+        return (
+            Percentage(Fraction(text[:-1]) / 100) if text.endswith("%") else float(Fraction(text))
+        )
     except (ValueError, ZeroDivisionError, OverflowError):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 0.4") from None
 
@@ -239,7 +262,7 @@ def _numbers(text: str) -> list[float]:
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
+    return [name.strip() for name in next(csv.reader([text])) if name.strip()]
 
 
 def _named(text: str) -> tuple[str | None, float]:

@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
     print(f"Valid: these {len(picks):,} picks keep the guarantee and the constraints.")
     if record.problem is not None and picks and not math.isnan(verdict.value):
         print(
-            f"Their {record.problem.measure.name} is {verdict.value:.6g}, and the run's was "
+            f"For {record.problem.measure.name} they reach {verdict.value:.6g}, and the run "
             f"{record.value:.6g}: they give up {max(verdict.gap, 0):.2%} of the best possible."
         )
     return 0

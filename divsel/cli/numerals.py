@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 or 1.234,5 or 1 234,5, perhaps with a unit of money."""
+"""Numbers as people write them: 1,234.5 or 1.234,5 or 1 234,5, perhaps with a currency or a %."""
 
 import math
 import re
@@ -20,6 +20,7 @@ def readings(texts: Sequence[str] | np.ndarray) -> dict[str, np.ndarray]:
     joined = "\0".join(texts).translate(_SIGNS)
     if len(set(_MONEY.findall(joined))) == 1:  # sums in two currencies cannot be compared
         joined = _MONEY.sub("", joined)
+    joined = re.sub(r"(?<=\d)\s*%", "e-2", joined)
     cells, found = joined.split("\0")[: len(texts)], {}
     for name, (thousands, decimals) in _MARKS.items():
         bare = re.sub(rf"[{thousands}'’\s]", "", joined).replace(decimals, ".").split("\0")

@@ -2,21 +2,29 @@
 
 import re
 from argparse import Namespace
+from collections import Counter
 
 import numpy as np
 
 from ..errors import InputError
 from ..inputs import real
 from . import numerals
+from .arguments import Percentage
+from .console import say
 from .table import Table
 
-MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>"}
+MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
+MISSING |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}
 _QUALIFIED = re.compile(r"(<=|>=|[<>≤≥=])?\s*(.*)", re.DOTALL)
 
 
 def read_outcomes(table: Table, args: Namespace) -> tuple[np.ndarray, np.ndarray]:
     """Whether each row is good; and a number that is higher for better outcomes, to learn from."""
     texts = table.text(args.outcome)
+    threshold = args.good_below if args.good_above is None else args.good_above
+    if threshold and not isinstance(threshold, Percentage):
+        in_per_cent = np.array([text.endswith("%") for text in texts])
+        table.refuse(in_per_cent, "a percentage", "write the threshold with a % too", args.outcome)
     if args.good_above is not None:
         return _beyond(table, args.outcome, texts, 1, real(args.good_above, "good_above"))
     if args.good_below is not None:
@@ -39,6 +47,9 @@ def read_outcomes(table: Table, args: Namespace) -> tuple[np.ndarray, np.ndarray
             f"{args.outcome!r}, which has {seen}"
         )
     good = np.asarray(words == wanted, dtype=bool)
+    if len(bad := Counter(words[~good])) > 1:
+        listed = ", ".join(f"{word!r} ({count:,})" for word, count in bad.most_common(12))
+        say(f"These outcomes count as bad: {listed}{', ...' * (len(bad) > 12)}")
     return good, good.astype(float)
 
 

@@ -58,9 +58,14 @@ class Predictions:
 
 
 def _halves(described: pd.DataFrame, merit: np.ndarray, seed: int) -> list[np.ndarray]:
-    """A random split that the order of the rows in the file does not affect."""
+    """A random split that the order of the rows in the file does not affect.
+
+    The content enters the seed. One fixed shuffle of sorted rows would short the calibration half
+    of the same kind of row on every data set, which breaks the guarantee.
+    """
     content = pd.util.hash_pandas_object(described.set_index(merit)).to_numpy()
-    shuffle = np.random.default_rng([inputs.whole(seed, "seed"), 4]).permutation(len(content))
+    entropy = [inputs.whole(seed, "seed"), 4, int(content.sum())]
+    shuffle = np.random.default_rng(entropy).permutation(len(content))
     return np.split(np.argsort(content, kind="stable")[shuffle], [len(content) // 2])
 
 

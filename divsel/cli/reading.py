@@ -24,9 +24,12 @@ from ..errors import InputError, optional
 from ..inputs import MAX_ROWS
 from .table import Table, plain_name
 
-HEADER_WITHIN = 100  # rows
+HEADER_WITHIN, FOOTER_ROWS = 100, 6
 SEPARATORS = "\t;,|"
-_TOTALS = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
+_TOTALS = re.compile(
+    r"\s*((grand )?totals?|sum|average|avg|mean|median|sd|st\.? ?dev|std|min|max|count):?\s*",
+    re.IGNORECASE,
+)
 _WORKBOOK = re.compile(r"(.*\.(?:xls[xmb]?|ods))(?::(.+))?", re.IGNORECASE)
 
 
@@ -206,12 +209,14 @@ def _frame(source: str, header: list[str], rows: Iterable[list[str]], first: int
 
 
 def _refuse_totals(source: str, frame: pd.DataFrame) -> None:
-    """A last row of sums would pass for the best predicted candidate."""
-    for place, cell in enumerate(frame.iloc[-1] if len(frame) > 1 else ()):
-        if _TOTALS.fullmatch(cell) and (frame.iloc[:, place] == cell).sum() == 1:
+    """A footer of sums or means would pass for candidates, and often for the best predicted."""
+    for number, row in frame.iloc[1:].tail(FOOTER_ROWS).iterrows():
+        place, cell = next((i, cell) for i, cell in enumerate(row) if cell.strip())
+        # A surname or a state can be such a word too, but then its row is as full as the first.
+        is_sparse = sum(map(bool, row)) < sum(map(bool, frame.iloc[0]))
+        is_plain = len(cell.strip()) > 3 and (frame.iloc[:, place] == cell).sum() == 1
+        if _TOTALS.fullmatch(cell) and (is_sparse or is_plain):
             raise InputError(
-                f"{source} seems to end in a row of totals ({cell!r} at row {frame.index[-1]}): "
+                f"{source} seems to end in a row of totals ({cell!r} at row {number}): "
                 "delete it or, if it is data, move it up"
             )
-        if cell.strip():
-            break

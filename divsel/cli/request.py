@@ -131,6 +131,8 @@ def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
         texts = [table.text(name) for table in tables]
         is_number = numerals.are_numbers(np.concatenate(texts)) if args.features else np.zeros(0)
         numeric = 2 * is_number.sum() > len(is_number)
+        if args.features and not numeric:
+            say(f"The feature {name!r} is text, so its values count as categories.")
         columns[name] = [t.numbers(name, x) for t, x in zip(tables, texts)] if numeric else texts
     return columns
 

@@ -11,7 +11,7 @@ from .predicting import Predictions
 from .reading import read_table
 from .request import Request, attribute_columns, budget_columns, refuse_leak
 from .table import Table, locating
-from .writing import check_outputs, deliver, picture, table_bytes
+from .writing import check_outputs, deliver, picture, rows_bytes
 
 
 def run(args: Namespace) -> int:
@@ -44,15 +44,19 @@ def run(args: Namespace) -> int:
             **request.options(args),
         )
 
-    picks = candidates.cells.iloc[selection.indices].copy()
     name = "divsel_p_value" if "p_value" in candidates else "p_value"
-    picks.insert(picks.shape[1], name, selection.p_values[selection.indices], allow_duplicates=True)
-    files = {args.out: table_bytes(picks, args.out)}
+    added = {name: selection.p_values[selection.indices]}
+    files = {args.out: rows_bytes(candidates, selection.indices, added, args.out)}
     if args.record is not None:
         files[args.record] = selection.to_json().encode()
     if args.plot is not None:
         files[args.plot] = picture(selection, args.plot)
     say(in_flags(selection.summary()))
+    if args.smiles and (seen := len({*known.text(args.smiles)} & {*candidates.text(args.smiles)})):
+        say(
+            f"\nWarning: {seen:,} of the candidates' SMILES are in {known.source} too. The "
+            "guarantee is for compounds that are not yet measured."
+        )
     deliver(files)
     return 0
 

@@ -11,7 +11,7 @@ from .console import in_flags, say
 from .reading import read_table
 from .request import Request, attribute_columns, budget_columns
 from .table import locating
-from .writing import check_outputs, deliver, table_bytes
+from .writing import check_outputs, deliver, rows_bytes
 
 
 def run(args: Namespace) -> int:
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     files = {} if args.write is None else {args.write: _model(problem, Path(args.write).suffix)}
     solution = solve(problem, args.solver, args.presolve, args.time_limit)
     say(in_flags(_summary(problem, solution, args.solver)))
-    deliver(files | {args.out: table_bytes(table.cells.iloc[solution.indices], args.out)})
+    deliver(files | {args.out: rows_bytes(table, solution.indices, {}, args.out)})
     return 0
 
 
@@ -53,6 +53,6 @@ def _summary(problem: Problem, solution: Solution, solver: str) -> str:
             f"not proven optimal: the bound is {solution.bound:.6g}, a gap of {solution.gap:.3%}"
         )
     return (
-        f"Chose {len(solution.indices):,} of {problem.n_rows:,} rows, with a "
-        f"{problem.measure.name} of {solution.value:.6g} ({proof})."
+        f"Chose {len(solution.indices):,} of {problem.n_rows:,} rows; "
+        f"{problem.measure.name}: {solution.value:.6g} ({proof})."
     )

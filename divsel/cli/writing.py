@@ -17,6 +17,7 @@ from ..errors import InputError, optional
 from ..files import replacing
 from . import numerals
 from .reading import file_of
+from .table import Table
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
@@ -81,6 +82,18 @@ def picture(result: Any, path: str) -> bytes:
 
     overview(result).savefig(content := io.BytesIO(), format=Path(path).suffix[1:].lower())
     return content.getvalue()
+
+
+def rows_bytes(table: Table, rows: Any, added: Mapping[str, Any], path: str | None) -> bytes:
+    """Some rows of an input table, with more columns. From Parquet to Parquet, types are kept."""
+    frame = table.cells.iloc[rows]
+    if all(Path(name or "").suffix.lower() == ".parquet" for name in (table.source, path)):
+        parquet = optional("pyarrow.parquet", "pyarrow", "parquet")
+        typed = parquet.read_table(table.source).to_pandas(
+            ignore_metadata=True, types_mapper=pd.ArrowDtype
+        )
+        frame = typed.iloc[frame.index - 2][list(frame)]  # row 1 is the header
+    return table_bytes(pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1), path)
 
 
 def table_bytes(frame: pd.DataFrame, path: str | None) -> bytes:

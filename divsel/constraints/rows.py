@@ -11,6 +11,7 @@ from scipy import sparse
 from ..attributes import Block
 from ..errors import InputError
 
+LARGEST = 1e100
 ROUNDING = 1e-13
 """Relative slack for sums of floats, so that 0.1 + 0.2 fits a limit of 0.3."""
 
@@ -98,7 +99,7 @@ class Rows:
         scale = 2.0 ** np.ceil(np.log2(np.where(largest > 0, largest, 1)))  # loses no bit
         matrix.data /= scale[row]
         unreachable = -matrix.shape[1] - 1.0
-        return matrix, np.maximum(self.limits / scale, unreachable)
+        return matrix, np.maximum(self.limits, unreachable * scale) / scale
 
 
 def _checked(name: str, rows: Any, n_columns: int) -> tuple[Any, np.ndarray, np.ndarray]:
@@ -113,6 +114,8 @@ def _checked(name: str, rows: Any, n_columns: int) -> tuple[Any, np.ndarray, np.
         raise InputError(f"{name}.rows(z) must give A a column for each of the {n_columns} rows")
     if not (np.isfinite(matrix.data).all() and (lower < np.inf).all() and (upper > -np.inf).all()):
         raise InputError(f"{name}.rows(z) has NaN or a misplaced infinity; no limit is ±inf")
+    if np.abs(matrix.data).max(initial=0) > LARGEST:
+        raise InputError(f"{name} reads a number beyond {LARGEST:g}: rescale its column")
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix, lower, upper

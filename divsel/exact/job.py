@@ -61,16 +61,20 @@ class Job:
             raise OutOfTime
         return left
 
-    def run(self, work: Callable[[], T], *, timed: bool = True) -> T:
+    def run(self, work: Callable[[], T], *, timed: bool = True, long: bool = False) -> T:
         """Run compiled code. Long work is left behind at the time limit, or on Ctrl-C."""
         if timed:
             self.seconds_left()
-        if len(self.kinds) <= QUICK_KINDS:
+        if len(self.kinds) <= QUICK_KINDS and not long:
             return work()
         future = in_background(work)
-        while not wait([future], timeout=0.05).done:
-            if timed:
-                self.seconds_left()
+        try:
+            while not wait([future], timeout=0.05).done:
+                if timed:
+                    self.seconds_left()
+        except KeyboardInterrupt:
+            self.deadline = 0.0  # the work left behind ends when it next looks at the clock
+            raise
         return future.result()
 
     def offer(self, counts: np.ndarray) -> bool:

@@ -70,19 +70,21 @@ class Kinds:
         group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
         n_groups, (starts, row, weight) = 0, compressed(matrix, by_column=True)
         if isinstance(measure, GroupCounts):
-            n_groups = int(measure.counted.sum())
-            number = np.where(measure.counted, np.cumsum(measure.counted) - 1, n_groups)
-            group = number[measure.grouping.codes]
+            n_groups, group = int(measure.counted.sum()), measure.counted_codes
             # Where the counts do not decide, lean to the kinds that use up least of the limits.
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
             np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
             bias /= 2 * bias.max() + 1e-300
+        # No less than `Rows.broken` allows any set, or presolve would rule out valid ones.
+        slack = (
+            ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
+        )
         return Landscape(
             int(measure.core),
             measure.score,
             np.empty((0, 0)) if measure.similarity is None else measure.similarity.matrix,
             *(group, n_groups, bias),
-            *(starts, row, weight, limits + ROUNDING * np.abs(limits)),
+            *(starts, row, weight, limits + slack),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )
 

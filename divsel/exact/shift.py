@@ -4,9 +4,12 @@ On 0/1 vectors xᵀΣx = xᵀ(Σ − D)x + dᵀx, so each such d gives a convex 
 for every size, and for every subset of the rows.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import blas, lapack
 
+NEWTON_STEPS, HALVINGS = 40, 30
 FALL = 0.4  # of the barrier, each time that Newton's method is near the central path
 CLOSE = 0.1  # the share of the way to the cutoff that may be left unclaimed
 
@@ -30,19 +33,26 @@ def uniform_shift(matrix: np.ndarray) -> np.ndarray:
 
 
 def best_shift(
-    matrix: np.ndarray, linear: np.ndarray, total: float, start: np.ndarray, cutoff: float
+    matrix: np.ndarray,
+    linear: np.ndarray,
+    total: float,
+    start: np.ndarray,
+    cutoff: float,
+    tick: Callable[[], object],
 ) -> np.ndarray:
     """The shift with nearly the best bound on min xᵀΣx + cᵀx over 0/1 vectors with Σx = total.
 
     This is the dual of the semidefinite relaxation. With x(d) the relaxed minimiser and H the
     inverse of Σ − D along the constraint, Newton's method maximises bound(d) + μ log det(Σ − D),
     whose gradient is x − x² − μ diag H and whose Hessian is −(½ s sᵀ + μ H) ∘ H, s = 1 − 2x.
-    The barrier μ falls until the bound passes `cutoff`, or can gain little more.
+    The barrier μ falls until the bound passes `cutoff`, or can gain little more. `tick` is called
+    at each step, and raises to stop the work.
     """
     n, sums = len(matrix), matrix.sum(axis=0)
     shift, step, barrier = start.copy(), np.full(n, -0.1), 0.0
-    for _ in range(40):
-        for _ in range(30):
+    for _ in range(NEWTON_STEPS):
+        tick()
+        for _ in range(HALVINGS):  # until the shift is valid
             factor, failed = lapack.dpotrf(centred(matrix, shift + step).T, overwrite_a=1)
             if not failed:
                 break

@@ -1,7 +1,7 @@
 """Objectives that read only how many members each group has."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +28,7 @@ class Underrepresentation:
 
     on: On = None
     groups: Iterable[Hashable] | None = None
+    _vouched: tuple[Hashable, ...] = field(default=(), repr=False)  # as in `Quota`
 
     def __post_init__(self) -> None:
         if self.groups is not None:
@@ -36,11 +37,16 @@ class Underrepresentation:
             if not self.groups:
                 raise InputError("groups is empty: name the groups to balance, or leave it out")
 
+    @property
+    def named_groups(self) -> list[Hashable]:
+        """The groups to balance, if they were named."""
+        return list(self.groups or ())
+
     def bind(self, z: Block) -> "SmallestShare":
         """This objective on the rows of `z`."""
-        grouping = Grouping.of(z)
+        grouping = Grouping.of(z).including(self._vouched)
         counted = np.full(len(grouping.labels), self.groups is None)
-        counted[[grouping.code(label) for label in self.groups or ()]] = True
+        counted[[grouping.code(label) for label in self.named_groups]] = True
         return SmallestShare(grouping, counted)
 
     def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray]:
@@ -77,6 +83,12 @@ class GroupCounts(Measure):
     @property
     def shown_grouping(self) -> Grouping | None:
         return self.grouping if self.counted.any() else None
+
+    @property
+    def counted_codes(self) -> np.ndarray:
+        """Each row's number among the counted groups. All other groups share the next number."""
+        numbers = np.where(self.counted, np.cumsum(self.counted) - 1, self.counted.sum())
+        return numbers[self.grouping.codes]
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, grouping=self.grouping.take(rows))

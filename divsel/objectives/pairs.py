@@ -91,6 +91,8 @@ class PairSum(PairMeasure):
         return (varying * size**score.size_power / score.weight) ** (1 / score.power)
 
     def twins(self) -> np.ndarray:
+        if (equal := self.similarity.equal_rows()) is not None:
+            return equal
         matrix = self.similarity.matrix
         first = matrix.argmax(axis=1)  # the first row that is fully similar
         for row in np.flatnonzero(first != np.arange(len(first))):

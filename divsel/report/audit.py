@@ -18,7 +18,9 @@ def faults_of_edit(
     if (rows < 0).any():
         outside = ids[picks[rows < 0]].tolist()
         listed = ", ".join(map(repr, outside[:5])) + (", ..." if len(outside) > 5 else "")
-        faults.append(f"the guarantee does not cover candidates that are not eligible: {listed}")
+        faults.append(
+            f"the guarantee does not cover IDs that are unknown or not eligible: {listed}"
+        )
     if len(picks) < required_size:
         faults.append(
             f"the guarantee needs at least {required_size} members, and it has {len(picks)}"

@@ -13,7 +13,7 @@ MAX_COLUMNS = 200
 
 
 def warnings(data: Data) -> list[str]:
-    """Columns that differ between the tables, and predictions that run the wrong way."""
+    """Columns that differ between the tables, outcomes all of a kind, and reversed predictions."""
     compared = {"the predictions": data.scores}
     for term, block in data.terms:
         if (
@@ -31,6 +31,11 @@ def warnings(data: Data) -> list[str]:
             "calibration rows and candidates that come from the same population."
         )
     good, bad = int(data.good.sum()), int((~data.good).sum())
+    if data.n and not (good and bad):
+        found.append(
+            f"{'every' if good else 'no'} calibration row counts as good. Check the threshold, "
+            "and its units."
+        )
     if good and bad:
         # Mann-Whitney: the chance that a good row is ranked behind a bad one.
         ranks = pd.Series(data.scores[: data.n]).rank().to_numpy()

@@ -79,7 +79,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | np.ndarray):
         return [_plain(item) for item in value]
     if is_dataclass(value) and type(value).__module__.startswith("divsel"):
-        settings = {f.name: getattr(value, f.name) for f in fields(value)}
+        settings = {f.name: getattr(value, f.name) for f in fields(value) if f.name[0] != "_"}
         return _plain({"type": type(value).__name__, **settings})
     if isinstance(value, float):
         return value if math.isfinite(value) else None

@@ -46,7 +46,8 @@ def comparison(selection: "Selection") -> pd.DataFrame:
     pool, sets = selection._pool, (selection.indices, selection.conformal)
     rows = {"size": [f"{len(members):,}" for members in sets]}
     if pool.options.objective is not None:
-        rows[pool.measure.name] = [f"{v:.4g}" for v in (selection.value, selection.conformal_value)]
+        values = selection.value, selection.conformal_value
+        rows[pool.measure.name] = [f"{v:.4g}" if len(s) else "-" for v, s in zip(values, sets)]
     if (similarity := pool.measure.similarity) is not None:
         totals = [similarity.take(np.sort(pool.place[s])).matrix.sum() for s in sets]
         rows["mean similarity"] = [
@@ -67,8 +68,9 @@ def notes(selection: "Selection") -> list[str]:
         found.append(selection.reason)
     else:
         found.append(
-            f"{selection.eligible.sum():,} candidates were eligible, and the guarantee needs at "
-            f"least {selection.required_size:,} of them."
+            f"{pool.data.good.sum():,} of the {pool.data.n:,} calibration rows are good. The best "
+            f"ranked {selection.eligible.sum():,} candidates were eligible, and the guarantee "
+            f"needs at least {selection.required_size:,} of them."
         )
         found += _on_groups(selection)
     if selection.status == "feasible":

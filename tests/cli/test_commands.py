@@ -17,7 +17,10 @@ REQUESTS = {
         "order": "balanced",
     },
     "--features x,cost --seed 3": {"objective": Sharpe(on=["x", "cost"]), "seed": 3},
-    "--features x,site --max-size 9": {"objective": Sharpe(on=["x", "site"]), "max_size": 9},
+    "--features x --features site --max-size 9": {
+        "objective": Sharpe(on=["x", "site"]),
+        "max_size": 9,
+    },
     "--smiles smiles": {"objective": Sharpe("tanimoto", "smiles")},
     "--smiles smiles --scaffolds --max-size 6": {
         "objective": divsel.Coverage("ring"),
@@ -129,6 +132,7 @@ def test_help_has_an_example(name, command):
     [
         ("--group site --features x", "--objective"),
         ("--features x,Y", "would leak"),
+        ("--group site --group cost", "takes one column"),
         ("--group y", "would leak"),
         ("--group sight", "cal.csv has no column 'sight'; did you mean 'site'?"),
         ("--group site --min-share Paris=0.2", "no group 'Paris'"),

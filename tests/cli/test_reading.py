@@ -102,6 +102,7 @@ def test_numbers(rows, expected, tmp_path):
         (">1", "≤ 1", "--good-above 1"),
         ("<1", ">=1", "--good-below 1 --best high"),
         ("Hit ", "miss", "--good-value hit"),
+        ("37.6%", "37.5 %", "--good-above 37.5%"),
         ("TRUE", "false", ""),
         ("1.0", "0", ""),
     ],
@@ -120,6 +121,8 @@ def test_censored_and_text_outcomes(good, bad, flag, select, tables):
         ("<3", "--good-below 1", "could be good or bad at row 5"),
         ("NaN", "--good-above 1", "no number at row 5"),
         ("n/a", "--good-value 2.25", "missing outcome at row 5"),
+        ("Not tested", "--good-value 2.25", "missing outcome at row 5"),
+        ("40%", "--good-above 1", "write the threshold with a % too"),
         ("", "--good-value 2.25", "empty cell at row 5"),
         ("0.5", "--good-value yes", "'yes' never occurs"),
         ("0.5", "", "--good-above or --good-below"),
@@ -162,3 +165,9 @@ def test_a_damaged_file_gives_a_result_or_one_message(select, tables, data):
     )
     ran = select(FLAGS, new=name)
     assert ran.status == 0 or name in ran.refusal
+
+
+def test_a_footer_of_two_rows(select):
+    with Path("new.csv").open("a") as file:
+        file.write("Mean,0.1,,,,\nSD,9.1,,,,\n")
+    assert "row of totals ('Mean' at row 42)" in select().refusal

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 SELECT = "select cal.csv new.csv --prediction pred --outcome y --good-above 1 --fdr 0.25"
@@ -116,3 +117,11 @@ def test_it_runs_where_no_cache_can_be_written(select):
 def test_a_missing_extra_is_named_with_its_install_command(module, flags, extra, tables):
     ran = in_a_process(f"import sys; sys.modules[{module!r}] = None", flags)
     assert ran.returncode == 2 and f'pip install ".[{extra}]"' in ran.stderr
+
+
+def test_parquet_keeps_its_types(select, tables):
+    tables[1].to_parquet("new.parquet", index=False)
+    assert select("--out picks.parquet", new="new.parquet").status == 0
+    picks = pq.read_table("picks.parquet").drop_columns("p_value")
+    assert picks.schema.types == pq.read_schema("new.parquet").types
+    assert picks["id"].to_pylist() == list(select().table.id)

@@ -141,3 +141,33 @@ def test_limits_hold_to_the_written_decimal():
     assert divsel.solve(divsel.Problem([1e9, 1e9 + 1], constraints=[divsel.Budget(2e9)])).value == 1
     quota = divsel.Quota(min_share={"a": 0.3})
     assert divsel.solve(divsel.Problem(["a"] * 3 + ["b"] * 20, constraints=[quota])).value == 10
+
+
+@pytest.mark.parametrize("presolve", [True, False])
+def test_costs_of_both_signs_that_cancel_only_up_to_rounding(presolve):
+    z = pd.DataFrame({"x": [0, 5, 10, 10.1, 10.2], "cost": [0.1, 0.2, -0.3, 0, 0]})
+    problem = divsel.Problem(z, divsel.Sharpe(on="x"), 3, 3, [divsel.Budget(0, "cost")])
+    assert list(divsel.solve(problem, presolve=presolve).indices) == [0, 1, 2]
+
+
+def test_a_budget_on_many_rows_takes_the_cheapest():
+    costs = np.random.default_rng(0).random(3000)
+    solution = divsel.solve(divsel.Problem(costs, constraints=[divsel.Budget(300)]))
+    assert (solution.status, solution.value) == ("optimal", (np.sort(costs).cumsum() <= 300).sum())
+
+
+def test_many_rows_of_few_kinds_need_no_large_matrix():
+    problem = divsel.Problem(np.arange(8000) % 5, divsel.Sharpe("group"), max_size=20)
+    assert divsel.solve(problem).value == pytest.approx(5**0.5)
+    assert "matrix" not in vars(problem.measure.similarity)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_free_size_equals_the_best_fixed_size(seed):
+    bits = np.random.default_rng(seed).binomial(1, 0.15, (70, 60))
+    free, *fixed = (
+        divsel.solve(divsel.Problem(bits, divsel.Sharpe("tanimoto"), *sizes))
+        for sizes in [(1, 70), *((k, k) for k in range(1, 71))]
+    )
+    assert free.status == "optimal"
+    assert free.value == pytest.approx(max(solution.value for solution in fixed), rel=1e-6)

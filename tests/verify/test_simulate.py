@@ -138,3 +138,12 @@ def test_the_same_tables_serially_on_processes_and_on_dask():
 def test_refusals(options, message):
     with pytest.raises(divsel.InputError, match=message):
         divsel.simulate(PRED, GOOD, **SMALL | options)
+
+
+def test_a_named_group_may_be_absent_from_a_split():
+    groups = np.where(np.arange(400) < 2, "rare", "usual")
+    asked = {"objective": divsel.Underrepresentation(groups=["rare", "usual"]), **SMALL}
+    quota = divsel.Quota(max_count={"rare": 1})
+    assert divsel.simulate(PRED, GOOD, groups, constraints=[quota], **asked).runs["size"].all()
+    with pytest.raises(divsel.InputError, match="no group 'rare'"):
+        divsel.simulate(PRED, GOOD, ["usual"] * 400, **asked)

@@ -1,10 +1,13 @@
 """Group objectives: a closed form, or a small MILP over the counts."""
 
 import math
+from bisect import bisect
 from typing import cast
 
+import numpy as np
+
 from ...objectives.counts import GroupCounts
-from ..job import Job
+from ..job import QUICK_KINDS, Job
 
 
 def prove(job: Job) -> None:
@@ -18,11 +21,21 @@ def prove(job: Job) -> None:
         if job.offer_rows(unconstrained):
             return
     try:
+        _offer_cheapest(job, int(size))
         job.search(0)
         if not (job.presolve and job.value == job.bound and job.counts.sum() == size):
             _solve(job, measure)
     finally:
         job.prefer_best_ranked()
+
+
+def _offer_cheapest(job: Job, most: int) -> None:
+    """Start from the rows that use up least of the limits: adding them one by one is quadratic."""
+    if len(job.kinds) > QUICK_KINDS:
+        order = np.argsort(job.kinds.landscape.bias[job.kinds.of_row], kind="stable")
+        broken = job.problem.rows.broken
+        size = bisect(range(1, most + 1), False, key=lambda k: bool(broken(order[:k])))
+        job.offer(job.kinds.counts(order[:size]))
 
 
 def _solve(job: Job, measure: GroupCounts) -> None:

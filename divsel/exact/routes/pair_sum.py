@@ -24,6 +24,10 @@ SOLVER_KINDS = 30
 """With this many open kinds or fewer, what probing cannot finish goes to the solver."""
 SHIFT_KINDS = 2_000
 """With more open kinds than this, a better shift takes longer than users wait."""
+LAST_PASSES = 2_000_000
+"""What probing may spend before the solver takes over: a few seconds."""
+SMALL_KINDS, FEW_SIZES = 60, 4
+"""Up to these, tuning each size's own shift costs less than sharing one."""
 
 
 def prove(job: Job) -> None:
@@ -123,31 +127,38 @@ class _Proof:
 
     def share_shifts(self) -> None:
         """Tune a shift at a few sizes, and give the others a blend, which is valid too."""
-        if not (self.job.presolve and 60 < len(self.kinds) <= SHIFT_KINDS):
+        if not (self.job.presolve and SMALL_KINDS < len(self.kinds) <= SHIFT_KINDS):
             return
-        tuned: dict[float, np.ndarray] = {}
-        while (
-            len(untuned := [part for *_, part in sorted(self.queue) if part.size not in tuned]) > 4
-        ):
-            best_size = self.job.counts.sum()
+        tuned, best_size = dict[float, np.ndarray](), self.job.counts.sum()
+        while True:
+            parts = [part for *_, part in sorted(self.queue)]
+            untuned = [part for part in parts if part.size not in tuned]
+            if len(untuned) <= FEW_SIZES:
+                return
             lead = untuned[0] if tuned else min(untuned, key=lambda p: abs(p.size - best_size))
-            self.improve_shift(lead, 2 * self.cutoff(lead.size) - lead.bound)
-            below = max((size for size in tuned if size < lead.size), default=0)
-            above = min((size for size in tuned if size > lead.size), default=math.inf)
-            tuned[lead.size] = lead.shift
-            for part in untuned:
-                if below < part.size < above:
-                    other = below if part.size < lead.size else above
-                    weight = (part.size - lead.size) / (other - lead.size) if other in tuned else 0
-                    shift = (1 - weight) * lead.shift + weight * tuned.get(other, lead.shift)
-                    self.probe(trial := replace(part, shift=shift), 0)
-                    if trial.bound > part.bound:
-                        vars(part).update(vars(trial))
-            parts, self.queue = [part for *_, part in self.queue], []
+            self.improve_shift(lead, 2 * self.cutoff(lead.size) - lead.bound)  # with room to spare
+            parts = [self.blended(part, lead, tuned) for part in parts]
+            self.queue.clear()  # only now, so that every size counts if time runs out
             for part in parts:
                 self.push(part)
+            tuned[lead.size] = lead.shift
+            # Go on while a round rules out several sizes, or one in twenty has no shift of its own.
             if len(parts) - len(self.queue) < 3 and len(tuned) > len(parts) // 20:
-                break
+                return
+
+    def blended(
+        self, part: Subproblem, lead: Subproblem, tuned: dict[float, np.ndarray]
+    ) -> Subproblem:
+        """The subproblem with a shift between the lead's and the next tuned one, if that helps."""
+        side = np.sign(part.size - lead.size)
+        beyond = [size for size in tuned if np.sign(size - lead.size) == side]
+        other = min(beyond, key=lambda size: side * size, default=math.inf)
+        weight = abs((part.size - lead.size) / (other - lead.size))
+        if weight >= 1:
+            return part
+        shift = (1 - weight) * lead.shift + weight * tuned.get(other, lead.shift)
+        self.probe(trial := replace(part, shift=shift), 0)
+        return trial if trial.bound > part.bound else part
 
     def advance(self, part: Subproblem) -> list[Subproblem]:
         """Take one step on a subproblem, and return what is left of it."""
@@ -162,7 +173,7 @@ class _Proof:
                 job.search(shakes=8)
                 self.shaken = True
             self.improve_shift(part, self.cutoff(part.size))
-            self.probe(part, 500 + 40 * n_open if n_open > SOLVER_KINDS else 2_000_000)
+            self.probe(part, 500 + 40 * n_open if n_open > SOLVER_KINDS else LAST_PASSES)
             left = len(part.open)
             shrank = left < 0.8 * n_open or left <= SOLVER_KINDS < n_open
             return [replace(part, next=Next.SHIFT if shrank else Next.SPLIT)]
@@ -180,13 +191,15 @@ class _Proof:
         bound, found = job.run(
             lambda: branch.explore(
                 form, root, size, cutoff - reduced.constant, margin, passes, best
-            )
+            ),
+            long=passes >= LAST_PASSES,
         )
+        counts[reduced.open] += best
+        if found and not job.offer(counts):  # it breaks a row by a hair, so the bound is void
+            return
         reduced.absorb(root, part)
         part.bound = max(part.bound, bound + reduced.constant)
         if found:
-            counts[reduced.open] += best
-            job.offer(counts)
             job.search(0)
 
     def improve_shift(self, part: Subproblem, cutoff: float) -> None:
@@ -200,7 +213,14 @@ class _Proof:
         cutoff -= reduced.constant + base @ (crowding + reduced.linear + pull) - rent
         linear, size = reduced.linear + 2 * crowding + pull, part.size - reduced.held - base.sum()
         shift = self.job.run(
-            lambda: best_shift(reduced.matrix, linear, size, part.shift[reduced.open], cutoff)
+            lambda: best_shift(
+                reduced.matrix,
+                linear,
+                size,
+                part.shift[reduced.open],
+                cutoff,
+                self.job.seconds_left,
+            )
         )
         # Below 0, a shift costs a kind with many rows more than the 0/1 model reckons.
         if (shift >= part.shift[reduced.open].clip(max=0))[reduced.room > 1].all():

@@ -29,8 +29,7 @@ class Scarcest:
     def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
         measure, (steps, line) = self.measure, np.unique(cells.step, return_inverse=True)
         # The groups that do not count act as one more group, which is never truncated.
-        n_groups, codes = int(measure.counted.sum()), measure.grouping.codes[: len(chance)]
-        codes = np.where(measure.counted, np.cumsum(measure.counted) - 1, n_groups)[codes]
+        n_groups, codes = int(measure.counted.sum()), measure.counted_codes[: len(chance)]
         sizes = np.bincount(codes, minlength=n_groups + 1)
         if sizes[:n_groups].min() == 0:
             return np.outer([0.0, 1.0, 0.0], cells.high)

@@ -1,5 +1,6 @@
 """Rewards from proven optima: the exact mode and, on a coarse grid, a user's own objective."""
 
+import logging
 import math
 import time
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ from ...parallel import in_workers, progress_bar, workers
 from ..counting import count_distributions
 from ..visible import Visible
 from .cells import UNLIMITED, Cells
+
+log = logging.getLogger(__name__)
 
 MAX_LABELLINGS = 10_000_000
 MAX_HOURS = 24
@@ -103,6 +106,8 @@ class Solved:
                     )
             bar.update(len(optima))
             each = (time.perf_counter() - began) / max(len(pilot), 1)
+            if (minutes := each * len(tasks) / n_workers / 60) > 1:
+                log.warning("The exact rewards will take about %.0f minutes.", minutes)
             batch = int(np.clip(0.1 / (each + 1e-9), 1, 1 + len(tasks) // (4 * n_workers)))
             batches = [shuffled[i : i + batch] for i in range(PILOT, len(tasks), batch)]
             for found in in_workers(work, batches, options.n_jobs):
