@@ -6,13 +6,22 @@ import numpy as np
 
 from . import attributes, inputs
 from .constraints import Rows
-from .data import Data
+from .data import Data, Terms
 from .exact.problem import Problem
 from .objectives import bind
+from .objectives.measure import Measure
 from .options import Options
 from .ordering import sweep_order
 from .stopping.sweep import Sweep
 from .stopping.visible import Visible
+
+
+def bind_terms(
+    terms: Terms, options: Options, n_rows: int, among: np.ndarray
+) -> tuple[Measure, list[Rows]]:
+    """The objective on all rows, and the constraints on those `among` them."""
+    objective, *constraints = [(None, None), *terms] if options.objective is None else terms
+    return bind(*objective, n_rows), [Rows.of(*term, among) for term in constraints]
 
 
 class Pool:
@@ -28,11 +37,9 @@ class Pool:
         is_calibration = self.order[: len(block_end) - 1] < data.n
         self.sweep = Sweep.of(is_calibration, block_end, data.n, data.m, options.alpha)
         self.terms = [(term, attributes.take_for(term, z, self.order)) for term, z in data.terms]
-        swept, has_objective = np.arange(self.sweep.last), options.objective is not None
+        swept = np.arange(self.sweep.last)
         with data.naming(self.order):
-            block = self.terms[0][1] if has_objective else None
-            self.measure = bind(options.objective, block, len(self.order))
-            parts = [Rows.of(*term, swept) for term in self.terms[has_objective:]]
+            self.measure, parts = bind_terms(self.terms, options, len(self.order), swept)
         low, high = inputs.size_limits(options.min_size, options.max_size, len(swept))
         self._swept = Problem.of(self.measure.take(swept), Rows.stack(parts, len(swept)), low, high)
         candidates = self.order[swept] - data.n

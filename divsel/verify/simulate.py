@@ -10,13 +10,11 @@ from scipy import sparse
 
 from .. import attributes, inputs
 from ..conformal import plain_selection
-from ..constraints import Rows
 from ..data import Data, Terms
 from ..errors import InputError
-from ..objectives import bind
 from ..options import Options
 from ..parallel import in_workers, progress_bar
-from ..pool import Pool
+from ..pool import Pool, bind_terms
 from ..report import hindsight as hindsight_report
 from ..result import Selection
 from ..selection import finish, with_defaults
@@ -109,10 +107,7 @@ def _checked_table(pred: Any, y: Any, z: Any, options: Options) -> tuple[Data, s
 
     with inputs.naming("z", table.labels[0]):
         table = replace(table, terms=ready(table.terms), final_terms=ready(table.final_terms))
-        has_objective = options.objective is not None
-        measure = bind(options.objective, table.terms[0][1] if has_objective else None, table.n)
-        for term, block in table.terms[has_objective:] + table.final_terms:
-            Rows.of(term, block, np.arange(0))
+        measure, _ = bind_terms(table.terms + table.final_terms, options, table.n, np.arange(0))
     return table, measure.name
 
 

@@ -19,7 +19,7 @@ def draw(seed, name, kinds, most_rows):
 
 
 def assert_optimal(case, low, high, **options):
-    solution = divsel.solve(case.problem(low, high), **options)
+    solution = divsel.solve(case.problem(low, high), time_limit=None, **options)
     optimum = case.optimum(np.arange(len(case.z)), low, high)
     if optimum == -np.inf:
         assert (solution.status, len(solution.indices)) == ("infeasible", 0)
