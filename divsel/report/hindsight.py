@@ -47,6 +47,7 @@ def path(selection: "Selection", max_steps: int) -> pd.DataFrame:
         steps = np.union1d(kept, [selection.step or sweep.last])
     counts = sweep.calibration[steps]
     known = np.array([tables.get(step, (math.nan, math.nan)) for step in steps]).reshape(-1, 2)
+    known = np.maximum(known, pool.measure.empty)  # the rule's dread of ending empty is no φ
     bar = progress_bar(pool.options.progress, "optima", steps)
     return pd.DataFrame(
         {

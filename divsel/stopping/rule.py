@@ -14,8 +14,8 @@ from .visible import Visible
 
 UNLIKELY = 1e-3
 """Cells below this share of their step's likeliest get no reward of their own."""
-CAUTION = 3.0
-"""Under constraints, ending with nothing costs this many times what the best cell would gain.
+CAUTION = 2.0
+"""Ending with nothing costs this many times what the best cell would gain.
 
 Otherwise the rule stops where a quota is barely met, since the set is largest there, and comes back
 empty in one run out of six.
@@ -112,7 +112,7 @@ class StoppingRule:
                 _fill(table, allowed, j, k, known)
 
         bonus = self.options.size_bonus * max(value.max(), 0) / (visible.last - visible.calibration)
-        cautious = len(visible.problem.rows) > 0 and self.options.rewards == "fast"
+        cautious = self.options.rewards == "fast" and self.options.size_bonus > 0
         penalty = CAUTION * (value.max() - empty) * cautious
         reward, envelope = (
             value + bonus * size - penalty * lost,

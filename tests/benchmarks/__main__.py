@@ -7,7 +7,8 @@ from importlib import import_module
 
 from tests.benchmarks.timing import yardstick
 
-PARTS = ["quality", "exact", "scale", "interfaces", "compounds"]
+# A child process inherits its parent's peak memory, so the parts that measure it come first.
+PARTS = ["scale", "interfaces", "quality", "exact", "compounds"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")
@@ -20,5 +21,5 @@ if unknown := set(args.parts) - set(PARTS):
 args.yardstick = yardstick()
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 print(f"one yardstick is {args.yardstick:.3f} s")
-for part in args.parts or PARTS:
+for part in sorted(args.parts or PARTS, key=PARTS.index):
     import_module(f"tests.benchmarks.{part}").run(args)
