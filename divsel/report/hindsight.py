@@ -1,37 +1,45 @@
 """Each observed step's optimum. No stopping rule can beat the best of them."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ..exact.solve import solve
-from ..parallel import progress_bar
+from ..parallel import in_workers, progress_bar
 from ..pool import Pool
 
 if TYPE_CHECKING:
     from ..result import Selection
 
 
-def optimum_at(pool: Pool, step: int) -> float:
-    """The proven optimum at a step, the empty set included; NaN if time ran out."""
-    options, empty = pool.options, pool.measure.empty
-    if step - pool.sweep.calibration[step] < pool.sweep.required_size(step):
-        return empty
-    solution = solve(pool.problem_at(step), options.solver, options.presolve, options.time_limit)
-    if solution.bound <= empty:
-        return empty
-    return max(solution.value, empty) if solution.status == "optimal" else math.nan
+def optima(pool: Pool, steps: np.ndarray) -> list[float]:
+    """The proven optimum at each rising step, the empty set included; NaN if time ran out."""
+    options, empty, found = pool.options, pool.measure.empty, list[float]()
+    solved, size = -1, 0  # how many were eligible at the last proof, and its set's size
+    for step in steps.tolist():
+        eligible, required = step - pool.sweep.calibration[step], pool.sweep.required_size(step)
+        if eligible < required:
+            found.append(empty)
+        elif eligible == solved and size >= required:  # the same rows, and that set still serves
+            found.append(found[-1])
+        else:
+            best = solve(
+                pool.problem_at(step), options.solver, options.presolve, options.time_limit
+            )
+            proven = max(best.value, empty) if best.status == "optimal" else math.nan
+            found.append(empty if best.bound <= empty else proven)
+            solved, size = eligible, len(best.indices) * (best.status == "optimal")
+    return found
 
 
 def limit(pool: Pool) -> float:
     """The best optimum of any step. While K stays the same, a later step is never worse."""
     steps = pool.sweep.steps
     last_of_its_size = np.diff(pool.sweep.required[pool.sweep.calibration[steps]], append=-1) != 0
-    return float(
-        np.max([pool.measure.empty, *(optimum_at(pool, s) for s in steps[last_of_its_size])])
-    )
+    return float(np.max([pool.measure.empty, *optima(pool, steps[last_of_its_size])]))
 
 
 def path(selection: "Selection", max_steps: int) -> pd.DataFrame:
@@ -48,7 +56,9 @@ def path(selection: "Selection", max_steps: int) -> pd.DataFrame:
     counts = sweep.calibration[steps]
     known = np.array([tables.get(step, (math.nan, math.nan)) for step in steps]).reshape(-1, 2)
     known = np.maximum(known, pool.measure.empty)  # the rule's dread of ending empty is no φ
-    bar = progress_bar(pool.options.progress, "optima", steps)
+    runs = np.array_split(steps, max(min(len(steps) // 4, 40), 1))
+    proofs = in_workers(partial(optima, pool), runs, pool.options.n_jobs)
+    bar = progress_bar(pool.options.progress, "optima", proofs, total=len(runs))
     return pd.DataFrame(
         {
             "step": steps,
@@ -57,6 +67,6 @@ def path(selection: "Selection", max_steps: int) -> pd.DataFrame:
             "required_size": sweep.required[counts],
             "reward": known[:, 0],
             "envelope": known[:, 1],
-            "optimum": np.array([optimum_at(pool, step) for step in bar], dtype=float),
+            "optimum": np.concatenate(list(bar)),
         }
     )

@@ -11,7 +11,7 @@ from rdkit.SimDivFilters.rdSimDivPickers import MaxMinPicker
 
 import divsel
 from divsel import Apart, Budget, Quota, Sharpe
-from divsel.report.hindsight import optimum_at
+from divsel.report.hindsight import optima
 from tests.benchmarks import data
 from tests.benchmarks.timing import show, timed
 
@@ -38,7 +38,7 @@ def one_split(table, name, seed):
     result, seconds = timed(partial(select, table, name, n_jobs=1))
     pool, bad = result._pool, (table.measured[result.ids] >= 1.5).sum()
     possible = len(result) or any(
-        optimum_at(pool, s) > pool.measure.empty for s in pool.sweep.steps
+        value > pool.measure.empty for value in optima(pool, pool.sweep.steps)
     )
     return {"request": name, "empty": float(not len(result)) if possible else np.nan} | {
         **{"value": result.value, "size": len(result), "fdr": bad / max(len(result), 1)},
