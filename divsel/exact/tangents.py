@@ -22,18 +22,11 @@ from .shift import centred
 from .subproblem import Reduced, Subproblem
 
 TANGENTS = np.array([-0.8, -0.55, -0.35, -0.2, -0.08, 0.08, 0.2, 0.35, 0.55, 0.8])
-PATIENCE = 5
 SLACK = 1e-6  # the solver's own rounding
 
 
-def solve_by_tangents(
-    job: Job, part: Subproblem, cutoff: Callable[[], float], settled: Callable[[], bool]
-) -> None:
-    """Offer every set of `part` that is below the cutoff, which falls as they come.
-
-    The solver cannot tell ties from better sets, and they may be countless. So after a few answers
-    in a row that gain nothing, a bound that is `settled` will do.
-    """
+def solve_by_tangents(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
+    """Offer every set of `part` that is below the cutoff, which falls as they come."""
     pyo, reduced = pyomo(), Reduced(job.kinds, part)
     n, size, shift = len(reduced.open), part.size - reduced.held, part.shift[reduced.open]
     job.undecided |= (part.low < part.high)[job.kinds.of_row]
@@ -66,7 +59,6 @@ def solve_by_tangents(
     point: np.ndarray | None = (job.counts - part.low)[reduced.open]  # the best set, to begin with
     if job.counts.sum() != part.size or ((job.counts < part.low) | (job.counts > part.high)).any():
         point = None
-    idle = 0
     while True:
         if point is not None:
             exclude(model, point)
@@ -77,12 +69,10 @@ def solve_by_tangents(
         if point is not None:
             counts = part.low.copy()
             counts[reduced.open] += point
-            before = job.value
             job.offer(counts)
-            idle = 0 if job.value > before else idle + 1
         if not finished:
             raise OutOfTime
-        if point is None or part.bound >= cutoff() or (idle >= PATIENCE and settled()):
+        if point is None or part.bound >= cutoff():
             return
 
 

@@ -24,8 +24,6 @@ SOLVER_KINDS = 30
 """With this many open kinds or fewer, what probing cannot finish goes to the solver."""
 SHIFT_KINDS = 2_000
 """With more open kinds than this, a better shift takes longer than users wait."""
-NEAR_TIE = 5e-7
-"""Half of the gap that still counts as optimal."""
 LAST_PASSES = 2_000_000
 """What probing may spend before the solver takes over: a few seconds."""
 SMALL_KINDS, FEW_SIZES = 60, 4
@@ -49,9 +47,8 @@ class _Proof:
         self.job, self.kinds = job, job.kinds
         self.measure = cast(PairSum, job.kinds.measure)
         # Sets within this of the best are not looked for. Large problems have many near ties.
-        self.tolerance = 1e-10 if job.problem.n_rows <= 60 else NEAR_TIE
+        self.tolerance = 1e-10 if job.problem.n_rows <= 60 else 5e-7
         self.queue: list[tuple[float, int, Subproblem]] = []
-        self.unclaimed = -math.inf  # the best φ that a subproblem given up among ties could hold
         self.order, self.shaken = count(), False
 
     def run(self) -> None:
@@ -68,7 +65,7 @@ class _Proof:
                     self.push(successor)
         finally:
             ceilings = [self.ceiling(part) for *_, part in self.queue]
-            job.bound = min(job.bound, max([self.target, self.unclaimed, *ceilings]))
+            job.bound = min(job.bound, max([self.target, *ceilings]))
             for *_, part in self.queue:
                 job.undecided |= (part.low < part.high)[self.kinds.of_row]
 
@@ -182,14 +179,7 @@ class _Proof:
             return [replace(part, next=Next.SHIFT if shrank else Next.SPLIT)]
         elif n_open > SOLVER_KINDS:
             return self.split(part)
-        solve_by_tangents(
-            job,
-            part,
-            lambda: self.cutoff(part.size),
-            lambda: self.ceiling(part) <= job.value + NEAR_TIE * abs(job.value),
-        )
-        if part.bound < self.cutoff(part.size):
-            self.unclaimed = max(self.unclaimed, self.ceiling(part))
+        solve_by_tangents(job, part, lambda: self.cutoff(part.size))
         return []
 
     def probe(self, part: Subproblem, passes: int) -> None:
