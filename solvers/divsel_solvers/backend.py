@@ -26,6 +26,7 @@ class Backend:
     needs: ClassVar[str]  # the module or program
     install: ClassVar[str]
     statuses: ClassVar[Mapping[Any, Status]]  # every kind of limit maps to UNKNOWN
+    interrupted: ClassVar[tuple[Any, ...]] = ()  # statuses of a solver that takes Ctrl-C for itself
     warm_start: ClassVar[bool] = True
 
     def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
@@ -54,6 +55,8 @@ class Backend:
 
     def decode(self, native: Any, point: Point | None, bound: float) -> Outcome:
         """Translate the solver's own status through its table."""
+        if native in self.interrupted:
+            raise KeyboardInterrupt
         if native not in self.statuses:
             raise SolverError(f"{self.name} failed with the status {native!s}")
         status = self.statuses[native]

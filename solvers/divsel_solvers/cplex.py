@@ -14,6 +14,7 @@ class Cplex(Backend):
     name = "cplex"
     needs = "cplex"
     install = "pip install cplex (the extra 'cplex')"
+    interrupted = (113, 114)
     statuses: ClassVar = {
         101: Status.OPTIMAL,
         102: Status.OPTIMAL,  # within the gap
@@ -55,7 +56,5 @@ class Cplex(Backend):
             too_large = error.args[2] == cplex.exceptions.error_codes.CPXERR_RESTRICTED_VERSION
             raise self.failure(error, licence=too_large) from error
         solution = native.solution
-        if solution.get_status() in (113, 114):  # aborted: CPLEX takes Ctrl-C for itself
-            raise KeyboardInterrupt
         point = matrix.point(solution.get_values()) if solution.is_primal_feasible() else None
         return self.decode(solution.get_status(), point, solution.MIP.get_best_objective())

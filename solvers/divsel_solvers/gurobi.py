@@ -16,6 +16,7 @@ class Gurobi(Backend):
     name = "gurobi"
     needs = "gurobipy"
     install = "pip install gurobipy (the extra 'gurobi')"
+    interrupted = (11,)
     statuses: ClassVar = {
         2: Status.OPTIMAL,
         3: Status.INFEASIBLE,

@@ -158,7 +158,7 @@ def test_a_damaged_file_gives_a_result_or_one_message(select, tables, data):
         name, tables[1][:6].to_csv
     )(name)
     content = Path(name).read_bytes()
-    start = data.draw(st.integers(0, len(content)))
+    start = data.draw(st.integers(0, 9999)) % len(content)  # a workbook's size varies by date
     junk = data.draw(st.binary(max_size=4) | st.text(',;"\n\r\t#=-e. ', max_size=4).map(str.encode))
     Path(name).write_bytes(
         content[:start] + junk + content[start + data.draw(st.integers(0, 30)) :]
