@@ -204,7 +204,7 @@ draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
 
 
 def _is_classifier(model: Any) -> bool:
-    if hasattr(model, "__sklearn_tags__") and isinstance(model, base.BaseEstimator):
+    if isinstance(model, base.BaseEstimator):
         return bool(base.is_classifier(model))
     return hasattr(model, "classes_")
 

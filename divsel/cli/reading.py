@@ -142,7 +142,7 @@ def _sheets(path: Path, content: bytes, name: str | None) -> list[tuple[str, Ite
         raise InputError(f"{path} cannot be read as a workbook: {error}") from error
     if not cells:
         raise InputError(f"{path} has no sheet {name!r}; it has {book.sheet_names}")
-    return [(sheet, (list(map(_as_text, row)) for row in rows)) for sheet, rows in cells.items()]
+    return [(sheet, (list(map(as_text, row)) for row in rows)) for sheet, rows in cells.items()]
 
 
 def _parquet_rows(path: Path, content: bytes) -> Iterator[list[str]]:
@@ -159,10 +159,11 @@ def _parquet_rows(path: Path, content: bytes) -> Iterator[list[str]]:
         with suppress(arrow.ArrowException):  # this keeps a float32's short form
             columns[place] = column.cast(arrow.string())
     yield names
-    yield from (list(map(_as_text, row)) for row in zip(*(c.to_pylist() for c in columns)))
+    yield from (list(map(as_text, row)) for row in zip(*(c.to_pylist() for c in columns)))
 
 
-def _as_text(cell: Any) -> str:
+def as_text(cell: Any) -> str:
+    """A typed cell as it would be written."""
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     return "" if cell is None else str(cell)
@@ -212,10 +213,12 @@ def _refuse_totals(source: str, frame: pd.DataFrame) -> None:
     """A footer of sums or means would pass for candidates, and often for the best predicted."""
     for number, row in frame.iloc[1:].tail(FOOTER_ROWS).iterrows():
         place, cell = next((i, cell) for i, cell in enumerate(row) if cell.strip())
+        if not _TOTALS.fullmatch(cell):
+            continue
         # A surname or a state can be such a word too, but then its row is as full as the first.
         is_sparse = sum(map(bool, row)) < sum(map(bool, frame.iloc[0]))
         is_plain = len(cell.strip()) > 3 and (frame.iloc[:, place] == cell).sum() == 1
-        if _TOTALS.fullmatch(cell) and (is_sparse or is_plain):
+        if is_sparse or is_plain:
             raise InputError(
                 f"{source} seems to end in a row of totals ({cell!r} at row {number}): "
                 "delete it or, if it is data, move it up"

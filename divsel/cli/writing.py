@@ -16,7 +16,7 @@ import pandas as pd
 from ..errors import InputError, optional
 from ..files import replacing
 from . import numerals
-from .reading import file_of
+from .reading import as_text, file_of
 from .table import Table
 
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -138,8 +138,6 @@ def _workbook(rows: list[Any]) -> bytes:
 def _survives_as_number(text: str) -> bool:
     """Whether the number reads back as written, as "1.5" does and "007" and "1e5" do not."""
     try:
-        return (
-            len(text) <= 15 and text[-1].isdigit() and repr(float(text)).removesuffix(".0") == text
-        )
+        return len(text) <= 15 and text[-1].isdigit() and as_text(float(text)) == text
     except (ValueError, IndexError):
         return False

@@ -114,10 +114,8 @@ class StoppingRule:
         bonus = self.options.size_bonus * max(value.max(), 0) / (visible.last - visible.calibration)
         cautious = self.options.rewards == "fast" and self.options.size_bonus > 0
         penalty = CAUTION * (value.max() - empty) * cautious
-        reward, envelope = (
-            value + bonus * size - penalty * lost,
-            np.full(lost.shape, empty - penalty),
-        )
+        reward = value + bonus * size - penalty * lost
+        envelope = np.full(visits.shape, empty - penalty)
         snell(before, between, reward, allowed, 1e-9 * np.abs(reward).max(), envelope, value)
         return Plan(steps, before.first, covered, reward, envelope, allowed, value)
 

@@ -75,8 +75,8 @@ def simulate(
     """
     if method is not None and picker is not None:
         raise InputError("give a method or a picker, not both")
-    if not callable(method or picker or simulate):
-        raise InputError(f"a method or picker must be a function, and is {method or picker!r}")
+    if (function := method or picker) and not callable(function):
+        raise InputError(f"a method or picker must be a function, and is {function!r}")
     levels = [
         with_defaults(fdr=level, **options) for level in dict.fromkeys(np.ravel(fdr).tolist())
     ]

@@ -5,13 +5,7 @@ from html import escape
 
 import pandas as pd
 
-# The columns of `runs` that the summary averages, and what their means are called.
-MEANS = {
-    "fdp": "fdr",
-    **{
-        name: name for name in ("power", "size", "value", "empty", "valid", "forecast", "hindsight")
-    },
-}
+AVERAGED = ("fdp", "power", "size", "value", "empty", "valid", "forecast", "hindsight")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +73,7 @@ class Study:
 
 
 def _means(runs: pd.DataFrame) -> pd.DataFrame:
-    measured = [name for name in MEANS if name in runs]
+    measured = [name for name in AVERAGED if name in runs]
     own = runs[measured].astype(float)
     plain = runs.reindex(columns=[f"conformal_{name}" for name in measured]).astype(float)
     columns = {
@@ -88,5 +82,5 @@ def _means(runs: pd.DataFrame) -> pd.DataFrame:
         "conformal_mean": plain.mean(),
         "conformal_se": plain.sem(),
     }
-    index = [MEANS[name] for name in measured]
+    index = ["fdr" if name == "fdp" else name for name in measured]
     return pd.DataFrame({name: values.to_numpy() for name, values in columns.items()}, index)

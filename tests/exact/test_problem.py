@@ -1,10 +1,6 @@
 """`Problem`: its export, users' own objectives, and solves too large for brute force."""
 
 import os
-import signal
-import subprocess
-import sys
-import time
 
 import highspy
 import numpy as np
@@ -16,6 +12,7 @@ import divsel
 from tests import naive
 from tests.cases import CONSTRAINTS, OBJECTIVES, Case
 from tests.custom import CheapAndMany, PairsOnly
+from tests.processes import stderr_after_ctrl_c
 
 
 def solve_file(path):
@@ -115,15 +112,7 @@ def test_ctrl_c_stops_presolve(objective):
         f"of = lambda n: divsel.Problem(z[:n], divsel.{objective}('tanimoto'), n // 20, n // 20)\n"
         "divsel.solve(of(80)); print(flush=True); divsel.solve(of(1500), time_limit=600)"
     )
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:
-        try:
-            child.stdout.readline()
-            time.sleep(2)
-            child.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in child.communicate(timeout=20)[1]
-        finally:
-            child.kill()
+    assert "KeyboardInterrupt" in stderr_after_ctrl_c(script, delay=2)
 
 
 def test_check_names_each_fault():

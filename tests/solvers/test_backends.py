@@ -2,10 +2,6 @@
 
 import math
 import os
-import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pyomo.environ as pyo
@@ -14,6 +10,7 @@ import pytest
 import divsel
 from divsel_solvers import BACKENDS, Outcome, SolverError, Status, get_solver
 from tests.cases import CONSTRAINTS, OBJECTIVES, Case
+from tests.processes import stderr_after_ctrl_c
 
 
 @pytest.fixture(params=BACKENDS)
@@ -119,15 +116,7 @@ def test_ctrl_c_stops_the_solver(name):
         f"solver = divsel_solvers.get_solver({name!r}); solver.fault(); print(flush=True)\n"
         "solver.solve(model, start=None, time_limit=600)"
     )
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:
-        try:
-            child.stdout.readline()
-            time.sleep(0.7)
-            child.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in child.communicate(timeout=20)[1]
-        finally:
-            child.kill()
+    assert "KeyboardInterrupt" in stderr_after_ctrl_c(script, delay=0.7)
 
 
 @pytest.mark.parametrize("name", ["gurobi", "cplex"], indirect=True)
