@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from .errors import InputError, refuse_rows
-from .inputs import numbers
+from .inputs import numbers, refuse_masked
 
 Block = Any
 On = Hashable | Sequence[Hashable]
@@ -21,6 +21,7 @@ def as_table(z: Any, name: str) -> Block:
     """Any supported form of `z`, as a block."""
     if sparse.issparse(z):
         return sparse.csr_array(z)
+    refuse_masked(z, name)
     if isinstance(z, pd.Series) and z.dtype == object and len(z) and np.ndim(z.iloc[0]) == 1:
         z = list(z)  # a column of fingerprints
     if isinstance(z, Mapping):
@@ -141,6 +142,11 @@ def take_for(term: Any, block: Block, rows: np.ndarray) -> Block:
     """Those rows of the term's block, with a fresh index; of a square matrix, those columns too."""
     if is_precomputed(term):
         return dense(block)[np.ix_(rows, rows)]
+    return take(block, rows)
+
+
+def take(block: Block, rows: np.ndarray) -> Block:
+    """Those rows of a block, with a fresh index."""
     if isinstance(block, pd.DataFrame):
         return block.iloc[rows].reset_index(drop=True)
     return block[rows]
@@ -156,7 +162,7 @@ def columns(block: Block) -> Iterator[tuple[Hashable | None, Any]]:
     if isinstance(block, pd.DataFrame):
         yield from block.items()
     elif block.ndim == 1:
-        yield None, block
+        yield getattr(block, "name", None), block
     else:
         yield from enumerate(dense(block).T)
 

@@ -1,6 +1,7 @@
 """Group labels become numbered groups."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from .errors import InputError, refuse_rows
 _RING_SMILES = re.compile(
     r"(?=.*1.*[A-Za-z].*[A-Za-z].*1)(Cl|Br|[BCNOPSFIbcnops]|\[[^]]+]|[-\d()=#/\\%.*])+"
 )
+_STRAY_MARKS = re.compile(r"""^["“]+|[\s.,;:!"”]+$""")
+_WORD_BREAKS = re.compile(r"\s+|(?<=[^\W\d_]{2})[-_](?=[^\W\d_]{2})")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,15 @@ class Grouping:
 
 
 def _plain(label: Hashable) -> str:
-    """The label without outer spaces, ".0" or case, unless case is chemistry, as in c1ccccc1."""
-    text = re.sub(r"^(-?\d+)\.0+$", r"\1", str(label).strip())
-    return text if _RING_SMILES.fullmatch(text) else text.casefold()
+    """The label without slips of typing. Signs stay, since A+ is not A-, nor C# C.
+
+    Case goes too, unless it is chemistry, as in c1ccccc1.
+    """
+    text = str(label)
+    if not text.isascii():  # such as full-width letters, and marks that take no space
+        letters = unicodedata.normalize("NFKC", text)
+        text = "".join(c for c in letters if unicodedata.category(c) != "Cf")
+    if _RING_SMILES.fullmatch(text := text.strip()):
+        return text
+    text = _STRAY_MARKS.sub("", text) or text
+    return _WORD_BREAKS.sub(" ", re.sub(r"^(-?\d+)\.0+$", r"\1", text)).casefold()

@@ -1,6 +1,7 @@
 """Users' vectors and numbers become checked arrays, once."""
 
 import math
+import sys
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -13,6 +14,7 @@ import pandas as pd
 from .errors import InputError, RowError, refuse_rows
 
 MAX_ROWS = 5_000_000
+LARGEST_SIZE = 10**15
 
 
 def numbers(values: Any, column: Hashable | None = None) -> np.ndarray:
@@ -30,8 +32,16 @@ def numbers(values: Any, column: Hashable | None = None) -> np.ndarray:
     return array
 
 
+def refuse_masked(values: Any, name: str) -> None:
+    """NumPy would drop the mask, and use whatever lies under it."""
+    if np.ma.is_masked(values) and isinstance(values, np.ndarray):
+        rows = np.flatnonzero(np.ma.getmaskarray(values).reshape(len(values), -1).any(axis=1))
+        raise RowError("a masked value", "drop or fill it", rows, table=name)
+
+
 def vector(values: Any, name: str) -> np.ndarray:
     """One value per row, of any type."""
+    refuse_masked(values, name)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -57,32 +67,6 @@ def predictions(values: Any, name: str, labels: pd.Index | None) -> np.ndarray:
     """Finite predictions."""
     with naming(name, labels):
         return numbers(vector(values, name), getattr(values, "name", None))
-
-
-def good_rows(
-    outcomes: Any, name: str, labels: pd.Index | None, above: float | None, below: float | None
-) -> np.ndarray:
-    """Which outcomes are good."""
-    if above is not None and below is not None:
-        raise InputError(
-            "give good_above or good_below, not both. For a window, pass a boolean outcome"
-        )
-    with naming(name, labels):
-        try:
-            values = numbers(vector(outcomes, name), getattr(outcomes, "name", None))
-        except RowError as error:
-            if error.fault == "text":
-                error.advice = f"say which value is good by passing booleans, {name} == 'value'"
-            raise
-    if above is not None:
-        return values > real(above, "good_above")
-    if below is not None:
-        return values < real(below, "good_below")
-    if not ((values == 0) | (values == 1)).all():
-        raise InputError(
-            f"{name} is numeric, so it needs a threshold: give good_above or good_below"
-        )
-    return values == 1
 
 
 def row_labels(**columns: Any) -> pd.Index | None:
@@ -115,7 +99,7 @@ def length(value: Any, name: str) -> int:
 def locate(error: RowError, table: str, labels: pd.Index | None) -> RowError:
     """Say in `error` which table its rows are in, and name the first as the user does."""
     error.table = table
-    if labels is not None:
+    if labels is not None and not labels.equals(pd.RangeIndex(len(labels))):
         error.first = f"row {labels[error.rows[:1]].tolist()[0]!r}"
     return error
 
@@ -131,12 +115,16 @@ def naming(table: str, labels: pd.Index | None) -> Iterator[None]:
 
 def real(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number within limits."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
         raise InputError(f"{name} must be a finite number, and is {value!r}")
     if not low <= float(value) <= high:
         limits = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
         raise InputError(f"{name} must be {limits}, and is {value!r}")
     return float(value)
+
+
+def _is_finite(value: Any) -> bool:
+    return bool(abs(value) <= sys.float_info.max)  # math.isfinite fails on a huge integer
 
 
 def whole(value: Any, name: str, low: int = 0) -> int:
@@ -168,11 +156,12 @@ def choice(value: Any, name: str, choices: Sequence[str]) -> None:
 def size_limits(min_size: int | None, max_size: int | None, n_rows: int) -> tuple[int, int]:
     """The limits on a set that is not empty."""
     low = 1 if min_size is None else max(1, whole(min_size, "min_size"))
+    real(low, "min_size", 1, LARGEST_SIZE)
     if max_size is None:
         return low, n_rows
     if whole(max_size, "max_size", 1) < low:
         raise InputError(f"min_size ({min_size}) is above max_size ({max_size})")
-    return low, int(max_size)
+    return low, min(int(max_size), LARGEST_SIZE)
 
 
 def positions(indices: Any, n_rows: int) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The order of the sweep. It never depends on a row's place in the input, or on its table."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import sparse
 from .attributes import Block, dense, is_precomputed, numeric_matrix
 from .data import Data
 from .errors import InputError
+from .hashing import spelled
 from .options import Options
 
 
@@ -68,10 +68,6 @@ def _content_keys(term: Any, block: Block, scores: np.ndarray) -> list[np.ndarra
     return [profile[content], content]
 
 
-def _spelled(value: Any) -> str:
-    return str(float(value) + 0.0 if isinstance(value, Real | np.bool_) else value)
-
-
 def _bits(values: np.ndarray) -> np.ndarray:
     return (values + 0.0).view(np.uint64)
 
@@ -88,7 +84,7 @@ def _content_rank(block: Block, hashed: bool) -> np.ndarray:
     values = np.asarray(block).reshape(block.shape[0], -1)
     if hashed or values.dtype.kind not in "biuf":
         if values.dtype.kind not in "biuf":  # 1 and 1.0 are one value, whichever table has which
-            values = np.frompyfunc(_spelled, 1, 1)(values)
+            values = np.frompyfunc(spelled, 1, 1)(values)
         values = pd.util.hash_pandas_object(pd.DataFrame(values), index=False)
     values = np.asarray(values).reshape(block.shape[0], -1)
     if values.shape[1] == 1:

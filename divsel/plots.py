@@ -21,10 +21,10 @@ MOST_MAPPED = 1_500
 
 def group_shares(selection: Selection, ax: Any = None) -> Any:
     """Each group's share of the set, beside its share of plain conformal selection."""
-    grouping = candidate_groups(selection._swept)
+    grouping = candidate_groups(selection)
     if grouping is None:
         raise InputError("this selection has no groups: they come from the objective or a Quota")
-    shares, ax = share_table(selection._swept, grouping), _axes(ax)
+    shares, ax = share_table(selection, grouping), _axes(ax)
     if len(shares) > MOST_GROUPS:  # too many to name, so show how evenly each set spreads
         for (name, values), colour in zip(shares.items(), (OURS, PLAIN)):
             present = np.sort(values[values > 0])[::-1]
@@ -44,10 +44,10 @@ def candidate_map(selection: Selection, ax: Any = None) -> Any:
 
     Of more than 1,500, it shows a sample that favours the picks.
     """
-    selection, pool = selection._swept, selection._pool
+    pool = selection._pool
     if pool.measure.similarity is None:
         raise InputError("a map needs an objective with a similarity, such as Sharpe")
-    picked = np.isin(np.arange(pool.data.m), selection.indices)
+    picked = np.isin(pool.data.positions, selection.indices)
     lots = np.random.default_rng(0).random(pool.data.m) / (1 + 20 * picked)
     shown = np.sort(np.argsort(lots)[:MOST_MAPPED])
     points, ax = np.zeros((len(shown), 2)), _axes(ax)
@@ -55,7 +55,7 @@ def candidate_map(selection: Selection, ax: Any = None) -> Any:
         matrix = centred(pool.measure.similarity.take(pool.place[shown]).matrix) - 1 / count
         values, vectors = eigh(matrix, subset_by_index=(count - 2, count - 1))
         points = (vectors * np.sqrt(values.clip(0)))[:, ::-1]
-    eligible, picked = selection.eligible[shown], picked[shown]
+    eligible, picked = selection.eligible[pool.data.positions][shown], picked[shown]
     for name, which, colour, size in (
         ("not eligible", ~eligible, FAINT, 8),
         ("eligible", eligible & ~picked, PLAIN, 14),
@@ -100,7 +100,7 @@ def overview(result: Selection | Study) -> Any:
     """A figure with every picture that applies. It opens no window, so save or display it."""
     panels: list[Any] = [fdr, diversity]
     if isinstance(result, Selection):
-        panels = [group_shares] * (candidate_groups(result._swept) is not None)
+        panels = [group_shares] * (candidate_groups(result) is not None)
         panels += [candidate_map] * (result._pool.measure.similarity is not None) + [sweep]
     figures = optional("matplotlib.figure", "matplotlib", "plot")
     figure = figures.Figure(figsize=(5.2 * len(panels), 4.2), dpi=110, layout="constrained")

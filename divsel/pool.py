@@ -43,7 +43,7 @@ class Pool:
         low, high = inputs.size_limits(options.min_size, options.max_size, len(swept))
         self._swept = Problem.of(self.measure.take(swept), Rows.stack(parts, len(swept)), low, high)
         candidates = self.order[swept] - data.n
-        with inputs.naming("z_new", data.labels[1]):
+        with data.naming(data.n + np.arange(data.m)):
             among = candidates[candidates >= 0]
             self._final = [Rows.of(*term, among) for term in data.final_terms]
 

@@ -1,22 +1,19 @@
 """`select_regions`: informative prediction regions, with the false coverage rate controlled."""
 
-import copy
 import textwrap
 from collections.abc import Iterable, Set
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from . import inputs
+from .cleaning import clean
 from .data import Data
 from .errors import InputError, refuse_rows
-from .exact.problem import Check
-from .pool import Pool
 from .result import Selection
-from .selection import finish, with_defaults
-from .stopping.rule import StoppingRule
+from .selection import run, with_defaults
 
 
 def select_regions(
@@ -78,6 +75,8 @@ def select_regions(
     labels_new = inputs.row_labels(
         regions_new=regions_new, confidence_new=confidence_new, z_new=z_new
     )
+    for name, regions in (("regions_cal", regions_cal), ("regions_new", regions_new)):
+        inputs.refuse_masked(regions, name)
     kind = _LabelSets if any(map(_holds_labels, (regions_cal, regions_new))) else _Intervals
     with inputs.naming("regions_cal", labels_cal):
         calibration = kind(regions_cal)
@@ -92,9 +91,15 @@ def select_regions(
         pd.Series(inputs.predictions(confidence_new, "confidence_new", labels_new), labels_new),
         *(z_cal, z_new, checked),
     )
-    kept_cal, kept = (_informative(r, max_width, exclude) for r in (calibration, candidates))
-    pool = Pool(data.split(kept_cal, data.n + kept), checked)
-    return RegionSelection.spread(finish(pool, StoppingRule(pool.visible, checked)), kept, data)
+    useful = np.concatenate(
+        [_informative(r, max_width, exclude) for r in (calibration, candidates)]
+    )
+    data = clean(data.leaving_out(~useful, "its region is not informative"), checked.seed)
+    selection = run(data, checked)
+    told = {field.name: getattr(selection, field.name) for field in fields(selection)}
+    if len(data.labels[1]) and not data.m:
+        told["reason"] = "No candidate's region is informative."
+    return RegionSelection(**told)
 
 
 class _Intervals:
@@ -168,57 +173,17 @@ def _informative(regions: _Intervals | _LabelSets, max_width: Any, exclude: Any)
     if exclude is not None:
         for value in exclude if pd.api.types.is_list_like(exclude) else [exclude]:
             keep &= ~regions.hold(value)
-    return np.flatnonzero(keep)
+    return keep
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class RegionSelection(Selection):
-    """A selection among the informative candidates, told in positions among all of them."""
-
-    _inner: Selection = field(repr=False)
-    _kept: np.ndarray = field(repr=False)
-    _all: Data = field(repr=False)
-
-    @classmethod
-    def spread(cls, inner: Selection, kept: np.ndarray, data: Data) -> "RegionSelection":
-        """`inner` is the selection among the candidates at the positions `kept`."""
-        told = {f.name: getattr(inner, f.name) for f in fields(inner)}
-        told |= {"indices": kept[inner.indices], "conformal": kept[inner.conformal]}
-        for name, other in (("eligible", False), ("p_values", 1.0), ("e_values", 0.0)):
-            told[name] = np.full(data.m, other)
-            told[name][kept] = getattr(inner, name)
-        if inner.problem is not None:
-            told["problem"] = copy.copy(inner.problem)
-            told["problem"].positions = kept[inner.problem.positions]
-        if data.m and not len(kept):
-            told["reason"] = "No candidate's region is informative."
-        return cls(**told, _inner=inner, _kept=kept, _all=data)
-
-    @property
-    def _swept(self) -> Selection:
-        return self._inner
+    """A selection whose summary says what good means here."""
 
     def summary(self) -> str:
+        data = self._pool.data
         note = (
-            f"{len(self._kept):,} of {self._all.m:,} candidates have an informative region, and "
+            f"{data.m:,} of {len(data.labels[1]):,} candidates have an informative region, and "
             "only they count below. One is bad if its region misses, so fdr is the false "
             "coverage rate."
         )
         return f"{textwrap.fill(note, 88)}\n\n{super().summary()}"
-
-    def check(self, indices: Iterable[int]) -> Check:
-        picks = inputs.positions(indices, self._all.m)
-        rows = pd.Index(self._kept).get_indexer(picks)
-        if (rows < 0).any():
-            first = self._all.ids[picks[rows < 0]].tolist()[0]
-            return Check(False, np.nan, np.nan, f"the region of {first!r} is not informative")
-        return self._inner.check(rows)
-
-    def to_frame(self) -> pd.DataFrame:
-        data, inner = self._all, self._inner.to_frame()
-        other = {"p_value": 1.0, "e_value": 0.0, "reason": "its region is not informative"}
-        frame = pd.DataFrame({name: other.get(name, False) for name in inner}, data.ids)
-        frame["prediction"] = data.predictions[data.n :]
-        for place, name in enumerate(inner):
-            frame.iloc[self._kept, place] = inner[name].to_numpy()
-        return frame

@@ -9,6 +9,7 @@ import pandas as pd
 
 from . import inputs
 from .conformal import plain_selection
+from .data import LeftOut
 from .exact.problem import Check, Problem, relative_gap
 from .exact.solve import Solution
 from .files import replacing
@@ -81,9 +82,17 @@ class Selection:
             indices = np.empty(0, np.int64)
             value, status = empty, "empty"
             reason = why_empty(pool, p_values, step, problem, solution)
+        if problem is not None:
+            problem.positions = data.positions[problem.positions]
+
+        def spread(values: np.ndarray, other: float) -> np.ndarray:
+            everyone = np.full(len(data.labels[1]), other, values.dtype)
+            everyone[data.positions] = values
+            return everyone
+
         return cls(
-            indices=indices,
-            ids=data.ids[indices].to_numpy(),
+            indices=data.positions[indices],
+            ids=data.labels[1][data.positions[indices]].to_numpy(),
             value=value,
             bound=bound,
             gap=relative_gap(value, bound),
@@ -91,10 +100,10 @@ class Selection:
             reason=reason,
             step=step,
             required_size=pool.sweep.required_size(step) if step else 0,
-            eligible=eligible,
-            p_values=p_values,
-            e_values=eligible * (data.n + 1) / (1 + pool.sweep.calibration[step]),
-            conformal=pool.best_first(conformal),
+            eligible=spread(eligible, False),
+            p_values=spread(p_values, 1.0),
+            e_values=spread(eligible * (data.n + 1) / (1 + pool.sweep.calibration[step]), 0.0),
+            conformal=data.positions[pool.best_first(conformal)],
             problem=problem,
             _pool=pool,
             _rule=rule,
@@ -104,23 +113,28 @@ class Selection:
         return len(self.indices)
 
     def __repr__(self) -> str:
-        return f"<Selection: {summary.headline(self._swept)}>"
+        return f"<Selection: {summary.headline(self)}>"
 
     def __str__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return summary.html(self._swept)
+        return summary.html(self)
+
+    def _in_use(self, positions: np.ndarray) -> np.ndarray:
+        """Candidates' numbers among those in use, or −1 for one that was left out."""
+        return pd.Index(self._pool.data.positions).get_indexer(positions)
 
     @property
-    def _swept(self) -> "Selection":
-        """This selection, with positions among the candidates that the pool holds."""
-        return self
+    def left_out(self) -> pd.DataFrame:
+        """The `table`, `id` and `reason` of each row that was merged or left out."""
+        rows = pd.DataFrame(sorted(self._pool.data.left_out), columns=LeftOut._fields)
+        return rows.drop(columns="position")
 
     @property
     def conformal_value(self) -> float:
         """φ of plain conformal selection."""
-        return self._pool.value(self._swept.conformal)
+        return self._pool.value(self._in_use(self.conformal))
 
     @property
     def forecast(self) -> float:
@@ -129,7 +143,7 @@ class Selection:
 
     def summary(self) -> str:
         """The selection beside plain conformal selection, the guarantee, and any warnings."""
-        return summary.text(self._swept)
+        return summary.text(self)
 
     def check(self, indices: Iterable[int]) -> Check:
         """Whether an edited list of positions keeps the guarantee and the constraints.
@@ -140,8 +154,12 @@ class Selection:
             With the list's φ, and its gap to this step's bound.
         """
         picks = inputs.positions(indices, len(self.eligible))
-        faults = faults_of_edit(self.problem, self.required_size, picks, self._pool.data.ids)
-        value = self._pool.value(picks)
+        ids = self._pool.data.labels[1]
+        if (gone := picks[self._in_use(picks) < 0]).size:
+            why = self.to_frame().reason.iloc[gone[0]]
+            return Check(False, np.nan, np.nan, f"{ids[gone].tolist()[0]!r} was left out: {why}")
+        faults = faults_of_edit(self.problem, self.required_size, picks, ids)
+        value = self._pool.value(self._in_use(picks))
         return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
 
     def path(self, max_steps: int = 1000) -> pd.DataFrame:
@@ -169,7 +187,7 @@ class Selection:
         )
         beyond = "not eligible: ranked behind the cut-off" if self.step else "no one is eligible"
         columns = {
-            "prediction": data.predictions[data.n :],
+            "prediction": np.asarray(data.predictions)[len(data.labels[0]) :],
             "p_value": self.p_values,
             "e_value": self.e_values,
             "eligible": self.eligible,
@@ -177,7 +195,11 @@ class Selection:
             "selected": selected,
             "reason": np.where(selected, "selected", np.where(self.eligible, left_out, beyond)),
         }
-        return pd.DataFrame(columns, index=data.ids)
+        columns["reason"] = columns["reason"].astype(object)
+        for row in data.left_out:
+            if row.table == "candidates":
+                columns["reason"][row.position] = row.reason
+        return pd.DataFrame(columns, index=data.labels[1])
 
     def to_json(self, path: str | PathLike[str] | None = None) -> str:
         """The run record, which `divsel check` reads. It is also written to `path`, if given."""

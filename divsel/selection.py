@@ -8,6 +8,8 @@ from typing import Any
 
 from divsel_solvers import Solver
 
+from . import inputs
+from .cleaning import clean
 from .data import Data
 from .exact.solve import solve
 from .options import Options
@@ -102,7 +104,12 @@ def select(
     array([4, 3, 2, 1, 0])
     """
     options = Options.of(locals())
-    data = Data.of(pred_cal, y_cal, pred_new, z_cal, z_new, options)
+    inputs.length(pred_new, "pred_new")
+    return run(clean(Data.of(pred_cal, y_cal, pred_new, z_cal, z_new, options), seed), options)
+
+
+def run(data: Data, options: Options) -> Selection:
+    """Select among rows that are clean."""
     pool = Pool(data, options)  # sort, and sweep the e-values
     rule = StoppingRule(pool.visible, options)  # blind to which swept rows are candidates
     return finish(pool, rule)

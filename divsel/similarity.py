@@ -1,6 +1,6 @@
 """Similarities between rows: scaled on all rows, computed only among those that a run needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import chem
 from .attributes import Block, columns, dense, numeric_matrix, only_column
+from .chem import Molecules
 from .errors import InputError, RowError, refuse_rows
 from .grouping import Grouping
 from .inputs import choice, numbers
@@ -69,9 +69,14 @@ def check_option(option: SimilarityOption) -> None:
         choice(option, "similarity", list(NAMED))
 
 
-def prepared(option: Any, block: Block) -> Block:
-    """The block with SMILES as fingerprints, so that many runs on it parse them only once."""
-    return _tanimoto(block).features if isinstance(option, str) and option == "tanimoto" else block
+def smiles_of(option: Any, block: Block) -> tuple[Hashable | None, np.ndarray] | None:
+    """The name and text of the column, if this similarity reads the block as SMILES."""
+    is_column = not sparse.issparse(block) and (block.ndim == 1 or block.shape[1] == 1)
+    if not (isinstance(option, str) and option == "tanimoto" and is_column):
+        return None
+    name, values = only_column(block, "Tanimoto")
+    values = np.asarray(values)
+    return (name, values) if any(isinstance(value, str) for value in values) else None
 
 
 def refuse_too_many(count: int) -> None:
@@ -166,10 +171,10 @@ def _cosine_among(features: Any) -> np.ndarray:
 
 
 def _tanimoto(block: Block) -> Similarity:
-    if not sparse.issparse(block) and (block.ndim == 1 or block.shape[1] == 1):
-        name, values = only_column(block, "Tanimoto")
-        if any(isinstance(value, str) for value in values):
-            return Similarity(chem.fingerprints(values, name), _tanimoto_among)
+    if not isinstance(block, Molecules) and (column := smiles_of("tanimoto", block)):
+        block = Molecules.of(column[1], column[0])
+    if isinstance(block, Molecules):
+        return Similarity(block.bits(), _tanimoto_among)
     counts = numeric_matrix(block)
     wrong = ((counts < 0) + (counts > 1e100)).sum(axis=1) > 0
     refuse_rows(wrong, "a value that is no count", "Tanimoto takes bits or counts; try 'cosine'")

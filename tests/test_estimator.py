@@ -7,12 +7,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 import divsel
 from divsel import DiverseSelector
@@ -114,3 +115,64 @@ def test_several_good_classes_and_a_regressor_on_labels():
     for model in (LogisticRegression(), LinearRegression()):
         result = run(DiverseSelector(model, good_value=[0, 1], fdr=0.1), grade)
         assert len(result) > 30 and (grade[NEW][result.indices] < 2).mean() > 0.8
+
+
+def test_the_fdr_holds_with_replicates_and_a_model_that_memorises(repeats):
+    shares = []
+    for seed in range(repeats(60)):
+        rng = np.random.default_rng(seed)
+        x, truth = rng.normal(size=(300, 4)), rng.normal(size=300)
+        rows = rng.permutation(400) % 200
+        y = rng.normal(truth[rows], 0.1)
+        selector = DiverseSelector(KNeighborsRegressor(1), fdr=0.2, good_above=0)
+        selector.fit(x[rows[:200]], y[:200]).conformalize(x[rows[200:]], y[200:])
+        result = selector.select(x[200:])
+        assert 200 - len(result.left_out) == len(set(rows[200:]) - set(rows[:200]))
+        shares.append((truth[200:][result.indices] <= 0).sum() / max(len(result), 1))
+    assert np.mean(shares) <= 0.2
+
+
+def test_one_model_serves_both_tables_after_it_changes():
+    model = LinearRegression().fit(X[TRAIN], -Y[TRAIN] - 5)
+    selector = DiverseSelector(model, prefit=True, good_above=0, **OPTIONS)
+    selector.conformalize(X[CAL], Y[CAL])
+    expected = by_hand(model.fit(X[TRAIN], Y[TRAIN]).predict(X), Y > 0)
+    assert list(selector.select(X[NEW]).indices) == expected
+    selector.set_params(estimator=Plain())
+    assert list(selector.select(X[NEW]).indices) == by_hand(X[:, 0], Y > 0)
+
+    run(selector := DiverseSelector(LinearRegression(), good_above=0))
+    with pytest.raises(divsel.InputError, match="call fit first"):
+        selector.set_params(estimator__positive=True).select(X[NEW])
+
+
+class MixinLast(BaseEstimator, ClassifierMixin):
+    def fit(self, x, y):
+        self.model_ = LogisticRegression().fit(x, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict_proba(self, x):
+        return self.model_.predict_proba(x)
+
+    def predict(self, x):
+        return self.model_.predict(x)
+
+
+def test_classifiers_by_scikit_learns_conventions():
+    fitted = LogisticRegression().fit(X[TRAIN], (Y[TRAIN] < 0.5) * 1)
+    expected = by_hand(fitted.predict_proba(X)[:, 1], Y < 0.5)
+    for model in (MixinLast(), make_pipeline(MixinLast())):
+        assert list(run(DiverseSelector(model, good_below=0.5, **OPTIONS)).indices) == expected
+    prefit = DiverseSelector(fitted, prefit=True, good_below=0.5, **OPTIONS)
+    assert list(prefit.conformalize(X[CAL], Y[CAL]).select(X[NEW]).indices) == expected
+    with pytest.raises(divsel.InputError, match="no meaning"):
+        run(DiverseSelector(LogisticRegression(), good_below=0.5, best="low"))
+
+
+@pytest.mark.parametrize("cuts", [[-0.5, 0.5], [-1, 0, 0.5]])
+def test_a_decision_function_for_each_pair_of_classes(cuts):
+    grade, model = np.digitize(Y, cuts), SVC(kernel="linear", decision_function_shape="ovo")
+    result = run(DiverseSelector(model, good_value=len(cuts), fdr=0.2), grade)
+    ranked = result.to_frame().prediction
+    assert ranked.corr(pd.Series(X[NEW] @ [1, 0.5, 0])) > 0.95

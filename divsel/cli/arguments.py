@@ -82,6 +82,7 @@ def parser() -> argparse.ArgumentParser:
     _request(select)
     _rule(select)
     files = _files(select, "write the picks here (.csv, .tsv, .xlsx or .parquet)")
+    files.add_argument("--left-out", metavar="FILE", help="list the rows merged or left out")
     files.add_argument("--record", metavar="FILE.json", help="save the run, for divsel check")
     files.add_argument("--plot", metavar="FILE.png", help="draw the selection (or .svg, .pdf)")
 
@@ -145,6 +146,11 @@ def _outcomes(sub: argparse.ArgumentParser) -> Any:
         "--good-value",
         metavar="TEXT",
         help="good is this text; 0/1 outcomes need none of the three",
+    )
+    group.add_argument(
+        "--relation",
+        metavar="COL|none",
+        help="the column of > and < that qualifies the outcome, where divsel cannot tell",
     )
     group.add_argument(
         "--prediction",

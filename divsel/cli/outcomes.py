@@ -8,27 +8,31 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs import real
+from ..outcomes import Outcomes
 from . import numerals
 from .arguments import Percentage
 from .console import say
+from .relations import relations
 from .table import Table
 
 MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
 MISSING |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}
-_QUALIFIED = re.compile(r"(<=|>=|[<>≤≥=])?\s*(.*)", re.DOTALL)
+_QUALIFIED = re.compile(r"(<=|>=|[<>≤≥=~])?\s*(.*)", re.DOTALL)
 
 
-def read_outcomes(table: Table, args: Namespace) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each row is good; and a number that is higher for better outcomes, to learn from."""
+def read_outcomes(table: Table, args: Namespace) -> Outcomes:
+    """Which rows are good, and by how much."""
     texts = table.text(args.outcome)
     threshold = args.good_below if args.good_above is None else args.good_above
     if threshold and not isinstance(threshold, Percentage):
         in_per_cent = np.array([text.endswith("%") for text in texts])
         table.refuse(in_per_cent, "a percentage", "write the threshold with a % too", args.outcome)
     if args.good_above is not None:
-        return _beyond(table, args.outcome, texts, 1, real(args.good_above, "good_above"))
+        return _beyond(table, args, texts, 1, real(args.good_above, "good_above"))
     if args.good_below is not None:
-        return _beyond(table, args.outcome, texts, -1, real(args.good_below, "good_below"))
+        return _beyond(table, args, texts, -1, real(args.good_below, "good_below"))
+    if args.relation is not None:
+        raise InputError("--relation needs --good-above or --good-below")
     words = np.array([_word(text) for text in texts], dtype=object)
     wanted = _word(args.good_value or "1")
     unknown = [word != wanted and (word in MISSING or word.startswith("#")) for word in words]
@@ -50,7 +54,7 @@ def read_outcomes(table: Table, args: Namespace) -> tuple[np.ndarray, np.ndarray
     if len(bad := Counter(words[~good])) > 1:
         listed = ", ".join(f"{word!r} ({count:,})" for word, count in bad.most_common(12))
         say(f"These outcomes count as bad: {listed}{', ...' * (len(bad) > 12)}")
-    return good, good.astype(float)
+    return Outcomes.of_labels(good)
 
 
 def _word(text: str) -> str:
@@ -60,10 +64,12 @@ def _word(text: str) -> str:
 
 
 def _beyond(
-    table: Table, name: str, texts: np.ndarray, sign: int, threshold: float
-) -> tuple[np.ndarray, np.ndarray]:
+    table: Table, args: Namespace, texts: np.ndarray, sign: int, threshold: float
+) -> Outcomes:
     """Outcomes strictly beyond the threshold. One such as ">30" counts where that decides it."""
     parts = np.array([_QUALIFIED.findall(text)[0] for text in texts], dtype=object).reshape(-1, 2)
+    name, unsigned = args.outcome, np.isin(parts[:, 0], ["", "=", "~"])
+    parts[unsigned, 0] = relations(table, name, args)[unsigned]
     values, threshold = sign * table.numbers(name, parts[:, 1]), sign * threshold
     side = sign * (
         np.isin(parts[:, 0], [">", ">=", "≥"]) * 1 - np.isin(parts[:, 0], ["<", "<=", "≤"])
@@ -76,4 +82,4 @@ def _beyond(
         "measure it again, or choose a threshold that decides it",
         name,
     )
-    return good, values
+    return Outcomes(good, values, threshold, side != 0)

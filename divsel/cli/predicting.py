@@ -1,60 +1,44 @@
-"""The predictions: a column of the files, or a random forest trained on half of the first."""
+"""Without a column of predictions: a random forest, trained on half of the measured rows."""
 
 from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .. import chem, inputs
+from .. import inputs
+from ..chem import Molecules
+from ..data import Data
 from ..errors import InputError, optional
 from .console import say
-from .outcomes import read_outcomes
-from .request import Request, described_by
-from .table import Table, locating
 
 TREES = 300
 FEWEST_ROWS = 10
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """Predictions for each table; of the first, only for the `rows` not used in training."""
-
-    rows: np.ndarray
-    good: np.ndarray
-    values: list[np.ndarray]
-    best: str
-
-    @classmethod
-    def of(cls, args: Namespace, tables: Sequence[Table], request: Request) -> "Predictions":
-        """The first table has the outcomes."""
-        good, merit = read_outcomes(tables[0], args)
-        if args.prediction is not None:
-            values = [table.numbers(args.prediction) for table in tables]
-            best = args.best or ("high" if args.good_below is None else "low")
-            return cls(np.arange(len(good)), good, values, best)
-        if not described_by(args):
-            raise InputError("give --prediction, or --smiles or --features to train a model on")
-        if args.best is not None:
-            raise InputError("--best needs --prediction")
-        if len(good) < FEWEST_ROWS:
-            raise InputError(
-                f"{tables[0].source} has {len(good)} rows, and training and calibrating a model "
-                f"takes at least {FEWEST_ROWS}"
-            )
-        training, rows = _halves(request.attributes[0][described_by(args)], merit, args.seed)
-        matrices = _model_input(args, tables, request, training)
-        selector = _forest(args, matrices[0][training], merit[training])
-        say(
-            f"Trained a random forest on {len(training):,} rows of {tables[0].source}, which "
-            f"leaves {len(rows):,} that it has not seen."
+def with_trained_predictions(data: Data, args: Namespace, source: str) -> Data:
+    """The data with a forest's predictions, less the rows that trained it."""
+    if data.n < FEWEST_ROWS:
+        raise InputError(
+            f"{source} has {data.n} rows, and training and calibrating a model takes at least "
+            f"{FEWEST_ROWS}"
         )
-        values = [selector.predict(matrix) for matrix in (matrices[0][rows], *matrices[1:])]
-        return cls(rows, good[rows], values, "high")
+    merit = data.outcomes.merit
+    described: Any = pd.DataFrame(np.asarray(data.features)) if args.smiles else data.features
+    training, rows = _halves(described[: data.n], merit, args.seed)
+    matrix = _model_input(data.features, training)
+    selector = _forest(args, matrix[training], merit[training])
+    say(
+        f"Trained a random forest on {len(training):,} rows of {source}, which leaves "
+        f"{len(rows):,} that it has not seen."
+    )
+    used = np.concatenate([rows, data.n + np.arange(data.m)])
+    data, values = data.take(rows, used[len(rows) :]), selector.predict(matrix[used])
+    predictions = np.full(len(data.labels[0]) + len(data.labels[1]), np.nan)
+    predictions[data.origin + len(data.labels[0]) * (np.arange(len(used)) >= data.n)] = values
+    return replace(data, predictions=predictions, scores=0.0 - values)
 
 
 def _halves(described: pd.DataFrame, merit: np.ndarray, seed: int) -> list[np.ndarray]:
@@ -69,19 +53,12 @@ def _halves(described: pd.DataFrame, merit: np.ndarray, seed: int) -> list[np.nd
     return np.split(np.argsort(content, kind="stable")[shuffle], [len(content) // 2])
 
 
-def _model_input(
-    args: Namespace, tables: Sequence[Table], request: Request, training: np.ndarray
-) -> list[Any]:
-    frames = [z[described_by(args)] for z in request.attributes]
-    if args.smiles is not None:
-        matrices = []
-        for table, frame in zip(tables, frames):
-            with locating({"z": table}):
-                matrices.append(chem.fingerprints(frame[args.smiles], args.smiles))
-        return matrices
+def _model_input(features: Molecules | pd.DataFrame, training: np.ndarray) -> Any:
+    if isinstance(features, Molecules):
+        return features.bits()
     preprocessing = optional("sklearn.preprocessing", "scikit-learn", "learn")
-    stacked, parts = pd.concat(frames), []
-    for _, column in stacked.items():
+    parts = []
+    for _, column in features.items():
         values = column.to_numpy()[:, None]
         if values.dtype.kind == "f":  # by rank, which trees cannot tell from the value
             parts.append(np.searchsorted(np.sort(values[training, 0]), values))
@@ -90,7 +67,7 @@ def _model_input(
                 handle_unknown="ignore", max_categories=50, sparse_output=False
             )
             parts.append(encoder.fit(values[training]).transform(values))
-    return np.split(np.hstack(parts), np.cumsum([len(frame) for frame in frames])[:-1])
+    return np.hstack(parts)
 
 
 def _forest(args: Namespace, matrix: Any, merit: np.ndarray) -> Any:

@@ -35,10 +35,16 @@ def budget_columns(args: Namespace) -> list[str]:
     return [name for name, _ in args.budget or ()]
 
 
+def outcome_columns(args: Namespace) -> list[str]:
+    """The columns that only the measured table must have."""
+    has_relation = args.relation is not None and args.relation.casefold() != "none"
+    return [args.outcome] + [args.relation] * has_relation
+
+
 def refuse_leak(args: Namespace) -> None:
     """The outcome may serve as nothing else."""
     for name in [args.prediction or "", *attribute_columns(args), *budget_columns(args)]:
-        if plain_name(name) == plain_name(args.outcome):
+        if plain_name(name) in map(plain_name, outcome_columns(args)):
             raise InputError(
                 f"{name!r} is the outcome, so using it to predict, compare, group or limit the "
                 "rows would leak the answer: name another column"
@@ -68,6 +74,9 @@ class Request:
         if args.group is not None or args.scaffolds:
             columns[group] = [_groups(args, table) for table in tables]
             constraints += _quotas(args, group, np.concatenate(columns[group]))
+            if name not in ("underrepresentation", "coverage") and not _has_quota(args):
+                # This limits nothing, and puts the groups' shares into the summary.
+                constraints.append(Quota(min_count=0, on=group, final_only=True))
 
         for column, limit in args.budget or ():
             columns[column] = [t.numbers(column) if column in t else None for t in tables]
@@ -95,9 +104,23 @@ class Request:
 
     def options(self, args: Namespace) -> dict[str, Any]:
         """The keywords that `select` and `simulate` share."""
-        names = ("fdr", "min_size", "max_size", "solver", "presolve", "time_limit", *RULE_OPTIONS)
+        names = (
+            "fdr",
+            "best",
+            "good_below",
+            "min_size",
+            "max_size",
+            "solver",
+            "presolve",
+            "time_limit",
+            *RULE_OPTIONS,
+        )
         asked = {"objective": self.objective, "constraints": self.constraints}
         return asked | {name: getattr(args, name) for name in names}
+
+
+def _has_quota(args: Namespace) -> bool:
+    return any(getattr(args, limit) for limit in LIMITS)
 
 
 def _objective_name(args: Namespace) -> str:
@@ -107,7 +130,6 @@ def _objective_name(args: Namespace) -> str:
         raise InputError("with both groups and similarities, say what to maximise with --objective")
     implied = "underrepresentation" if grouped else "sharpe" if described else "none"
     name = args.objective or ("coverage" if args.scaffolds else implied)
-    has_quota = any(getattr(args, limit) for limit in LIMITS)
     groups, similarities = "--group or --scaffolds", "--features or --smiles"
     for asked, what, met, needed in (
         (args.scaffolds, "--scaffolds", args.smiles, "--smiles"),
@@ -117,7 +139,7 @@ def _objective_name(args: Namespace) -> str:
         (args.gamma is not None, "--gamma", name == "markowitz", "--objective markowitz"),
         (args.similarity, "--similarity", args.features, "--features"),
         (args.apart is not None, "--apart", described, similarities),
-        (has_quota, "a limit on shares or counts", grouped, groups),
+        (_has_quota(args), "a limit on shares or counts", grouped, groups),
     ):
         if asked and not met:
             raise InputError(f"{what} needs {needed}")
@@ -126,12 +148,15 @@ def _objective_name(args: Namespace) -> str:
 
 def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
     """A column that is mostly numbers must be all numbers; any other holds categories."""
+    if args.smiles is not None:  # an empty cell is one more SMILES that is no structure
+        cells = (table.cells.iloc[:, table.place(args.smiles)] for table in tables)
+        return {args.smiles: [column.str.strip().to_numpy(object) for column in cells]}
     columns = {}
     for name in described_by(args):
         texts = [table.text(name) for table in tables]
-        is_number = numerals.are_numbers(np.concatenate(texts)) if args.features else np.zeros(0)
+        is_number = numerals.are_numbers(np.concatenate(texts))
         numeric = 2 * is_number.sum() > len(is_number)
-        if args.features and not numeric:
+        if not numeric:
             say(f"The feature {name!r} is text, so its values count as categories.")
         columns[name] = [t.numbers(name, x) for t, x in zip(tables, texts)] if numeric else texts
     return columns
@@ -140,8 +165,12 @@ def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
 def _groups(args: Namespace, table: Table) -> np.ndarray:
     if not args.scaffolds:
         return table.text(args.group)
-    with locating({"smiles": table}):
-        return chem.scaffolds(pd.Series(table.text(args.smiles), name=args.smiles)).to_numpy()
+    # The rows whose SMILES do not parse are left out, or refused, with all their columns.
+    scaffolds = chem.scaffolds_or_none(table.cells.iloc[:, table.place(args.smiles)])
+    if args.command == "solve":
+        with locating({"z": table}):
+            chem.refuse_unparsed(pd.isna(scaffolds), args.smiles)
+    return np.where(pd.isna(scaffolds), chem.NO_RING, scaffolds)
 
 
 def _quotas(args: Namespace, column: str, groups: np.ndarray) -> list[Quota]:

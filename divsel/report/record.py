@@ -45,7 +45,7 @@ MEASURES: dict[str, Any] = {
 
 def dumps(selection: "Selection") -> str:
     """A selection's record."""
-    pool, problem = selection._pool, selection._swept.problem
+    pool, problem = selection._pool, selection.problem
     options = {f.name: getattr(pool.options, f.name) for f in fields(pool.options)}
     versions = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
     record = {
@@ -54,14 +54,14 @@ def dumps(selection: "Selection") -> str:
         "libraries": {"divsel": __version__, "python": platform.python_version(), **versions},
         "input": {"n": pool.data.n, "m": pool.data.m, "sha256": _digest(pool.data)},
         "options": {k: v for k, v in options.items() if k not in ("n_jobs", "progress")},
-        "id_column": pool.data.ids.name,
+        "id_column": pool.data.labels[1].name,
         **{
             name: getattr(selection, name)
             for name in ("status", "reason", "value", "bound", "gap", "step", "required_size")
         },
         "indices": selection.indices,
         "ids": selection.ids,
-        "eligible_ids": [] if problem is None else pool.data.ids[problem.positions].tolist(),
+        "eligible_ids": [] if problem is None else pool.data.labels[1][problem.positions].tolist(),
         "problem": None if problem is None else _dump_problem(problem),
     }
     lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in record.items())
@@ -89,8 +89,8 @@ def _plain(value: Any) -> Any:
 
 
 def _digest(data: Data) -> str:
-    digest = hashlib.sha256(data.predictions.tobytes() + data.good.tobytes())
-    blocks: list[Any] = [data.ids, *(z for _, z in data.terms + data.final_terms)]
+    digest = hashlib.sha256(np.asarray(data.predictions, float).tobytes() + data.good.tobytes())
+    blocks: list[Any] = [data.labels[1], *(z for _, z in data.terms + data.final_terms)]
     for block in blocks:
         parts = (block.indptr, block.indices, block.data) if sparse.issparse(block) else [block]
         for values in (np.asarray(part).ravel() for part in parts):

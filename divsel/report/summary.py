@@ -1,6 +1,8 @@
 """A selection in words, beside plain conformal selection. It is ASCII, which any console prints."""
 
+import re
 import textwrap
+from collections import defaultdict
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -8,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..constraints import Quota
+from ..data import TABLES, Data
 from ..grouping import Grouping
 from ..objectives.counts import SmallestShare
 from . import drift
@@ -21,9 +24,13 @@ COLUMNS = ["divsel", "plain conformal"]
 
 def headline(selection: "Selection") -> str:
     """One line."""
-    picked = f"{len(selection):,} of {len(selection.eligible):,} candidates"
+    picked = f"{len(selection):,} of {selection._pool.data.m:,} candidates"
     proof = {"optimal": "proven optimal", "feasible": f"gap {selection.gap:.3%}", "empty": "empty"}
     return f"{picked} at fdr {selection._pool.options.fdr} ({proof[selection.status]})"
+
+
+def _sets(selection: "Selection") -> list[np.ndarray]:
+    return [selection._in_use(members) for members in (selection.indices, selection.conformal)]
 
 
 def candidate_groups(selection: "Selection") -> Grouping | None:
@@ -31,19 +38,23 @@ def candidate_groups(selection: "Selection") -> Grouping | None:
     pool = selection._pool
     quotas = (Grouping.of(block) for term, block in pool.terms if isinstance(term, Quota))
     grouping = pool.measure.shown_grouping or next(quotas, None)
-    return None if grouping is None else grouping.take(pool.place)
+    if grouping is not None:
+        return grouping.take(pool.place)
+    return next(
+        (Grouping.of(z) for term, z in pool.data.final_terms if isinstance(term, Quota)), None
+    )
 
 
 def group_shares(selection: "Selection", grouping: Grouping) -> pd.DataFrame:
     """Each group's share of both sets."""
-    sets = (selection.indices, selection.conformal)
+    sets = _sets(selection)
     shares = {name: grouping.counts(s) / max(len(s), 1) for name, s in zip(COLUMNS, sets)}
     return pd.DataFrame(shares, index=list(map(str, grouping.labels))).sort_index()
 
 
 def comparison(selection: "Selection") -> pd.DataFrame:
     """The two sets side by side, as text."""
-    pool, sets = selection._pool, (selection.indices, selection.conformal)
+    pool, sets = selection._pool, _sets(selection)
     rows = {"size": [f"{len(members):,}" for members in sets]}
     if pool.options.objective is not None:
         values = selection.value, selection.conformal_value
@@ -84,23 +95,49 @@ def notes(selection: "Selection") -> list[str]:
             "average over runs, not a promise about this set. It covers one run with options "
             "fixed beforehand, and a list edited only through check."
         )
+    found += on_cleaning(pool.data)
     return found + [f"Warning: {warning}" for warning in drift.warnings(pool.data)]
+
+
+def on_cleaning(data: Data) -> list[str]:
+    """What was merged, left out or rounded."""
+    found = []
+    for table, rows_are in zip(TABLES, ("calibration rows", "candidates")):
+        by_reason = defaultdict(list)
+        for row in data.left_out:
+            if row.table == table:
+                by_reason[re.sub(r"(?<=^merged) with .*|, as .*", "", row.reason)].append(row.id)
+        parts = [
+            f"{len(ids):,} {'replicates merged' if why == 'merged' else f'left out: {why}'} "
+            f"({', '.join(map(str, ids[:3]))}{', ...' * (len(ids) > 3)})"
+            for why, ids in by_reason.items()
+        ]
+        if parts:
+            given = len(data.labels[TABLES.index(table)])
+            found.append(f"Of the {given:,} {rows_are} given: {'; '.join(parts)}.")
+    if data.rounded:
+        found.append(
+            "The two tables' predictions were saved at different precisions, so both are compared "
+            "at the coarser one. Saving them alike, in full, can give more picks."
+        )
+    return found
 
 
 def _on_groups(selection: "Selection") -> list[str]:
     pool, grouping, found = selection._pool, candidate_groups(selection), list[str]()
     if grouping is None:
         return found
+    eligible = selection.eligible[pool.data.positions]
     if isinstance(pool.measure, SmallestShare) and selection.value == 0:
-        missing = pool.measure.counted & (grouping.counts(selection.eligible) == 0)
+        missing = pool.measure.counted & (grouping.counts(eligible) == 0)
         if absent := [repr(grouping.labels[g]) for g in np.flatnonzero(missing)]:
             found.append(
                 f"No candidate of {', '.join(absent[:MOST_GROUPS])} is eligible, so every set's "
                 "smallest share is 0."
             )
     if pool.options.order == "balanced":
-        predictions = pd.Series(pool.data.predictions[pool.data.n :][selection.eligible])
-        by_group = predictions.groupby(grouping.codes[selection.eligible])
+        predictions = pd.Series(selection.to_frame().prediction.to_numpy()[selection.eligible])
+        by_group = predictions.groupby(grouping.codes[eligible])
         worst = by_group.min() if pool.options.best == "high" else by_group.max()
         cut_offs = sorted(f"{grouping.labels[g]} {value:.4g}" for g, value in worst.items())
         found.append(

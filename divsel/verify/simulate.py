@@ -9,16 +9,17 @@ import pandas as pd
 from scipy import sparse
 
 from .. import attributes, inputs
+from ..cleaning import clean
 from ..conformal import plain_selection
-from ..data import Data, Terms
+from ..data import Data
 from ..errors import InputError
 from ..options import Options
 from ..parallel import in_workers, progress_bar
 from ..pool import Pool, bind_terms
 from ..report import hindsight as hindsight_report
+from ..report.summary import on_cleaning
 from ..result import Selection
 from ..selection import finish, with_defaults
-from ..similarity import prepared
 from ..stopping.rule import StoppingRule
 from .compare import Heuristic
 from .study import Study
@@ -84,7 +85,10 @@ def simulate(
         raise InputError("fdr is empty: give at least one level")
     inputs.real(repeats, "repeats", 1, MAX_REPEATS)
     splits, first = np.arange(inputs.whole(repeats, "repeats")), levels[0]
-    table, measure = _checked_table(pred, y, z, first)
+    table = pred  # the command has cleaned its own
+    if not isinstance(table, Data):
+        table = clean(Data.of(pred, y, None, z, None, first), first.seed)
+    measure = _measure_name(table, first)
     audit = None if method is None else _Audit(method, pred, y, z, options)
     trial = _Trial(table, *_sizes(n_cal, n_new, table.n), audit, picker, hindsight)
 
@@ -95,20 +99,14 @@ def simulate(
         for found in in_workers(trial.run, tasks, first.n_jobs):
             rows += found
             bar.update(len(found))
-    return Study(pd.DataFrame(rows), trial.n_cal, trial.n_new, measure)
+    return Study(pd.DataFrame(rows), trial.n_cal, trial.n_new, measure, tuple(on_cleaning(table)))
 
 
-def _checked_table(pred: Any, y: Any, z: Any, options: Options) -> tuple[Data, str]:
-    """The table, and the name of φ. Faults in any row show now, not in the split that draws it."""
-    table = Data.of_table(pred, y, z, options)
-
-    def ready(terms: Terms) -> Terms:
-        return [(term, prepared(getattr(term, "similarity", None), block)) for term, block in terms]
-
-    with inputs.naming("z", table.labels[0]):
-        table = replace(table, terms=ready(table.terms), final_terms=ready(table.final_terms))
+def _measure_name(table: Data, options: Options) -> str:
+    """The name of φ. Faults in any row show now, not in the split that draws it."""
+    with table.naming(np.arange(table.n), ["z"]):
         measure, _ = bind_terms(table.terms + table.final_terms, options, table.n, np.arange(0))
-    return table, measure.name
+    return measure.name
 
 
 def _sizes(n_cal: int | None, n_new: int | None, n_rows: int) -> tuple[int, int]:
@@ -179,7 +177,8 @@ class _Trial:
         if self.audit is None:
             picks, extra = self._own_picks(pool, rule)
         else:
-            picks = self.audit.picks(calibration, candidates, options)
+            origin = self.table.origin
+            picks = self.audit.picks(origin[calibration], origin[candidates], options)
         if self.hindsight:
             extra |= {"forecast": rule.expected_value(), "hindsight": hindsight_report.limit(pool)}
         good = self.table.good[candidates]

@@ -23,12 +23,15 @@ class Study:
         The sizes of each split's tables.
     measure : str
         What φ is.
+    notes : tuple of str
+        On the rows that were merged or left out.
     """
 
     runs: pd.DataFrame
     n_cal: int
     n_new: int
     measure: str
+    notes: tuple[str, ...] = ()
 
     def summary(self) -> pd.DataFrame:
         """Means and their standard errors, beside plain conformal selection's.
@@ -49,7 +52,7 @@ class Study:
 
     def _repr_html_(self) -> str:
         table = self.summary().to_html(float_format="{:.4f}".format, na_rep="")
-        verdicts = "".join(f"<p>{verdict}</p>" for verdict in self._verdicts())
+        verdicts = "".join(f"<p>{escape(verdict)}</p>" for verdict in self._verdicts())
         return f"<p><b>{escape(self._headline())}</b></p>{table}{verdicts}"
 
     def _headline(self) -> str:
@@ -59,7 +62,7 @@ class Study:
         )
 
     def _verdicts(self) -> list[str]:
-        verdicts = []
+        verdicts = list(self.notes)
         for alpha, runs in self.runs.groupby("alpha"):
             mean, error = runs.fdp.mean(), runs.fdp.sem()
             if mean <= alpha:

@@ -8,6 +8,8 @@ import pytest
 from divsel.cli import main
 from tests.cases import draw_predictions
 
+ENDS = ["N", "c1ccccc1", "C1CC1", "C1CCOC1"]
+
 
 @dataclass
 class Ran:
@@ -39,9 +41,7 @@ def tables(tmp_path, monkeypatch):
             "site": rng.choice(["NA", "None", "Zürich", "Zürich"], 160),
             "x": (pred + rng.normal(size=160)).round(2),
             "cost": rng.integers(1, 9, 160),
-            "smiles": [
-                f"{'C' * (i % 6)}{['N', 'c1ccccc1', 'C1CC1', 'C1CCOC1'][i % 4]}" for i in range(160)
-            ],
+            "smiles": [f"F{'C' * (i // 4 % 8)}N{'C' * (i // 32)}{ENDS[i % 4]}" for i in range(160)],
         }
     )
     cal, new = table[:120], table[120:].drop(columns="y")

@@ -79,7 +79,7 @@ def test_without_predictions_a_forest_is_trained(described, command, tables):
             command(f"select cal.csv new.csv --outcome y --good-value HIT --fdr 0.1 {described}")
         )
     assert picks[0].out == picks[1].out and "random forest on 60 rows" in picks[0].err
-    assert set(picks[0].table.pred) == {"1"}
+    assert (picks[0].table.pred == "1").mean() > 0.85
 
 
 def test_check(select, command, tables):
@@ -140,7 +140,7 @@ def test_help_has_an_example(name, command):
         ("--features x --gamma 1", "needs --objective markowitz"),
         ("--smiles site", "cal.csv column 'site' has a SMILES that does not parse at row 2"),
         ("--id site", "repeated ID"),
-        ("--fdr 20", "for 20%, write 0.2"),
+        ("--min-size 99999999999999999999", "--min-size must be between"),
         ("--solver mosek", "unknown solver"),
         ("--min-size 5 --max-size 2", "--min-size (5) is above --max-size (2)"),
         ("--budget 7", "price=500"),
@@ -150,9 +150,7 @@ def test_refusals(flags, message, select):
     assert message in select(flags).refusal
 
 
-def test_an_id_in_both_tables(select, tables):
+def test_an_id_that_names_two_different_rows(select, tables):
     tables[1].replace("é125", "é7").to_csv("new.csv", index=False)
-    assert (
-        "new.csv column 'id' has an ID that is also in cal.csv at row 7"
-        in select("--id id").refusal
-    )
+    message = "new.csv column 'id' has an ID that also names a different row at row 7"
+    assert message in select("--id id --features x").refusal

@@ -1,0 +1,72 @@
+"""Tables of text become the library's clean `Data`."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..chem import Molecules
+from ..cleaning import clean
+from ..data import ID_PLACES, TABLES, Data
+from ..errors import InputError
+from ..options import Options
+from .outcomes import read_outcomes
+from .predicting import with_trained_predictions
+from .request import Request, described_by
+from .table import Table, locating
+
+
+def load(
+    args: Namespace,
+    tables: Sequence[Table],
+    ids: Sequence[pd.Index],
+    request: Request,
+    options: Options,
+) -> Data:
+    """The measured table and, if there is one, the candidates'."""
+    outcomes, predictions = read_outcomes(tables[0], args), list[Any]([None, None])
+    if args.prediction is not None:
+        predictions[: len(tables)] = [table.numbers(args.prediction) for table in tables]
+    elif not described_by(args):
+        raise InputError("give --prediction, or --smiles or --features to train a model on")
+    elif args.best is not None:
+        raise InputError("--best needs --prediction")
+    z = [frame.set_axis(labels) for frame, labels in zip(request.attributes, ids)] + [None]
+    features = None
+    if described_by(args):
+        features = pd.concat([a[described_by(args)] for a in request.attributes], ignore_index=True)
+    if features is not None and args.smiles is not None:
+        features = Molecules.of(features[args.smiles], args.smiles)
+    with tracing(tables):
+        data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
+        data = clean(data, options.seed, strict_ids=True)
+    if args.prediction is None:
+        data = with_trained_predictions(data, args, tables[0].source)
+    return data
+
+
+def tracing(tables: Sequence[Table]) -> AbstractContextManager[None]:
+    """Trace the library's errors about rows back to the files."""
+    names = ("z", "z_new"), ("z_cal", "z_new"), ID_PLACES
+    return locating({name: table for pair in names for name, table in zip(pair, tables)})
+
+
+def row_names(table: Table, column: str | None) -> pd.Index:
+    """The IDs or, with no such column, the rows' numbers in the file."""
+    if column is None:
+        return pd.Index(table.cells.index, dtype=np.int64).rename(None)
+    return pd.Index(table.text(column), dtype=object, name=column)
+
+
+def left_out_table(data: Data, tables: Sequence[Table]) -> pd.DataFrame:
+    """The rows that were merged or left out, each with its file and its row there."""
+    listed = []
+    for row in sorted(data.left_out):
+        table = tables[TABLES.index(row.table)]
+        listed.append(
+            (row.table, row.id, row.reason, table.source, table.cells.index[row.position])
+        )
+    return pd.DataFrame(listed, columns=["table", "id", "reason", "file", "row"])

@@ -1,0 +1,119 @@
+"""A column of ">" and "<" beside the outcome, which says that its values are only bounds."""
+
+import re
+from argparse import Namespace
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from . import numerals
+from .console import say
+from .request import attribute_columns, budget_columns
+from .table import Table, plain_name
+
+SIGNS = {
+    **{sign: sign for sign in ("<", ">", "<=", ">=")},
+    **{"≤": "<=", "≥": ">=", "<<": "<", ">>": ">", "=<": "<=", "=>": ">=", "＜": "<", "＞": ">"},
+    **{"lt": "<", "gt": ">", "le": "<=", "ge": ">=", "&lt;": "<", "&gt;": ">"},
+    **dict.fromkeys(("", "=", "==", "~", "≈", "eq", "na", "n/a", "nan", "none", "null", "-"), ""),
+}
+_FILLER = re.compile(
+    r"\(.*\)|\[.*]|\b(relation|rel|modifier|mod|operator|op|qualifier|qual|prefix|sign|"
+    r"censor(ed|ing)?|value|val|data)\b"
+)
+
+
+def relations(table: Table, outcome: str, args: Namespace) -> np.ndarray:
+    """The sign that stands before each of the outcome's values, or the empty text."""
+    if args.relation is not None and args.relation.casefold() == "none":
+        return np.full(len(table), "", dtype=object)
+    place = _find(table, outcome, args) if args.relation is None else table.place(args.relation)
+    if place is None:
+        return np.full(len(table), "", dtype=object)
+    signs, name = _signs(table.cells.iloc[:, place]), table.cells.columns[place].strip()
+    table.refuse(signs.isna().to_numpy(), "a relation that is not >, <, or =", "correct it", name)
+    if args.relation is None:
+        say(f"The column {name!r} is read as the > or < before each {outcome!r}.")
+    return signs.to_numpy(object)
+
+
+def _signs(cells: pd.Series) -> pd.Series:
+    """NaN for a cell that is no sign. ChEMBL writes them in quotation marks."""
+    return cells.map({cell: SIGNS.get(cell.strip("'\" \t").casefold()) for cell in cells.unique()})
+
+
+def _is_relation(cells: pd.Series) -> bool:
+    if _signs(cells.head(20)).isna().mean() > 0.5:
+        return False
+    signs = _signs(cells)
+    return bool(
+        signs.isna().mean() < 0.1 and cells[signs.fillna("") != ""].str.contains(r"\W").any()
+    )
+
+
+def _find(table: Table, outcome: str, args: Namespace) -> int | None:
+    """The outcome's own column of signs, if it has one. If that is not clear, ask."""
+    places = [i for i, (_, cells) in enumerate(table.cells.items()) if _is_relation(cells)]
+    target = table.place(outcome)
+    owners = {place: _owner(table, place, target, args) for place in places if place != target}
+    own = [place for place, owner in owners.items() if owner == target]
+    if len(own) == 1 and not _runs_the_other_way(table, own[0], target):
+        return own[0]
+    unclear = own or [
+        place
+        for place, owner in owners.items()
+        if owner is None or _is_derived(table, target, owner)
+    ]
+    if not unclear:
+        return None
+    name = table.cells.columns[unclear[0]].strip()
+    raise InputError(
+        f"{table.source} has > or < in its column {name!r}, and it is not clear that they qualify "
+        f"{outcome!r} (for a pIC50 they would run the other way). If they do, pass --relation "
+        f"{name!r}. If not, take the column that they qualify as the outcome, or pass "
+        "--relation none to read every value as exact"
+    )
+
+
+def _stem(name: str) -> str:
+    return " ".join(re.findall(r"\w+", _FILLER.sub(" ", plain_name(name).replace(".", " "))))
+
+
+def _owner(table: Table, place: int, target: int, args: Namespace) -> int | None:
+    """The column that the signs qualify: the one of the same name, or else the one beside them."""
+    stems = [_stem(name) for name in table.cells]
+    used = [args.id, args.prediction, *attribute_columns(args), *budget_columns(args)]
+    taken = {plain_name(name) for name in used if name} - {plain_name(table.cells.columns[target])}
+
+    def holds_values(i: int) -> bool:
+        is_free = 0 <= i < len(stems) and plain_name(table.cells.columns[i]) not in taken
+        return is_free and not re.search(r"\bid$", stems[i]) and _values(table, i).notna().any()
+
+    named = [i for i, stem in enumerate(stems) if stems[place] and stem == stems[place]]
+    named = [i for i in named if i != place and _values(table, i).notna().any()]
+    found = named or [i for i in (place - 1, place + 1) if holds_values(i)]
+    return found[0] if len(found) == 1 else None
+
+
+def _values(table: Table, place: int) -> pd.Series:
+    cells = [cell.strip() for cell in table.cells.iloc[:5000, place]]
+    return pd.Series(np.fmax(*numerals.readings(cells).values()))
+
+
+def _is_derived(table: Table, target: int, source: int) -> bool:
+    """Whether one column follows from the other, as pIC50 does from IC50."""
+    ranks = pd.concat([_values(table, i) for i in (target, source)], axis=1).dropna().rank()
+    return len(ranks) < 10 or not abs(ranks.corr().iloc[0, 1]) < 0.9
+
+
+def _runs_the_other_way(table: Table, place: int, target: int) -> bool:
+    """Whether a pIC50 or the like has the signs of the concentration that it came from.
+
+    Values above an assay's range lie at its high end, and those below it at the low end.
+    """
+    if not re.search(r"(?<![a-z])p(ic|ec|ac|gi|k|chembl|xc)", _stem(table.cells.columns[target])):
+        return False
+    values, signs = _values(table, target), _signs(table.cells.iloc[:5000, place]).fillna("")
+    side = signs.str[:1].map({">": 1, "<": -1}).to_numpy(float)
+    return not np.nansum(side * np.sign(values - values[np.isnan(side)].median())) > 0
