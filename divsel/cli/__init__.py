@@ -16,8 +16,9 @@ BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     args = parser().parse_args(argv)
+    # Unless the root logger has a handler, Pyomo prints its warnings to standard output.
+    logging.basicConfig(format="%(name)s: %(message)s")
     if args.verbose:
-        logging.basicConfig(format="%(name)s: %(message)s")
         logging.getLogger("divsel").setLevel(logging.DEBUG)
     try:
         from divsel_solvers import SolverError

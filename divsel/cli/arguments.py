@@ -47,7 +47,7 @@ example:
 
 def parser() -> argparse.ArgumentParser:
     """The parser of all subcommands."""
-    top = argparse.ArgumentParser(
+    top = _Parser(
         prog="divsel",
         description="Diverse shortlists with a guaranteed false discovery rate.",
         epilog="Each command's --help has examples.",
@@ -165,7 +165,6 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     add = group.add_mutually_exclusive_group().add_argument
     add(
         "--group",
-        action=_Once,
         metavar="COL",
         help="each row's group; alone, implies underrepresentation",
     )
@@ -199,12 +198,18 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     add = limits.add_argument
     add("--min-size", type=int, metavar="N", help="at least this many rows")
     add("--max-size", type=int, metavar="N", help="at most this many rows")
-    add("--budget", type=_budget, action="append", metavar="COL=X", help="COL adds up to at most X")
+    add(
+        "--budget",
+        type=_budget,
+        action=_OncePerName,
+        metavar="COL=X",
+        help="COL adds up to at most X",
+    )
     add("--apart", type=number, metavar="X", help="no two members are more similar than X")
     for end, word in (("min", "smallest"), ("max", "largest")):
         for unit in ("share", "count"):
             text = f"{word} {unit} of GROUP, or of every group; repeat for more"
-            add(f"--{end}-{unit}", type=_named, action="append", metavar="[GROUP=]X", help=text)
+            add(f"--{end}-{unit}", type=_named, action=_OncePerName, metavar="[GROUP=]X", help=text)
     return limits
 
 
@@ -240,11 +245,38 @@ class Percentage(float):
     """A number that was written with a %."""
 
 
+class _Parser(argparse.ArgumentParser):
+    """Any flag that takes one value, of any subcommand, is refused if it is given two."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for action in (None, "store"):
+            self.register("action", action, _Once)
+
+
 class _Once(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        if getattr(namespace, self.dest) not in (None, value):
-            parser.error(f"{flag} takes one column: to group by two, join them into one")
+        if value == "":  # as from a shell variable that is not set
+            parser.error(f"{flag or self.metavar} is empty: give it a value")
+        earlier = vars(namespace).setdefault("_given", {}).setdefault(self.dest, value)
+        if earlier is not value and earlier != value:
+            what = "column" if self.metavar == "COL" else "value"
+            parser.error(f"{flag} takes one {what}, and was given {earlier!r} and {value!r}")
         setattr(namespace, self.dest, value)
+
+
+class _OncePerName(argparse.Action):
+    """Collects pairs of a name and a limit."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        pairs, (name, limit) = getattr(namespace, self.dest) or [], value
+        for other, earlier in pairs:
+            if (other and other.casefold()) == (name and name.casefold()) and earlier != limit:
+                whom = "every group" if name is None else repr(name)
+                parser.error(
+                    f"{flag} takes one limit for {whom}, and was given {earlier:g} and {limit:g}"
+                )
+        setattr(namespace, self.dest, pairs if value in pairs else [*pairs, value])
 
 
 def number(text: str) -> float:
@@ -262,7 +294,10 @@ def _numbers(text: str) -> list[float]:
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in next(csv.reader([text])) if name.strip()]
+    names = [name.strip() for row in csv.reader(text.splitlines()) for name in row if name.strip()]
+    if not names:
+        raise argparse.ArgumentTypeError("name at least one column")
+    return names
 
 
 def _named(text: str) -> tuple[str | None, float]:

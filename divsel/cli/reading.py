@@ -4,28 +4,22 @@ The command knows which columns it wants. The header is the row that has them, a
 the one under which it does, so neither is guessed.
 """
 
-import csv
-import difflib
-import gzip
-import io
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
-from ..errors import InputError, optional
-from ..inputs import MAX_ROWS
+from ..errors import InputError
+from . import parquet, text_files, workbooks
+from .console import say
+from .header import HEADER_WITHIN, Header, is_comment, likeliest, n_filled
 from .table import Table, plain_name
 
-HEADER_WITHIN, FOOTER_ROWS = 100, 6
-SEPARATORS = "\t;,|"
+FOOTER_ROWS, SAMPLE_ROWS = 6, 50
 _TOTALS = re.compile(
     r"\s*((grand )?totals?|sum|average|avg|mean|median|sd|st\.? ?dev|std|min|max|count):?\s*",
     re.IGNORECASE,
@@ -43,34 +37,45 @@ def read_table(
     source: str, wanted: Sequence[str], decimal: str | None = None, *, bare: bool = False
 ) -> Table:
     """Read the table that has the `wanted` columns. A `bare` list of one column needs no header."""
-    names = {plain_name(name) for name in wanted}
-    readings = [_Reading.of(rows, names, sheet) for sheet, rows in _ways_to_read(source)]
-    best = max(readings, key=lambda reading: reading.merit)
-    if not best.width:
-        if bare:
-            return Table(source, pd.DataFrame({wanted[0]: []}, dtype=object), decimal)
-        raise InputError(f"{source} is empty")
-    if bare and not best.found and all(r.width <= 1 for r in readings if r.sheet != " "):
-        return Table(source, _frame(source, [wanted[0]], readings[0].all_rows(), 1), decimal)
-    header = best.head[best.place]
-    for name in wanted:
-        _refuse_missing(source, name, header)
-    if len(sheets := [r.sheet for r in readings if r.found == best.found]) > 1 and _WORKBOOK.match(
-        source
-    ):
-        raise InputError(
-            f"{source} has several sheets with these columns ({', '.join(map(repr, sheets))}): "
-            f"name one, as in {source}:{sheets[0]}"
+    path, workbook = file_of(source), _WORKBOOK.fullmatch(source)
+    if path.suffix.lower() in parquet.ENDINGS:
+        cells = parquet.cells(path)
+        Header(source, list(cells), 1, wanted)
+    else:
+        ways = (
+            workbooks.rows_by_sheet(path, workbook[2])
+            if workbook
+            else text_files.rows_by_separator(path)
         )
-    rows = islice(best.all_rows(), best.place + 1, None)
-    return Table(source, _frame(source, header, rows, best.place + 2), decimal)
+        names = set(map(plain_name, wanted))
+        readings = [_Reading.of(rows, names, way) for way, rows in ways.items()]
+        best = max(readings, key=lambda reading: reading.merit)
+        is_list = bare and not best.found and all(r.width <= 1 for r in readings if r.way != " ")
+        if workbook:
+            workbooks.refuse_uncalculated(path, best.way)
+        if not best.width:
+            raise InputError(f"{source} is empty")
+        header = (
+            Header(source, [wanted[0]], 0, wanted)
+            if is_list
+            else Header(source, best.head[best.place], best.place + 1, wanted)
+        )
+        sheets = [r.way for r in readings if r.found == best.found and r.width]
+        if workbook and len(sheets) > 1:
+            raise InputError(
+                f"{source} has several sheets with these columns ({', '.join(map(repr, sheets))}): "
+                f"name one, as in {source}:{sheets[0]}"
+            )
+        cells = _cells(header, chain(best.head, best.rest))
+    _refuse_totals(source, cells)
+    return Table(source, cells, decimal)
 
 
 @dataclass
 class _Reading:
     """One way to read a file (a separator, or a sheet), and its likeliest header."""
 
-    sheet: str
+    way: str
     head: list[list[str]]
     rest: Iterator[list[str]]
     place: int
@@ -78,135 +83,70 @@ class _Reading:
     width: int
 
     @classmethod
-    def of(cls, rows: Iterator[list[str]], names: set[str], sheet: str) -> "_Reading":
+    def of(cls, rows: Iterator[list[str]], names: set[str], way: str) -> "_Reading":
         head = list(islice(rows, HEADER_WITHIN))
-        scores = [
-            (len(names.intersection(map(plain_name, row))), sum(map(bool, map(str.strip, row))))
-            for row in head
-        ]
-        best = max(scores, default=(0, 0))
-        return cls(sheet, head, rows, scores.index(best) if scores else 0, *best)
+        return cls(way, head, rows, *likeliest(head, names))
 
     @property
     def merit(self) -> tuple[int, bool, int]:
-        return self.found, self.sheet != " ", self.width  # spaces separate only as a last resort
-
-    def all_rows(self) -> Iterator[list[str]]:
-        yield from self.head
-        yield from self.rest
+        return self.found, self.way != " ", self.width  # spaces separate only as a last resort
 
 
-def _ways_to_read(source: str) -> list[tuple[str, Iterator[list[str]]]]:
-    path = file_of(source)
-    content = path.read_bytes()
-    if workbook := _WORKBOOK.fullmatch(source):
-        return _sheets(path, content, workbook[2])
-    if path.suffix.lower() in (".parquet", ".pq"):
-        return [("", _parquet_rows(path, content))]
-    if path.suffix.lower() == ".gz":
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{path} cannot be unpacked: {error}") from error
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError(
-            f"{path} is not text: save it as CSV in UTF-8, or name it .xlsx or .parquet"
-        )
-    _refuse_too_long(path, text.count("\n") - HEADER_WITHIN)
-    lines = io.StringIO(text, newline="").readlines()
-    return [(separator, _text_rows(lines, separator)) for separator in f"{SEPARATORS} "]
-
-
-def _text_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
-    """The rows, up to an `_Unreadable` one. That is no error yet: the separator may be wrong."""
-    try:
-        yield from csv.reader(
-            lines, delimiter=separator, skipinitialspace=separator == " ", strict=True
-        )
-    except csv.Error:
-        yield _Unreadable()
-
-
-class _Unreadable(list[str]):
-    pass
-
-
-def _sheets(path: Path, content: bytes, name: str | None) -> list[tuple[str, Iterator[list[str]]]]:
-    calamine = optional("python_calamine", "python-calamine", "excel")
-    try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        chosen = [s for s in book.sheet_names if name is None or plain_name(s) == plain_name(name)]
-        cells = {s: book.get_sheet_by_name(s).to_python(skip_empty_area=False) for s in chosen}
-    except calamine.CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}") from error
-    if not cells:
-        raise InputError(f"{path} has no sheet {name!r}; it has {book.sheet_names}")
-    return [(sheet, (list(map(as_text, row)) for row in rows)) for sheet, rows in cells.items()]
-
-
-def _parquet_rows(path: Path, content: bytes) -> Iterator[list[str]]:
-    arrow, parquet = (optional(m, "pyarrow", "parquet") for m in ("pyarrow", "pyarrow.parquet"))
-    try:
-        file = parquet.ParquetFile(io.BytesIO(content))
-        _refuse_too_long(path, file.metadata.num_rows)
-        table = file.read()
-    except (arrow.ArrowException, OSError) as error:
-        raise InputError(f"{path} cannot be read as Parquet: {error}") from error
-    names = [name for name in table.column_names if not name.startswith("__index_level_")]
-    columns = [table[name] for name in names]
-    for place, column in enumerate(columns):
-        with suppress(arrow.ArrowException):  # this keeps a float32's short form
-            columns[place] = column.cast(arrow.string())
-    yield names
-    yield from (list(map(as_text, row)) for row in zip(*(c.to_pylist() for c in columns)))
-
-
-def as_text(cell: Any) -> str:
-    """A typed cell as it would be written."""
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    return "" if cell is None else str(cell)
-
-
-def _refuse_too_long(path: Path, n_rows: int) -> None:
-    if n_rows > MAX_ROWS:
-        raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit: use a random sample of it")
-
-
-def _refuse_missing(source: str, name: str, header: list[str]) -> None:
-    if plain_name(name) not in map(plain_name, header):
-        present = [cell.strip() for cell in header if cell.strip()]
-        close = difflib.get_close_matches(name, present, 1)
-        listed = ", ".join(repr(cell[:40]) for cell in present[:20]) + ", ..." * (len(present) > 20)
-        hint = f"did you mean {close[0]!r}?" if close else f"its columns are {listed}"
-        raise InputError(f"{source} has no column {name!r}; {hint}")
-
-
-def _frame(source: str, header: list[str], rows: Iterable[list[str]], first: int) -> pd.DataFrame:
+def _cells(header: Header, rows: Iterator[list[str]]) -> pd.DataFrame:
     """The rows that hold data, indexed by their numbers as a spreadsheet shows them."""
-    width = max(place + 1 for place, name in enumerate(header) if name.strip())
-    kept, numbers = [], []
-    for number, row in enumerate(rows, first):
-        if isinstance(row, _Unreadable):
-            raise InputError(f"{source} has a stray or unclosed quotation mark at row {number}")
-        if len(row) > len(header) and "".join(row[len(header) :]).strip():
+    above = list(islice(rows, header.number))[:-1]
+    skipped = {"titles": [number for number, row in enumerate(above, 1) if n_filled(row)]}
+    data = _data_rows(header, rows, skipped.setdefault("comments", []))
+    first = list(islice(data, SAMPLE_ROWS))
+    n_units = header.n_unit_rows([row for _, row in first]) if header.number else 0
+    skipped["units or descriptions"] = [number for number, _ in first[:n_units]]
+    header.refuse_data_above(above, [row for _, row in first[n_units:]])
+    frame = _frame(header.cells, chain(first[n_units:], data))
+    for kind, numbers in skipped.items():
+        if numbers:
+            listed = ", ".join(map(str, numbers[:5])) + ", ..." * (len(numbers) > 5)
+            count = "row" if len(numbers) == 1 else f"{len(numbers):,} rows:"
+            say(f"Skipped as {kind} in {header.source}: {count} {listed}.")
+    used = [bool(name.strip()) or any(frame.iloc[:, i]) for i, name in enumerate(header.cells)]
+    return frame if all(used) else frame.loc[:, used]
+
+
+def _data_rows(
+    header: Header, rows: Iterable[list[str]], comments: list[int]
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows under the header, with their numbers. Those of comments go to `comments`."""
+    source, width = header.source, len(header.cells)
+    # To compare every cell with the names is slow, so only rows that have this word are compared.
+    word = max(" ".join(sorted(header.wanted)).split(), key=len, default="")
+    as_word = re.compile(rf"(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])")
+    for number, row in enumerate(rows, header.number + 1):
+        text = " ".join(row).casefold()
+        if not text.strip():
+            if isinstance(row, text_files.Unreadable):
+                raise InputError(f"{source} has a stray or unclosed quotation mark at row {number}")
+            continue
+        may_be_header = row == header.cells or (word in text and as_word.search(text))
+        if may_be_header and header.is_repeated_by(row, number):
+            continue
+        if text[0] in "#`" and is_comment(row):
+            comments.append(number)
+            continue
+        if len(row) > width and n_filled(row[width:]):
             raise InputError(
-                f"{source} has {len(row)} cells at row {number}, and {len(header)} in its header: "
+                f"{source} has {len(row)} cells at row {number}, and {width} in its header: "
                 "put quotation marks around a cell that holds the separator"
             )
-        is_comment = (
-            width > 1 and row and row[0].startswith(("#", "```")) and not "".join(row[1:]).strip()
-        )
-        if "".join(row).strip() and row != header and not is_comment:
-            kept.append(
-                row if len(row) == len(header) else (row + [""] * len(header))[: len(header)]
-            )
-            numbers.append(number)
-    frame = pd.DataFrame(kept, numbers, header, dtype=object)
-    _refuse_totals(source, frame)
-    used = [bool(name.strip()) or any(frame.iloc[:, i]) for i, name in enumerate(header)]
-    return frame.loc[:, used]
+        yield number, row if len(row) == width else header.fitted(row)
+
+
+def _frame(names: list[str], rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:
+    """One flat list holds the cells, since a list for each row costs memory and collections."""
+    numbers, cells = [], []
+    for number, row in rows:
+        numbers.append(number)
+        cells += row
+    grid = np.fromiter(cells, object, len(cells)).reshape(-1, len(names))
+    return pd.DataFrame(grid, np.array(numbers, np.int64), names, dtype=object, copy=False)
 
 
 def _refuse_totals(source: str, frame: pd.DataFrame) -> None:

@@ -6,13 +6,34 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, RowError
+from ..inputs import MAX_ROWS
 from . import numerals
+
+
+class TypedNumber(str):
+    """The text of a number that its file stored as one, so that its point is a decimal point."""
+
+    __slots__ = ()
+
+
+def as_text(cell: Any) -> str:
+    """A typed cell as it would be written."""
+    if isinstance(cell, float):
+        return TypedNumber(repr(cell).removesuffix(".0"))
+    return "" if cell is None else str(cell)
+
+
+def refuse_too_long(path: Path, n_rows: int) -> None:
+    """Refuse a file past the limit on rows."""
+    if n_rows > MAX_ROWS:
+        raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit: use a random sample of it")
 
 
 def plain_name(name: str) -> str:
@@ -34,7 +55,7 @@ class Table:
         return len(self.cells)
 
     def __contains__(self, name: str) -> bool:
-        return plain_name(name) in map(plain_name, self.cells)
+        return plain_name(name) in self._places
 
     def take(self, rows: np.ndarray) -> "Table":
         """Those rows."""
@@ -42,18 +63,33 @@ class Table:
 
     def place(self, name: str) -> int:
         """Where a column is. The exact name decides between columns that differ only in case."""
-        header = list(self.cells)
-        places = [i for i, cell in enumerate(header) if plain_name(cell) == plain_name(name)]
-        places = [i for i in places if header[i].strip() == name] or places
+        places = self._places.get(plain_name(name), [])
+        places = [i for i in places if self.cells.columns[i].strip() == name] or places
         if any(not self.cells.iloc[:, i].equals(self.cells.iloc[:, places[0]]) for i in places[1:]):
             raise InputError(f"{self.source} has two columns called {name!r}: rename one")
         return places[0]
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.cells):
+            places.setdefault(plain_name(name), []).append(place)
+        return places
+
+    def _column(self, name: str) -> list[str]:
+        return self.cells.iloc[:, self.place(name)].tolist()
+
     def text(self, name: str) -> np.ndarray:
         """A column without outer spaces. No cell may be blank."""
-        cells = self.cells.iloc[:, self.place(name)]
-        values = np.array([unicodedata.normalize("NFC", c).strip() for c in cells], dtype=object)
-        self.refuse(values == "", "an empty cell", "drop or fill it", name)
+        cells = self._column(name)
+        joined = "".join(cells)
+        if not joined.isascii():
+            cells = [unicodedata.normalize("NFC", cell).strip() for cell in cells]
+        elif joined.split(maxsplit=1) != [joined]:
+            cells = list(map(str.strip, cells))
+        values = np.fromiter(cells, object, len(cells))
+        if not all(cells):
+            self.refuse(values == "", "an empty cell", "drop or fill it", name)
         return values
 
     def ids(self, name: str) -> pd.Index:
@@ -65,7 +101,13 @@ class Table:
     def numbers(self, name: str, texts: np.ndarray | None = None) -> np.ndarray:
         """A column as finite floats. `texts` stands in for its cells."""
         texts = self.text(name) if texts is None else texts
+        values = numerals.plain(texts)
+        if values is not None and np.isfinite(values).all() and self._means_point(texts):
+            return values
         readings = numerals.readings(texts)
+        is_typed = [isinstance(cell, TypedNumber) for cell in self._column(name)]
+        if any(is_typed):
+            readings["comma"][is_typed] = readings["point"][is_typed]
         mark = self.decimal or min(readings, key=lambda mark: np.isnan(readings[mark]).sum())
         self.refuse(
             ~np.isfinite(readings[mark]), "a value that is no number", "drop or fix it", name
@@ -80,13 +122,19 @@ class Table:
             mark = min(self._marks) if has_comma else "point"
         return readings[mark]
 
+    def _means_point(self, texts: np.ndarray) -> bool:
+        """Whether nothing suggests that the points in plain numbers are for thousands."""
+        if self.decimal is not None:
+            return self.decimal == "point"
+        return not numerals.could_be_thousands(texts) or "comma" not in self._marks
+
     @cached_property
     def _marks(self) -> set[str]:
         """The decimal marks that some column is sure to use."""
         marks = set()
         for _, cells in self.cells.head(1000).items():
-            readings = numerals.readings([cell.strip() for cell in cells if cell.strip()])
-            fitting = {mark for mark, values in readings.items() if not np.isnan(values).any()}
+            written = {cell.strip() for cell in cells.tolist() if type(cell) is not TypedNumber}
+            fitting = numerals.fitting_marks(list(written - {""}))
             marks |= fitting if len(fitting) == 1 else set()
         return marks
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import signal
 import sys
@@ -15,28 +16,36 @@ import pandas as pd
 
 from ..errors import InputError, optional
 from ..files import replacing
-from . import numerals
-from .reading import as_text, file_of
-from .table import Table
+from . import numerals, parquet
+from .reading import file_of
+from .table import Table, TypedNumber, as_text
 
 FORMULA_STARTS = ("=", "+", "-", "@")
-EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 # What each kind of output needs, so that its absence shows before the work is done.
 _NEEDS = {
     ".xlsx": ("xlsxwriter", "xlsxwriter", "excel"),
     ".parquet": ("pyarrow", "pyarrow", "parquet"),
     **dict.fromkeys((".png", ".svg", ".pdf"), ("matplotlib", "matplotlib", "plot")),
 }
-_ENDINGS = {"plot": (".png", ".svg", ".pdf"), "write": (".mps", ".lp")}
-_NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".gz", ".zip", ".json", ".sdf", ".pq")
+# No ending at all is for pipes and devices.
+_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".tab", ".txt", "")
+_ENDINGS = {
+    "out": _TABLE_ENDINGS,
+    "left-out": _TABLE_ENDINGS,
+    "record": (".json", ".txt", ""),
+    "plot": (".png", ".svg", ".pdf"),
+    "write": (".mps", ".lp"),
+}
 
 
 def check_outputs(sources: Sequence[str], **outputs: str | None) -> None:
     """Refuse outputs, by flag, that could not be written or would destroy something."""
     taken = {file_of(source): "an input file" for source in sources}
-    for flag, given in outputs.items():
+    for keyword, given in outputs.items():
         if given is None:
             continue
+        flag = keyword.replace("_", "-")
         path, ending = Path(given), Path(given).suffix.lower()
         for other, what in taken.items():
             both = path.exists() and other.exists()
@@ -47,9 +56,8 @@ def check_outputs(sources: Sequence[str], **outputs: str | None) -> None:
         if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
             raise InputError(f"--{flag} {given} cannot be written: permission is denied")
         if ending not in _ENDINGS.get(flag, [ending]):
-            raise InputError(f"--{flag} {given} must end in {' or '.join(_ENDINGS[flag])}")
-        if flag == "out" and ending in _NOT_WRITTEN:
-            raise InputError(f"--out {given} must end in .csv, .tsv, .xlsx or .parquet")
+            endings = " or ".join(filter(None, _ENDINGS[flag]))
+            raise InputError(f"--{flag} {given} must end in {endings}")
         if ending in _NEEDS:
             optional(*_NEEDS[ending])
         taken[path] = f"also --{flag}"
@@ -87,12 +95,10 @@ def picture(result: Any, path: str) -> bytes:
 def rows_bytes(table: Table, rows: Any, added: Mapping[str, Any], path: str | None) -> bytes:
     """Some rows of an input table, with more columns. From Parquet to Parquet, types are kept."""
     frame = table.cells.iloc[rows]
-    if all(Path(name or "").suffix.lower() == ".parquet" for name in (table.source, path)):
-        parquet = optional("pyarrow.parquet", "pyarrow", "parquet")
-        typed = parquet.read_table(table.source).to_pandas(
-            ignore_metadata=True, types_mapper=pd.ArrowDtype
-        )
-        frame = typed.iloc[frame.index - 2][list(frame)]  # row 1 is the header
+    source = Path(table.source)
+    if source.suffix.lower() in parquet.ENDINGS and Path(path or "").suffix.lower() == ".parquet":
+        _refuse_repeated_names([*frame, *added], path)
+        return parquet.copy_rows(source, frame.index.to_numpy(), added)
     return table_bytes(pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1), path)
 
 
@@ -100,8 +106,7 @@ def table_bytes(frame: pd.DataFrame, path: str | None) -> bytes:
     """A table in the format that the path's ending names; by default, CSV."""
     ending = Path(path or "").suffix.lower()
     if ending == ".parquet":
-        if frame.columns.has_duplicates:
-            raise InputError(f"{path} cannot hold two columns of one name: use .csv or .xlsx")
+        _refuse_repeated_names(list(frame), path)
         return bytes(frame.to_parquet(index=False))
     rows = [list(frame), *zip(*(column.tolist() for _, column in frame.items()))]
     if ending == ".xlsx":
@@ -110,6 +115,11 @@ def table_bytes(frame: pd.DataFrame, path: str | None) -> bytes:
     writer = csv.writer(text, delimiter="\t" if ending in (".tsv", ".tab") else ",")
     writer.writerows(map(_as_inert, row) for row in rows)
     return text.getvalue().encode()
+
+
+def _refuse_repeated_names(names: list[str], path: str | None) -> None:
+    if len(set(names)) < len(names):
+        raise InputError(f"{path} cannot hold two columns of one name: use .csv or .xlsx")
 
 
 def _as_inert(cell: Any) -> Any:
@@ -121,6 +131,11 @@ def _as_inert(cell: Any) -> Any:
 
 
 def _workbook(rows: list[Any]) -> bytes:
+    if len(rows[0]) > EXCEL_COLUMNS:
+        raise InputError(
+            f"a workbook holds {EXCEL_COLUMNS:,} columns, and this table has {len(rows[0]):,}: "
+            "write .csv or .parquet"
+        )
     if len(rows) > EXCEL_ROWS or any(len(str(c)) > EXCEL_CHARACTERS for row in rows for c in row):
         raise InputError("a workbook cannot hold so many rows or so long a cell: write .csv")
     content = io.BytesIO()
@@ -130,7 +145,11 @@ def _workbook(rows: list[Any]) -> bytes:
             for column, cell in enumerate(row):
                 if isinstance(cell, str) and not _survives_as_number(cell):
                     sheet.write_string(place, column, cell)
-                elif not pd.isna(cell):
+                elif pd.isna(cell):
+                    continue
+                elif math.isinf(float(cell)):
+                    sheet.write_string(place, column, str(cell))
+                else:
                     sheet.write_number(place, column, float(cell))
     return content.getvalue()
 
@@ -138,6 +157,7 @@ def _workbook(rows: list[Any]) -> bytes:
 def _survives_as_number(text: str) -> bool:
     """Whether the number reads back as written, as "1.5" does and "007" and "1e5" do not."""
     try:
-        return len(text) <= 15 and text[-1].isdigit() and as_text(float(text)) == text
+        fits = len(text) <= 15 or (isinstance(text, TypedNumber) and "." in text)
+        return fits and text[-1].isdigit() and as_text(float(text)) == text
     except (ValueError, IndexError):
         return False

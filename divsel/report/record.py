@@ -7,6 +7,7 @@ import platform
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from importlib.metadata import distributions
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -139,20 +140,29 @@ class Record:
         """Read a record of this or any earlier version."""
         try:
             record = json.loads(text)
-            if record["format"] != FORMAT:
+            if _field(record, "format", str) != FORMAT:
                 raise ValueError(f"its format is {record['format']!r}")
-            if record["version"] > VERSION:
+            if _count(record, "version") > VERSION:
                 raise ValueError(f"it is of version {record['version']}, so upgrade divsel")
-            ids, stored = pd.Index(list(map(str, record["eligible_ids"]))), record["problem"]
+            ids = pd.Index(list(map(str, _field(record, "eligible_ids", list))))
+            _require(ids.is_unique, "eligible_ids")
+            stored, column = _field(record, "problem", dict, NoneType), record["id_column"]
+            _require(stored is not None or ids.empty, "problem")
             return cls(
-                *(record["id_column"], ids, int(record["required_size"]), float(record["value"])),
-                math.inf if record["bound"] is None else float(record["bound"]),
+                None if column is None else str(column),
+                ids,
+                _count(record, "required_size"),
+                _number(record, "value"),
+                math.inf if record["bound"] is None else _number(record, "bound"),
                 None if stored is None else _load_problem(stored, len(ids)),
                 stored is not None and stored["objective"] is not None,
             )
-        except (ValueError, KeyError, TypeError, IndexError) as error:
+        except (ValueError, KeyError, OverflowError, RecursionError) as error:
             detail = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"this is not a run record that can be read: {detail}") from error
+            raise InputError(
+                f"this is not a run record that can be read: {detail}. "
+                "Use the file as divsel wrote it"
+            ) from error
 
     def check(self, picks: Sequence[str]) -> Check:
         """`Selection.check`, for distinct IDs."""
@@ -165,19 +175,71 @@ class Record:
 
 
 def _load_problem(stored: dict[str, Any], n_rows: int) -> Problem:
-    given, objective = stored["constraints"], stored["objective"]
-    entries = (np.array(given["weights"], float), np.array(given["columns"], int), given["starts"])
-    matrix = sparse.csr_array(entries, shape=(len(given["limits"]), n_rows))
-    matrix.check_format()
-    rows = Rows(matrix, np.array(given["limits"]), np.array(given["owner"]), tuple(given["names"]))
-    measure: Measure = Size.of(n_rows)
-    if objective is not None and "groups" in objective:
-        counted = np.array(objective["counted"], dtype=bool)
-        grouping = Grouping(np.array(objective["groups"]), tuple(range(len(counted))))
-        measure = MEASURES[objective["name"]](grouping, counted)
-    elif objective is not None:
-        square = np.eye(n_rows) / 2
-        square[np.triu_indices(n_rows, 1)] = objective["pairs"]
-        similarity = Similarity.of("precomputed", square + square.T)
-        measure = MEASURES[objective["name"]](similarity, Score(**objective["score"]))
-    return Problem.of(measure, rows, stored["min_size"], stored["max_size"])
+    rows = _load_rows(_field(stored, "constraints", dict), n_rows)
+    objective = _field(stored, "objective", dict, NoneType)
+    measure = Size.of(n_rows) if objective is None else _load_measure(objective, n_rows)
+    return Problem.of(measure, rows, _count(stored, "min_size"), _count(stored, "max_size"))
+
+
+def _load_rows(stored: dict[str, Any], n_rows: int) -> Rows:
+    names, limits = _field(stored, "names", list), _array(stored, "limits", float)
+    _require(all(isinstance(name, str) for name in names), "names")
+    owner = _array(stored, "owner", int, len(limits), below=len(names))
+    weights = _array(stored, "weights", float)
+    _require(np.isfinite(weights).all(), "weights")
+    columns = _array(stored, "columns", int, len(weights), below=n_rows)
+    starts = _array(stored, "starts", int, len(limits) + 1)
+    _require(starts[0] == 0 and starts[-1] == len(weights) and all(np.diff(starts) >= 0), "starts")
+    matrix = sparse.csr_array((weights, columns, starts), shape=(len(limits), n_rows))
+    return Rows(matrix, limits, owner, tuple(names))
+
+
+def _load_measure(stored: dict[str, Any], n_rows: int) -> Measure:
+    _require(_field(stored, "name", str) in MEASURES, "name")
+    kind = MEASURES[stored["name"]]
+    if issubclass(kind, GroupCounts):
+        counted = _array(stored, "counted", bool)
+        _require(counted.any() or kind is not SmallestShare, "counted")
+        codes = _array(stored, "groups", int, n_rows, below=len(counted))
+        return kind(Grouping(codes, tuple(range(len(counted)))), counted)
+    pairs = _array(stored, "pairs", float, n_rows * (n_rows - 1) // 2)
+    square = np.eye(n_rows) / 2
+    square[np.triu_indices(n_rows, 1)] = pairs
+    score = Score(*(_number(_field(stored, "score", dict), name) for name in Score._fields))
+    powers = (-0.5, -1.0) if kind is SharpeRatio else (1.0, 0.0)
+    _require((score.power, score.size_power) == powers, "score")
+    return kind(Similarity.of("precomputed", square + square.T), score)
+
+
+def _require(is_sound: Any, key: str) -> None:
+    if not is_sound:
+        raise ValueError(f"its {key!r} is damaged")
+
+
+def _field(stored: Any, key: str, *kinds: type) -> Any:
+    if not isinstance(stored, dict):
+        raise KeyError(key)
+    _require(type(stored[key]) in kinds, key)
+    return stored[key]
+
+
+def _number(stored: Any, key: str) -> float:
+    _require(math.isfinite(_field(stored, key, int, float)), key)
+    return float(stored[key])
+
+
+def _count(stored: Any, key: str) -> int:
+    _require(_number(stored, key) >= 0 and stored[key] % 1 == 0, key)
+    return int(stored[key])
+
+
+def _array(
+    stored: Any, key: str, kind: type, length: int | None = None, below: int | None = None
+) -> np.ndarray:
+    """A flat list of one kind. With `below`, they are positions in something of that length."""
+    items = _field(stored, key, list)
+    _require(set(map(type, items)) <= ({int, float} if kind is float else {kind}), key)
+    values: np.ndarray = np.array(items, kind)
+    _require(length in (None, len(values)) and not np.isnan(values).any(), key)
+    _require(below is None or ((values >= 0) & (values < below)).all(), key)
+    return values

@@ -66,8 +66,7 @@ def command(capsys, tables):
 @pytest.fixture
 def select(command):
     def run(flags="", cal="cal.csv", new="new.csv", good="--good-above 1"):
-        return command(
-            f"select {cal} {new} --prediction pred --outcome y {good} --fdr 0.25 {flags}"
-        )
+        fdr = "" if "--fdr" in flags else "--fdr 0.25"
+        return command(f"select {cal} {new} --prediction pred --outcome y {good} {fdr} {flags}")
 
     return run
