@@ -57,10 +57,10 @@ class Header:
         for name in wanted:
             if plain_name(name) not in present:
                 close = difflib.get_close_matches(name, [cell.strip() for cell in cells], 1)
-                hint = f"did you mean {close[0]!r}?" if close else None
-                raise InputError(
-                    f"{source} has no column {name!r}; {hint or f'its columns are {_listed(cells)}'}"
+                hint = (
+                    f"did you mean {close[0]!r}?" if close else f"its columns are {_listed(cells)}"
                 )
+                raise InputError(f"{source} has no column {name!r}; {hint}")
 
     def is_repeated_by(self, row: list[str], number: int) -> bool:
         """Whether a row is this header again. A header of other columns is refused."""

@@ -5,6 +5,7 @@ the one under which it does, so neither is guessed.
 """
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -19,7 +20,7 @@ from .console import say
 from .header import HEADER_WITHIN, Header, is_comment, likeliest, n_filled
 from .table import Table, plain_name
 
-FOOTER_ROWS, SAMPLE_ROWS = 6, 50
+FOOTER_ROWS, SAMPLE_ROWS, BATCH_ROWS = 6, 50, 2_000
 _TOTALS = re.compile(
     r"\s*((grand )?totals?|sum|average|avg|mean|median|sd|st\.? ?dev|std|min|max|count):?\s*",
     re.IGNORECASE,
@@ -139,14 +140,31 @@ def _data_rows(
         yield number, row if len(row) == width else header.fitted(row)
 
 
-def _frame(names: list[str], rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:
-    """One flat list holds the cells, since a list for each row costs memory and collections."""
-    numbers, cells = [], []
-    for number, row in rows:
-        numbers.append(number)
-        cells += row
-    grid = np.fromiter(cells, object, len(cells)).reshape(-1, len(names))
-    return pd.DataFrame(grid, np.array(numbers, np.int64), names, dtype=object, copy=False)
+def _frame(names: list[str], rows: Iterator[tuple[int, list[str]]]) -> pd.DataFrame:
+    """The rows are packed in batches, since a list for each would take most of the memory."""
+    numbers, batches = array("q"), [np.empty((0, len(names)), object)]
+    while True:
+        cells: list[str] = []
+        for number, row in islice(rows, BATCH_ROWS):
+            numbers.append(number)
+            cells += row
+        if not cells:
+            return pd.DataFrame(np.vstack(batches), np.array(numbers), names, object, copy=False)
+        batch = np.fromiter(cells, object, len(cells)).reshape(-1, len(names))
+        if len(batch) == BATCH_ROWS:
+            _share_repeats(batch)
+        batches.append(batch)
+
+
+def _share_repeats(batch: np.ndarray) -> None:
+    """Keep one copy of each text in the columns that repeat a few, as groups do."""
+    for column in batch.T:
+        sample = column[:100].tolist()
+        # A single character is shared already, and a typed number must not merge with its text.
+        if len(set(sample)) < 50 and len(max(sample, key=len)) > 1:
+            cells, copies = column.tolist(), dict[str, str]()
+            if set(map(type, cells)) == {str}:
+                column[:] = np.fromiter(map(copies.setdefault, cells, cells), object, len(cells))
 
 
 def _refuse_totals(source: str, frame: pd.DataFrame) -> None:

@@ -206,3 +206,10 @@ def test_a_damaged_record_gives_a_verdict_or_one_message(flags, select, tables):
             else:
                 loaded.check(picks)
     assert refused > 150
+
+
+def test_a_file_of_several_batches(read):
+    table = read("id,v,g\n" + "".join(f"c{i},{i % 7}.5,g{i % 3}\n\n" for i in range(4_500)))
+    assert list(table.numbers("v")) == [i % 7 + 0.5 for i in range(4_500)]
+    assert list(table.text("g")) == [f"g{i % 3}" for i in range(4_500)]
+    assert list(table.cells.index) == list(range(2, 9_002, 2))
