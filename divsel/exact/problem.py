@@ -190,6 +190,8 @@ class Problem:
         The file minimises the negated objective, since MPS readers disagree on how to say
         "maximise".
         """
+        from pyomo.opt import guess_format
+
         form = Path(path).suffix.lower().lstrip(".")
         inputs.choice(form, "the model file's ending", ["mps", "lp"])
         model = self.to_pyomo()
@@ -198,7 +200,8 @@ class Problem:
         if form == "mps":
             options["io_options"]["skip_objective_sense"] = options["int_marker"] = True
         with replacing(path) as draft:
-            model.write(str(draft), format=form, **options)
+            # Pyomo warns unless it is given the very format that it guesses from the ending.
+            model.write(str(draft), format=guess_format(f"model.{form}"), **options)
 
 
 def set_faults(members: np.ndarray, low: int, high: int, rows: Rows) -> list[str]:

@@ -178,7 +178,7 @@ def test_only_the_table_goes_to_standard_output(tables):
         [sys.executable, "-c", script, *line.split()], capture_output=True, text=True
     )
     assert ran.stdout.startswith("id,pred") and len(ran.stdout.splitlines()) == 3
-    assert "a warning" in ran.stderr
+    assert "a warning" in ran.stderr and "file format" not in ran.stderr
 
 
 def places(value, path=()):
