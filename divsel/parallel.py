@@ -34,7 +34,9 @@ def workers(n_jobs: int | None) -> int:
 
 def in_threads(function: Callable[[T], R], items: Sequence[T], n_jobs: int | None) -> Iterator[R]:
     """Map a function that spends its time in kernels, in order."""
-    count = min(len(items), joblib.cpu_count() if n_jobs in (None, -1) else max(n_jobs, 1))
+    # These threads are local whatever joblib's backend is, so negative numbers count local cores.
+    wanted = n_jobs or joblib.parallel.get_active_backend()[1] or -1
+    count = min(len(items), wanted if wanted > 0 else joblib.cpu_count() + 1 + wanted)
     if count <= 1:
         yield from map(function, items)
         return

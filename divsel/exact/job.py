@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from divsel_solvers.backend import in_background
 
 from ..linear import pyomo
 from .kinds import Kinds
-from .milp import exclude, selection_model
+from .milp import cost_at, exclude, selection_model
 from .problem import Problem, set_faults
 from .search import Landscape, search
 
@@ -27,6 +27,15 @@ QUICK_KINDS = 300
 
 class OutOfTime(Exception):
     """The time limit has passed. The job's best set and bound still hold."""
+
+
+class Answer(NamedTuple):
+    """What one solver call gave. Only `bound` proves anything."""
+
+    point: np.ndarray | None  # the rounded x
+    bound: float  # on the minimum; infinite if the model is infeasible
+    finished: bool  # no limit stopped the solver, so it is worth asking again
+    cost: float = math.nan  # at the solver's own point
 
 
 class Job:
@@ -148,10 +157,8 @@ class Job:
             kinds.count, problem.min_size, problem.max_size, kinds.rows, *row_sets
         )
 
-    def minimise(
-        self, model: Any, cost: Any, start: np.ndarray | None = None
-    ) -> tuple[np.ndarray | None, float, bool]:
-        """One solver call. Returns the rounded ``x``, a lower bound, and whether it finished."""
+    def minimise(self, model: Any, cost: Any, start: np.ndarray | None = None) -> Answer:
+        """One solver call."""
         pyo, x = pyomo(), list(model.x.values())
         model.del_component("objective")
         model.objective = pyo.Objective(expr=cost)
@@ -160,35 +167,46 @@ class Job:
         self.solver_calls += 1
         outcome = self.solver.solve(model, start=warm, time_limit=time_limit)
         if outcome.status == Status.INFEASIBLE:
-            return None, math.inf, True
-        point = None
+            return Answer(None, math.inf, True)
+        point, reached = None, math.nan
+        bound = -math.inf if math.isnan(outcome.bound) else outcome.bound
         if outcome.point is not None:
             point = np.rint([outcome.point.get(v, 0.0) or 0.0 for v in x]).astype(np.int64)
             point = point.clip(0, [v.ub for v in x])
+            reached, rounding = cost_at(cost, outcome.point)
+            if bound > reached + rounding:
+                raise SolverError(
+                    f"the solver's lower bound, {bound:.9g}, is above the cost of its own point, "
+                    f"{reached:.9g}: check its options, or use another solver"
+                )
         if point is None and outcome.status == Status.OPTIMAL:
             raise SolverError("the solver says 'optimal', but gives no point")
-        bound = -math.inf if math.isnan(outcome.bound) else outcome.bound
-        return point, bound, outcome.status == Status.OPTIMAL
+        return Answer(point, bound, outcome.status == Status.OPTIMAL, reached)
 
-    def best_valid(
-        self, model: Any, cost: Any, *, warm: bool = True
-    ) -> tuple[np.ndarray | None, float, bool]:
+    def best_valid(self, model: Any, cost: Any, *, warm: bool = True) -> Answer:
         """`minimise` over `model()`, and offer the set.
 
         A solver's tolerance can let through a set that just breaks a row. It is cut off.
         """
         start = self.counts if warm and self.members is not None else None
         while True:
-            point, bound, finished = self.minimise(model, cost, start)
+            point, bound, finished, _ = answer = self.minimise(model, cost, start)
             if point is None and bound == math.inf and start is not None:
                 raise SolverError("the solver calls a model infeasible that has a known solution")
             if point is None or self.offer(point):
-                return point, bound, finished
+                return answer
             if not finished:
-                return None, bound, False
+                return Answer(None, bound, False)
             if not self.problem.min_size <= point.sum() <= self.problem.max_size:
                 raise SolverError("the solver's answer breaks the limits on its size")
             exclude(model, point)
+
+    def has_a_set(self, model: Any) -> bool:
+        """Offer any valid set of the model, or prove that it has none."""
+        answer = self.best_valid(model, 0 * model.size, warm=False)
+        if answer.point is None and answer.bound < math.inf:
+            raise OutOfTime
+        return answer.point is not None
 
     def find_a_set(self, shakes: int) -> bool:
         """Get a good set from search, or else any from the solver; False if none exists."""
@@ -198,10 +216,7 @@ class Job:
                 self.search(shakes)
         if self.members is None:
             model = self.model()
-            point, _, finished = self.best_valid(model, 0 * model.size)
-            if point is None and not finished:
-                raise OutOfTime
-            if point is None:
+            if not self.has_a_set(model):
                 self.bound = -math.inf
                 return False
             self.search(shakes)

@@ -1,5 +1,7 @@
 """The part of a MILP that every objective shares."""
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -29,6 +31,20 @@ def selection_model(most: np.ndarray, low: int, high: int, *row_sets: tuple[Any,
             elif limit < 0:  # Pyomo refuses a row with no variable, so say "impossible" this way
                 model.rows.add(model.size <= low - 1)
     return model
+
+
+def cost_at(cost: Any, point: Mapping[Any, float]) -> tuple[float, float]:
+    """A linear cost at a solver's point, and how far its rounding may have moved that.
+
+    Both are NaN if the point lacks one of the cost's variables.
+    """
+    from pyomo.repn import generate_standard_repn
+
+    form = generate_standard_repn(cost, quadratic=False)
+    values = np.array([point.get(variable, math.nan) for variable in form.linear_vars], float)
+    weights = np.array(form.linear_coefs, float)
+    magnitude = 1 + abs(form.constant) + np.abs(weights) @ (1 + np.abs(values))
+    return float(form.constant + weights @ values), 1e-6 * float(magnitude)
 
 
 def exclude(model: Any, point: np.ndarray) -> None:

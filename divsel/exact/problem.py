@@ -20,6 +20,8 @@ from ..terms import checked_terms
 from .milp import selection_model
 
 MAX_EXPORTED_SIMILAR_ROWS = 2_000
+OPTIMAL_GAP = 1e-6
+"""A set is optimal if a proven bound is within this of its value, relatively."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from divsel_solvers import Solver, get_solver
+from divsel_solvers import Solver, SolverError, get_solver
 
 from .. import inputs
 from ..errors import InputError
@@ -17,12 +17,13 @@ from ..objectives.custom import Custom
 from ..objectives.maxmin import SmallestDistance
 from ..objectives.pairs import PairSum
 from .job import Job, OutOfTime
-from .problem import Problem, relative_gap
+from .problem import OPTIMAL_GAP, Problem, relative_gap
 from .routes import counts, formulated, pair_sum, worst_pair
 
 log = logging.getLogger(__name__)
 
-OPTIMAL_GAP = 1e-6
+BOUND_ROUNDING = 1e-7
+"""How far below the value, relatively, rounding may put a bound."""
 ROUTES = {
     GroupCounts: counts.prove,
     PairSum: pair_sum.prove,
@@ -42,7 +43,7 @@ class Solution:
     value, bound, gap : float
         φ recomputed from the set (NaN with no set), a proven upper bound, and their relative gap.
     status : {"optimal", "feasible", "infeasible", "unknown"}
-        "optimal" means a gap of at most 1e-6; "unknown", that time ran out with no set.
+        "optimal" means a gap of at most 1e-6; "unknown", that a limit came before any set.
     seconds : float
     solver_calls : int
         How many MILPs the solver got. It gets none where presolve completes the proof.
@@ -96,16 +97,26 @@ def solve(
         prove = next(route for core, route in ROUTES.items() if isinstance(problem.measure, core))
         with suppress(OutOfTime):
             prove(job)
-    if job.members is None:
-        members, value, bound, gap = np.empty(0, np.int64), math.nan, job.bound, math.nan
-        status = "infeasible" if bound == -math.inf else "unknown"
-    else:
-        members, value, bound = job.members, job.value, max(float(job.bound), job.value)
-        gap = relative_gap(value, bound)
-        status = "optimal" if gap <= OPTIMAL_GAP else "feasible"
+    members = np.empty(0, np.int64) if job.members is None else job.members
+    value = math.nan if job.members is None else job.value
+    status, bound, gap = verdict(value, float(job.bound))
     seconds, fixed = time.perf_counter() - began, int((~job.undecided).sum()) if presolve else 0
     log.debug("%r is %s after %.3f s and %d MILPs", problem, status, seconds, job.solver_calls)
     return Solution(members, value, bound, gap, status, seconds, job.solver_calls, fixed)
+
+
+def verdict(value: float, bound: float) -> tuple[str, float, float]:
+    """The status, bound and gap that follow from a set's φ (NaN with no set) and a bound."""
+    if math.isnan(value):
+        return "infeasible" if bound == -math.inf else "unknown", bound, math.nan
+    if not bound >= value - BOUND_ROUNDING * abs(value) - 1e-12:
+        raise SolverError(
+            f"the bound on the best value, {bound:.9g}, is below the value of a valid set, "
+            f"{value:.9g}, so the proof is wrong: check the solver's options, or use another solver"
+        )
+    bound = max(bound, value)
+    gap = relative_gap(value, bound)
+    return "optimal" if gap <= OPTIMAL_GAP else "feasible", bound, gap
 
 
 def why_infeasible(problem: Problem, solver: str | Solver, what: str = "rows") -> str:

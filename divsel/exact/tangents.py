@@ -64,16 +64,16 @@ def solve_by_tangents(job: Job, part: Subproblem, cutoff: Callable[[], float]) -
             exclude(model, point)
             _add_tangents(model, factor @ (point - centre))
         model.rows.add(cost <= min((cutoff() - constant) / unit, 1e9) + SLACK)
-        point, bound, finished = job.minimise(model, cost)
+        point, bound, finished, _ = job.minimise(model, cost)
         part.bound = max(part.bound, min(constant + (bound - SLACK) * unit, cutoff()))
         if point is not None:
             counts = part.low.copy()
             counts[reduced.open] += point
             job.offer(counts)
+        if part.bound >= cutoff() or bound == np.inf:
+            return
         if not finished:
             raise OutOfTime
-        if point is None or part.bound >= cutoff():
-            return
 
 
 def _add_tangents(model: Any, touch: np.ndarray) -> None:

@@ -28,6 +28,9 @@ class Backend:
     statuses: ClassVar[Mapping[Any, Status]]  # every kind of limit maps to UNKNOWN
     interrupted: ClassVar[tuple[Any, ...]] = ()  # statuses of a solver that takes Ctrl-C for itself
     warm_start: ClassVar[bool] = True
+    # Options under which the solver drops part of its search, and still says "optimal" or
+    # "infeasible". Each has the value at which it drops nothing.
+    cutoffs: ClassVar[Mapping[str, float]] = {}
 
     def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
         """See `Solver.solve`."""
@@ -53,6 +56,18 @@ class Backend:
             return str(error)
         return None if outcome.status is Status.OPTIMAL else f"a test solve was {outcome.status}"
 
+    def given(self, name: str) -> list[float]:
+        """The user's values for a numeric option, under any spelling that the solver takes."""
+        return [float(value) for option, value in self.options.items() if option == name]
+
+    def cuts_off(self) -> bool:
+        """Whether the user's options make the solver's bounds, and its "infeasible", no proof."""
+        return any(
+            min(value, 1e20) != min(harmless, 1e20)  # solvers differ on what is infinite
+            for name, harmless in self.cutoffs.items()
+            for value in self.given(name)
+        )
+
     def decode(self, native: Any, point: Point | None, bound: float) -> Outcome:
         """Translate the solver's own status through its table."""
         if native in self.interrupted:
@@ -60,6 +75,8 @@ class Backend:
         if native not in self.statuses:
             raise SolverError(f"{self.name} failed with the status {native!s}")
         status = self.statuses[native]
+        if self.cuts_off():
+            status, bound = Status.UNKNOWN, -math.inf
         if status is Status.INFEASIBLE:
             return Outcome(status, None, math.inf)
         if status is Status.UNKNOWN and point is not None:

@@ -1,5 +1,6 @@
 """CPLEX."""
 
+import math
 from functools import reduce
 from typing import Any, ClassVar
 
@@ -14,14 +15,24 @@ class Cplex(Backend):
     name = "cplex"
     needs = "cplex"
     install = "pip install cplex (the extra 'cplex')"
-    interrupted = (113, 114)
+    interrupted = (13, 113, 114)
     statuses: ClassVar = {
         101: Status.OPTIMAL,
         102: Status.OPTIMAL,  # within the gap
+        115: Status.UNKNOWN,  # optimal, but the point breaks a row once unscaled
         103: Status.INFEASIBLE,
         119: Status.INFEASIBLE,  # or unbounded, and the models are bounded
         # Limits on solutions, nodes, time, memory and deterministic time.
         **dict.fromkeys((104, 105, 106, 107, 108, 111, 112, 131, 132), Status.UNKNOWN),
+        # Out of memory, with the tree lost; a point that was not searched on from; pool limits.
+        **dict.fromkeys((116, 117, 127, 128), Status.UNKNOWN),
+        # A relaxation's limits on iterations, time and its objective.
+        **dict.fromkeys((10, 11, 12, 21, 22, 25), Status.UNKNOWN),
+    }
+    cutoffs: ClassVar = {
+        "mip.tolerances.uppercutoff": math.inf,
+        "mip.tolerances.objdifference": 0.0,
+        "mip.tolerances.relobjdifference": 0.0,
     }
 
     def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
@@ -53,8 +64,15 @@ class Cplex(Backend):
         try:
             run_interruptibly(native.solve, aborter.abort)
         except cplex.exceptions.CplexSolverError as error:
-            too_large = error.args[2] == cplex.exceptions.error_codes.CPXERR_RESTRICTED_VERSION
+            codes = cplex.exceptions.error_codes
+            if error.args[2] == codes.CPXERR_SUBPROB_SOLVE:  # also raised at a relaxation's limit
+                return self.decode(native.solution.MIP.get_subproblem_status(), None, -math.inf)
+            too_large = error.args[2] == codes.CPXERR_RESTRICTED_VERSION
             raise self.failure(error, licence=too_large) from error
         solution = native.solution
         point = matrix.point(solution.get_values()) if solution.is_primal_feasible() else None
-        return self.decode(solution.get_status(), point, solution.MIP.get_best_objective())
+        try:
+            bound = solution.MIP.get_best_objective()
+        except cplex.exceptions.CplexSolverError:  # it stopped before it had a tree, or lost it
+            bound = -math.inf
+        return self.decode(solution.get_status(), point, bound)

@@ -23,7 +23,15 @@ class Gurobi(Backend):
         4: Status.INFEASIBLE,  # or unbounded, and the models are bounded
         # Limits on iterations, nodes, time, solutions, the objective, work and memory.
         **dict.fromkeys((7, 8, 9, 10, 15, 16, 17), Status.UNKNOWN),
+        6: Status.UNKNOWN,  # nothing is below the cut-off
+        13: Status.UNKNOWN,  # a point that misses the tolerances for optimality
     }
+    cutoffs: ClassVar = {"Cutoff": math.inf}
+
+    def given(self, name: str) -> list[float]:
+        # Gurobi ignores letter case and underscores.
+        options = self.options.items()
+        return [float(v) for k, v in options if k.replace("_", "").lower() == name.lower()]
 
     def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
         import gurobipy

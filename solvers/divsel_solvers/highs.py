@@ -1,5 +1,6 @@
 """HiGHS, the default. Pyomo's own interface to it swallows Ctrl-C and hangs in threads."""
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ class Highs(Backend):
     name = "highs"
     needs = "highspy"
     install = "pip install highspy"
+    interrupted = ("kInterrupt",)
     statuses: ClassVar = {
         "kOptimal": Status.OPTIMAL,
         "kInfeasible": Status.INFEASIBLE,
@@ -24,7 +26,10 @@ class Highs(Backend):
         "kSolutionLimit": Status.UNKNOWN,
         "kObjectiveBound": Status.UNKNOWN,
         "kObjectiveTarget": Status.UNKNOWN,
+        "kMemoryLimit": Status.UNKNOWN,
+        "kUnknown": Status.UNKNOWN,
     }
+    cutoffs: ClassVar = {"objective_bound": math.inf}
 
     def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
         import highspy
@@ -55,4 +60,6 @@ class Highs(Backend):
         info, solution = highs.getInfo(), highs.getSolution()
         found = info.primal_solution_status == highspy.kSolutionStatusFeasible
         point = matrix.point(solution.col_value) if found else None
-        return self.decode(highs.getModelStatus().name, point, info.mip_dual_bound)
+        # Unless a tree was searched, as with solve_relaxation, the bound is a placeholder of 0.
+        bound = info.mip_dual_bound if info.mip_node_count >= 0 else -math.inf
+        return self.decode(highs.getModelStatus().name, point, bound)

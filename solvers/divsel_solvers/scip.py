@@ -13,6 +13,7 @@ class Scip(Backend):
     name = "scip"
     needs = "pyscipopt"
     install = "pip install pyscipopt (the extra 'scip')"
+    interrupted = ("userinterrupt",)
     statuses: ClassVar = {
         "optimal": Status.OPTIMAL,
         "gaplimit": Status.OPTIMAL,
@@ -21,6 +22,9 @@ class Scip(Backend):
         **dict.fromkeys(
             ("timelimit", "nodelimit", "totalnodelimit", "stallnodelimit", "memlimit", "sollimit"),
             Status.UNKNOWN,
+        ),
+        **dict.fromkeys(
+            ("bestsollimit", "restartlimit", "primallimit", "duallimit", "unknown"), Status.UNKNOWN
         ),
     }
 

@@ -13,14 +13,6 @@ from tests.cases import CONSTRAINTS, OBJECTIVES, Case
 from tests.processes import stderr_after_ctrl_c
 
 
-@pytest.fixture(params=BACKENDS)
-def name(request):
-    """Each solver that is installed. With DIVSEL_ALL_SOLVERS set, a missing one fails."""
-    if not (BACKENDS[request.param]().installed() or os.environ.get("DIVSEL_ALL_SOLVERS")):
-        pytest.skip(f"{request.param} is not installed")
-    return request.param
-
-
 def market_split(slack):
     """Small, and far too hard for any solver to prove. With no slack, a point is hard to find."""
     weights, model = np.random.default_rng(1).integers(100, size=(8, 70)), pyo.ConcreteModel()

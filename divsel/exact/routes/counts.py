@@ -49,12 +49,12 @@ def _solve(job: Job, measure: GroupCounts) -> None:
         if job.members is not None:
             held, size = int(measure.statistic(job.members)), len(job.members)
         gain = size * count - held * model.size if is_ratio else count - held
-        point, bound, finished = job.best_valid(model, -gain)
+        point, bound, finished, _ = job.best_valid(model, -gain)
         if bound == math.inf:
             job.bound = -math.inf
             return
         if bound > -math.inf:
-            most = max(math.floor(1e-4 - bound), 0)
+            most = math.floor(1e-4 - bound)
             ceiling = (held + most / job.problem.min_size) / size if is_ratio else held + most
             job.bound = min(job.bound, ceiling)
         if not finished or point is None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...constraints.apart import clique_rows
 from ..independent import independent_set
-from ..job import Job, OutOfTime
+from ..job import Job
 
 SEARCH_STEPS = 20_000_000
 """Rows that one call of the kernel may colour: a fraction of a second."""
@@ -23,7 +23,7 @@ def prove(job: Job) -> None:
             return
         while (job.value < job.bound or not job.presolve) and _improves(job, matrix):
             job.search(shakes=10)
-        job.bound = job.value
+        job.bound = min(job.bound, job.value)
     finally:
         job.prefer_best_ranked()
 
@@ -43,8 +43,4 @@ def _improves(job: Job, matrix: np.ndarray) -> bool:
         if members is not None and job.offer_rows(members):
             return True
     cliques = job.run(lambda: clique_rows(close))
-    model = job.model((cliques, np.ones(cliques.shape[0])))
-    point, _, finished = job.best_valid(model, 0 * model.size, warm=False)
-    if point is None and not finished:
-        raise OutOfTime
-    return point is not None
+    return job.has_a_set(job.model((cliques, np.ones(cliques.shape[0]))))
