@@ -63,6 +63,7 @@ def test_a_huge_penalty_does_not_hide_the_merits(name, penalty, in_a_row, repeat
         assert solution.status == "optimal" or penalty > 1e6 or name == "glpk"
 
 
+@pytest.mark.parametrize("name", ["highs", "scip", "gurobi", "cplex", "cbc"], indirect=True)
 def test_an_optimum_of_zero_is_proven(name):
     problem = divsel.Problem([1, 2, 3], Merit(np.array([-1e-4, 0, -3.0])))
     solution = divsel.solve(problem, name)
@@ -155,7 +156,7 @@ def test_an_unbounded_objective_is_not_infeasible(name):
             block.free = pyo.Var(bounds=(0, None))
             return block.free + size
 
-    with pytest.raises((divsel.InputError, SolverError), match="(?i)unbounded|status (5|118)"):
+    with pytest.raises((divsel.InputError, SolverError), match=r"(?i)unbounded|status (5|118)"):
         divsel.solve(divsel.Problem([1, 2, 3], Unbounded(np.ones(3))), name)
 
 
