@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pyomo.environ as pyo
 import pytest
 from pyomo.opt import SolverResults
@@ -194,3 +195,15 @@ def test_every_limit_that_the_solver_names_is_in_its_table(name):
         codes = {word: getattr(holder, word) for word in dir(holder) if "conflict" not in word}
     limits = {code for word, code in codes.items() if "limit" in word.lower()}
     assert limits and limits <= set(backend.statuses)
+
+
+@pytest.mark.parametrize("name", ["cbc"], indirect=True)
+@pytest.mark.parametrize("options", [{"ratioGap": 0.5}, {"allow": 1e4}], ids=str)
+def test_cbcs_incumbent_at_a_loose_gap_is_no_bound(name, options):
+    rng = np.random.default_rng(0)
+    objective = Merit(rng.uniform(1, 2, 40))
+    budgets = [divsel.Budget(15, on=column) for column in "abc"]
+    z = pd.DataFrame(rng.uniform(1, 2, (40, 3)), columns=list("abc"))
+    problem = divsel.Problem(z, objective, constraints=budgets)
+    solution = divsel.solve(problem, get_solver(name, **options))
+    assert (solution.status, solution.bound) == ("feasible", np.inf)
