@@ -82,7 +82,7 @@ def _joining_near_ties(values: np.ndarray, n: int) -> np.ndarray:
     """If two nearly equal values plainly go with the tables, join all that are nearly equal."""
     levels = np.unique(values)
     near = np.diff(levels) <= NEARLY_EQUAL * np.abs(levels[1:])
-    if not near.any():
+    if len(levels) == len(values) or not near.any():
         return values
     level = np.searchsorted(levels, values)
     first, last = (np.bincount(part, minlength=len(levels)) for part in (level[:n], level[n:]))
