@@ -4,53 +4,52 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from divsel import heuristics as heuristics
+    from divsel import plots as plots
+    from divsel.data.molecules import scaffolds as scaffolds
+    from divsel.model.constraints import Apart as Apart
+    from divsel.model.constraints import Budget as Budget
+    from divsel.model.constraints import Quota as Quota
+    from divsel.model.objectives import Coverage as Coverage
+    from divsel.model.objectives import Markowitz as Markowitz
+    from divsel.model.objectives import MaxMin as MaxMin
+    from divsel.model.objectives import Sharpe as Sharpe
+    from divsel.model.objectives import Underrepresentation as Underrepresentation
+    from divsel.model.problem import Check as Check
+    from divsel.model.problem import Problem as Problem
+    from divsel.optimise.solve import Solution as Solution
+    from divsel.optimise.solve import solve as solve
+    from divsel.results.selection import Selection as Selection
+    from divsel.selection import select as select
+    from divsel.support.errors import InputError as InputError
+    from divsel.tools.compare import compare as compare
+    from divsel.tools.estimator import DiverseSelector as DiverseSelector
+    from divsel.tools.regions import select_regions as select_regions
+    from divsel.tools.simulate import simulate as simulate
+    from divsel.tools.study import Study as Study
     from divsel_solvers import Solver as Solver
     from divsel_solvers import SolverError as SolverError
     from divsel_solvers import available_solvers as available_solvers
     from divsel_solvers import get_solver as get_solver
 
-    from . import heuristics as heuristics
-    from . import plots as plots
-    from .chem import scaffolds as scaffolds
-    from .constraints import Apart as Apart
-    from .constraints import Budget as Budget
-    from .constraints import Quota as Quota
-    from .errors import InputError as InputError
-    from .estimator import DiverseSelector as DiverseSelector
-    from .exact.problem import Check as Check
-    from .exact.problem import Problem as Problem
-    from .exact.solve import Solution as Solution
-    from .exact.solve import solve as solve
-    from .objectives import Coverage as Coverage
-    from .objectives import Markowitz as Markowitz
-    from .objectives import MaxMin as MaxMin
-    from .objectives import Sharpe as Sharpe
-    from .objectives import Underrepresentation as Underrepresentation
-    from .regions import select_regions as select_regions
-    from .result import Selection as Selection
-    from .selection import select as select
-    from .verify.compare import compare as compare
-    from .verify.simulate import simulate as simulate
-    from .verify.study import Study as Study
-
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `divsel --help` does not wait for pandas and numba.
 _MODULES = {
     "divsel_solvers": ("Solver", "SolverError", "available_solvers", "get_solver"),
-    ".chem": ("scaffolds",),
-    ".constraints": ("Apart", "Budget", "Quota"),
-    ".errors": ("InputError",),
-    ".estimator": ("DiverseSelector",),
-    ".exact.problem": ("Check", "Problem"),
-    ".exact.solve": ("Solution", "solve"),
-    ".objectives": ("Coverage", "Markowitz", "MaxMin", "Sharpe", "Underrepresentation"),
-    ".regions": ("select_regions",),
-    ".result": ("Selection",),
+    ".data.molecules": ("scaffolds",),
+    ".model.constraints": ("Apart", "Budget", "Quota"),
+    ".support.errors": ("InputError",),
+    ".tools.estimator": ("DiverseSelector",),
+    ".model.problem": ("Check", "Problem"),
+    ".optimise.solve": ("Solution", "solve"),
+    ".model.objectives": ("Coverage", "Markowitz", "MaxMin", "Sharpe", "Underrepresentation"),
+    ".tools.regions": ("select_regions",),
+    ".results.selection": ("Selection",),
     ".selection": ("select",),
-    ".verify.compare": ("compare",),
-    ".verify.simulate": ("simulate",),
-    ".verify.study": ("Study",),
+    ".tools.compare": ("compare",),
+    ".tools.simulate": ("simulate",),
+    ".tools.study": ("Study",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _SUBMODULES = ("heuristics", "plots")

@@ -1,5 +1,5 @@
 """``python -m divsel``."""
 
-from .cli import main
+from divsel.cli import main
 
 raise SystemExit(main())

@@ -9,17 +9,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from divsel.data import checks, inputs
+from divsel.model.objectives.custom import Custom
+from divsel.model.objectives.pairs import PairSum
+from divsel.model.problem import Problem
+from divsel.optimise.job import Job
+from divsel.optimise.kinds import Kinds
+from divsel.optimise.relaxation import relaxed_set
+from divsel.optimise.search import search
+from divsel.support.errors import InputError
 from divsel_solvers import Highs
-
-from . import inputs
-from .errors import InputError
-from .exact.job import Job
-from .exact.kinds import Kinds
-from .exact.problem import Problem
-from .exact.relaxation import relaxed_set
-from .exact.search import search
-from .objectives.custom import Custom
-from .objectives.pairs import PairSum
 
 __all__ = ["greedy", "local_search", "relax_and_repair", "relax_and_round", "repair"]
 
@@ -44,7 +43,7 @@ def local_search(problem: Problem, shakes: int = 8) -> np.ndarray:
     shakes : int
         How many times to ban some rows for a while and search again.
     """
-    return _searched(problem, shakes=inputs.whole(shakes, "shakes"), breadth=64)
+    return _searched(problem, shakes=checks.whole(shakes, "shakes"), breadth=64)
 
 
 def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
@@ -59,7 +58,7 @@ def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
         return np.empty(0, np.int64)
     # The problem enters the seed, or a study would flip the same coins in every split.
     content = zlib.crc32(problem.measure.similarity.matrix[0].round(6).tobytes())
-    coins = np.random.default_rng([inputs.whole(seed, "seed"), content]).random(problem.n_rows)
+    coins = np.random.default_rng([checks.whole(seed, "seed"), content]).random(problem.n_rows)
     return np.flatnonzero(coins < relaxed_set(problem))
 
 

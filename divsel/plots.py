@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
-from .errors import InputError, optional
-from .exact.shift import centred
-from .report.summary import MOST_GROUPS, candidate_groups
-from .report.summary import group_shares as share_table
-from .result import Selection
-from .verify.study import Study
+from divsel.optimise.native.shift import centred
+from divsel.results.selection import Selection
+from divsel.results.summary import MOST_GROUPS, candidate_groups
+from divsel.results.summary import group_shares as share_table
+from divsel.support.errors import InputError, optional
+from divsel.tools.study import Study
 
 __all__ = ["candidate_map", "diversity", "fdr", "group_shares", "overview", "sweep"]
 

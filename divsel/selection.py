@@ -6,16 +6,15 @@ from dataclasses import fields
 from inspect import signature
 from typing import Any
 
+from divsel.data import inputs
+from divsel.data.cleaning import clean
+from divsel.data.options import Options
+from divsel.data.tables import Data
+from divsel.optimise.solve import solve
+from divsel.results.selection import Selection
+from divsel.screen.pool import Pool
+from divsel.stopping.rule import StoppingRule
 from divsel_solvers import Solver
-
-from . import inputs
-from .cleaning import clean
-from .data import Data
-from .exact.solve import solve
-from .options import Options
-from .pool import Pool
-from .result import Selection
-from .stopping.rule import StoppingRule
 
 log = logging.getLogger(__name__)
 

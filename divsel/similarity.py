@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .attributes import Block, columns, dense, numeric_matrix, only_column
-from .chem import Molecules
-from .errors import InputError, RowError, refuse_rows
-from .grouping import Grouping
-from .inputs import choice, numbers
+from divsel.data.attributes import Block, columns, dense, numeric_matrix, only_column
+from divsel.data.checks import choice
+from divsel.data.grouping import Grouping
+from divsel.data.inputs import numbers
+from divsel.data.molecules import Molecules
+from divsel.support.errors import InputError, RowError, refuse_rows
 
 MAX_SIMILAR_ROWS = 20_000
 MOST_CATEGORIES = 50  # in a column where most rows have their own

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import divsel
-from divsel.report.record import Record
+from divsel.results.record import Record
 from tests import naive
 from tests.conftest import SCALE
 

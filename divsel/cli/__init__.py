@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..errors import InputError, MissingExtraError
-from .arguments import parser
-from .console import announcing_compilation, in_flags, say
+from divsel.cli.arguments import parser
+from divsel.cli.console import announcing_compilation, in_flags, say
+from divsel.support.errors import InputError, MissingExtraError
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 

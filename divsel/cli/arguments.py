@@ -5,7 +5,7 @@ import csv
 from fractions import Fraction
 from typing import Any
 
-from .. import __version__
+from divsel import __version__
 
 OBJECTIVES = ["underrepresentation", "coverage", "sharpe", "markowitz", "maxmin", "none"]
 

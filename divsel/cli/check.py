@@ -4,9 +4,9 @@ import math
 from argparse import Namespace
 from pathlib import Path
 
-from ..errors import InputError
-from ..report.record import Record
-from .reading import read_table
+from divsel.cli.files.reading import read_table
+from divsel.results.record import Record
+from divsel.support.errors import InputError
 
 
 def run(args: Namespace) -> int:

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..chem import Molecules
-from ..cleaning import clean
-from ..data import ID_PLACES, TABLES, Data
-from ..errors import InputError
-from ..options import Options
-from .outcomes import read_outcomes
-from .predicting import with_trained_predictions
-from .request import Request, described_by
-from .table import Table, locating
+from divsel.cli.files.table import Table, locating
+from divsel.cli.outcomes import read_outcomes
+from divsel.cli.predicting import with_trained_predictions
+from divsel.cli.request import Request, described_by
+from divsel.data.cleaning import clean
+from divsel.data.molecules import Molecules
+from divsel.data.options import Options
+from divsel.data.tables import ID_PLACES, TABLES, Data
+from divsel.support.errors import InputError
 
 
 def load(

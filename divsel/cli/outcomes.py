@@ -6,14 +6,14 @@ from collections import Counter
 
 import numpy as np
 
-from ..errors import InputError
-from ..inputs import real
-from ..outcomes import Outcomes
-from . import numerals
-from .arguments import Percentage
-from .console import say
-from .relations import relations
-from .table import Table
+from divsel.cli.arguments import Percentage
+from divsel.cli.console import say
+from divsel.cli.files import numerals
+from divsel.cli.files.table import Table
+from divsel.cli.relations import relations
+from divsel.data.checks import real
+from divsel.data.outcomes import Outcomes
+from divsel.support.errors import InputError
 
 MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
 MISSING |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}

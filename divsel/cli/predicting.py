@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .. import inputs
-from ..chem import Molecules
-from ..data import Data
-from ..errors import InputError, optional
-from .console import say
+from divsel.cli.console import say
+from divsel.data import checks
+from divsel.data.molecules import Molecules
+from divsel.data.tables import Data
+from divsel.support.errors import InputError, optional
 
 TREES = 300
 FEWEST_ROWS = 10
@@ -48,7 +48,7 @@ def _halves(described: pd.DataFrame, merit: np.ndarray, seed: int) -> list[np.nd
     of the same kind of row on every data set, which breaks the guarantee.
     """
     content = pd.util.hash_pandas_object(described.set_index(merit)).to_numpy()
-    entropy = [inputs.whole(seed, "seed"), 4, int(content.sum())]
+    entropy = [checks.whole(seed, "seed"), 4, int(content.sum())]
     shuffle = np.random.default_rng(entropy).permutation(len(content))
     return np.split(np.argsort(content, kind="stable")[shuffle], [len(content) // 2])
 
@@ -72,7 +72,7 @@ def _model_input(features: Molecules | pd.DataFrame, training: np.ndarray) -> An
 
 def _forest(args: Namespace, matrix: Any, merit: np.ndarray) -> Any:
     """It learns the outcomes' ranks, so that skewed or censored values do no harm."""
-    from ..estimator import DiverseSelector
+    from divsel.tools.estimator import DiverseSelector
 
     forest = optional("sklearn.ensemble", "scikit-learn", "learn").RandomForestRegressor(
         TREES,

@@ -6,11 +6,11 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import numerals
-from .console import say
-from .request import attribute_columns, budget_columns
-from .table import Table, plain_name
+from divsel.cli.console import say
+from divsel.cli.files import numerals
+from divsel.cli.files.table import Table, plain_name
+from divsel.cli.request import attribute_columns, budget_columns
+from divsel.support.errors import InputError
 
 SIGNS = {
     **{sign: sign for sign in ("<", ">", "<=", ">=")},

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import chem
-from ..constraints import Apart, Budget, Quota
-from ..constraints.quota import LIMITS
-from ..errors import InputError
-from ..objectives import Coverage, Markowitz, MaxMin, Sharpe, Underrepresentation
-from . import numerals
-from .console import say
-from .table import Table, locating, plain_name
+from divsel.cli.console import say
+from divsel.cli.files import numerals
+from divsel.cli.files.table import Table, locating, plain_name
+from divsel.data import molecules as chem
+from divsel.model.constraints import Apart, Budget, Quota
+from divsel.model.constraints.quota import LIMITS
+from divsel.model.objectives import Coverage, Markowitz, MaxMin, Sharpe, Underrepresentation
+from divsel.support.errors import InputError
 
 RULE_OPTIONS = ("order", "forecast", "rewards", "draws", "size_bonus", "seed", "n_jobs")
 

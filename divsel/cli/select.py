@@ -2,15 +2,21 @@
 
 from argparse import Namespace
 
-from ..errors import InputError
-from ..selection import run as run_selection
-from ..selection import with_defaults
-from .console import in_flags, say
-from .loading import left_out_table, load, row_names, tracing
-from .reading import read_table
-from .request import Request, attribute_columns, budget_columns, outcome_columns, refuse_leak
-from .table import Table
-from .writing import check_outputs, deliver, picture, rows_bytes, table_bytes
+from divsel.cli.console import in_flags, say
+from divsel.cli.files.reading import read_table
+from divsel.cli.files.table import Table
+from divsel.cli.files.writing import check_outputs, deliver, picture, rows_bytes, table_bytes
+from divsel.cli.loading import left_out_table, load, row_names, tracing
+from divsel.cli.request import (
+    Request,
+    attribute_columns,
+    budget_columns,
+    outcome_columns,
+    refuse_leak,
+)
+from divsel.selection import run as run_selection
+from divsel.selection import with_defaults
+from divsel.support.errors import InputError
 
 
 def run(args: Namespace) -> int:

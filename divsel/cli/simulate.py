@@ -2,13 +2,19 @@
 
 from argparse import Namespace
 
-from ..errors import InputError
-from ..selection import with_defaults
-from ..verify.simulate import simulate
-from .loading import load, row_names, tracing
-from .reading import read_table
-from .request import Request, attribute_columns, budget_columns, outcome_columns, refuse_leak
-from .writing import check_outputs, deliver, picture, table_bytes
+from divsel.cli.files.reading import read_table
+from divsel.cli.files.writing import check_outputs, deliver, picture, table_bytes
+from divsel.cli.loading import load, row_names, tracing
+from divsel.cli.request import (
+    Request,
+    attribute_columns,
+    budget_columns,
+    outcome_columns,
+    refuse_leak,
+)
+from divsel.selection import with_defaults
+from divsel.support.errors import InputError
+from divsel.tools.simulate import simulate
 
 
 def run(args: Namespace) -> int:

@@ -4,14 +4,14 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from ..errors import InputError
-from ..exact.problem import Problem
-from ..exact.solve import Solution, solve, why_infeasible
-from .console import in_flags, say
-from .reading import read_table
-from .request import Request, attribute_columns, budget_columns
-from .table import locating
-from .writing import check_outputs, deliver, rows_bytes
+from divsel.cli.console import in_flags, say
+from divsel.cli.files.reading import read_table
+from divsel.cli.files.table import locating
+from divsel.cli.files.writing import check_outputs, deliver, rows_bytes
+from divsel.cli.request import Request, attribute_columns, budget_columns
+from divsel.model.problem import Problem
+from divsel.optimise.solve import Solution, solve, why_infeasible
+from divsel.support.errors import InputError
 
 
 def run(args: Namespace) -> int:

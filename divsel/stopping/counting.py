@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from divsel.support.jit import kernel
 
 
 class Counts(NamedTuple):

@@ -7,8 +7,8 @@ between_j(d) · before_{j−1}(c − d).
 
 import numpy as np
 
-from ..jit import kernel
-from .counting import Counts
+from divsel.stopping.counting import Counts
+from divsel.support.jit import kernel
 
 
 @kernel

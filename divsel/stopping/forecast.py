@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from ..jit import kernel
-from .visible import Visible
+from divsel.stopping.visible import Visible
+from divsel.support.jit import kernel
 
 PRIOR_MEAN = np.array([0.0, 2.0])
 PRIOR_PRECISION = np.diag([1 / 10**2, 1 / 2**2])

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..options import Options
-from .counting import chances, count_distributions
-from .envelope import reach, snell
-from .forecast import FORECASTS
-from .rewards import Cells, Rewards, choose_rewards
-from .visible import Visible
+from divsel.data.options import Options
+from divsel.stopping.counting import chances, count_distributions
+from divsel.stopping.envelope import reach, snell
+from divsel.stopping.forecast import FORECASTS
+from divsel.stopping.rewards import Cells, Rewards, choose_rewards
+from divsel.stopping.visible import Visible
 
 UNLIKELY = 1e-3
 """Cells below this share of their step's likeliest get no reward of their own."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..exact.problem import Problem
+from divsel.model.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,13 @@
 """Rewards: the forecast mean of each cell's optimal φ."""
 
-from ...objectives.counts import SmallestShare
-from ...objectives.custom import Custom
-from ...options import Options
-from ..visible import Visible
-from .cells import Cells, Rewards
-from .sampled import Sampled
-from .scarcest import Scarcest
-from .solved import Solved
+from divsel.data.options import Options
+from divsel.model.objectives.counts import SmallestShare
+from divsel.model.objectives.custom import Custom
+from divsel.stopping.rewards.cells import Cells, Rewards
+from divsel.stopping.rewards.sampled import Sampled
+from divsel.stopping.rewards.scarcest import Scarcest
+from divsel.stopping.rewards.solved import Solved
+from divsel.stopping.visible import Visible
 
 __all__ = ["Cells", "Rewards", "choose_rewards"]
 

@@ -7,14 +7,14 @@ law, and neighbouring cells differ in one row, so noise cancels and each search 
 
 import numpy as np
 
-from ...exact.kinds import Kinds
-from ...exact.problem import Problem
-from ...exact.search import search
-from ...jit import kernel
-from ...objectives.counts import GroupCounts
-from ...options import Options
-from ...parallel import in_threads, progress_bar
-from .cells import Cells
+from divsel.data.options import Options
+from divsel.model.objectives.counts import GroupCounts
+from divsel.model.problem import Problem
+from divsel.optimise.kinds import Kinds
+from divsel.optimise.search import search
+from divsel.stopping.rewards.cells import Cells
+from divsel.support.jit import kernel
+from divsel.support.parallel import in_threads, progress_bar
 
 WORK = 1_000_000
 """Cells times the work of one move of the search, in each draw."""

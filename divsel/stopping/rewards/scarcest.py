@@ -8,10 +8,10 @@ the small coefficients.
 
 import numpy as np
 
-from ...jit import kernel
-from ...objectives.counts import SmallestShare
-from ..counting import count_distributions
-from .cells import UNLIMITED, Cells
+from divsel.model.objectives.counts import SmallestShare
+from divsel.stopping.counting import count_distributions
+from divsel.stopping.rewards.cells import UNLIMITED, Cells
+from divsel.support.jit import kernel
 
 NEGLIGIBLE = 1e-10
 

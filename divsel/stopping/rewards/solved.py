@@ -10,17 +10,17 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from ...errors import InputError
-from ...exact.kinds import Kinds
-from ...exact.problem import Problem
-from ...exact.solve import solve
-from ...inputs import seconds
-from ...jit import kernel
-from ...options import Options
-from ...parallel import in_workers, progress_bar, workers
-from ..counting import count_distributions
-from ..visible import Visible
-from .cells import UNLIMITED, Cells
+from divsel.data.checks import seconds
+from divsel.data.options import Options
+from divsel.model.problem import Problem
+from divsel.optimise.kinds import Kinds
+from divsel.optimise.solve import solve
+from divsel.stopping.counting import count_distributions
+from divsel.stopping.rewards.cells import UNLIMITED, Cells
+from divsel.stopping.visible import Visible
+from divsel.support.errors import InputError
+from divsel.support.jit import kernel
+from divsel.support.parallel import in_workers, progress_bar, workers
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,161 @@
+"""A table of text, whose columns are read as names or as numbers on request."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from divsel.cli.files import numerals
+from divsel.data.inputs import MAX_ROWS
+from divsel.support.errors import InputError, RowError
+
+
+class TypedNumber(str):
+    """The text of a number that its file stored as one, so that its point is a decimal point."""
+
+    __slots__ = ()
+
+
+def as_text(cell: Any) -> str:
+    """A typed cell as it would be written."""
+    if isinstance(cell, float):
+        return TypedNumber(repr(cell).removesuffix(".0"))
+    return "" if cell is None else str(cell)
+
+
+def refuse_too_long(path: Path, n_rows: int) -> None:
+    """Refuse a file past the limit on rows."""
+    if n_rows > MAX_ROWS:
+        raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit: use a random sample of it")
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, invisible marks, or the way that its words are joined."""
+    return (
+        re.sub(r"[\s_\u200b\ufeff]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Every cell is as it was written. The index holds each row's number in the file."""
+
+    source: str
+    cells: pd.DataFrame
+    decimal: str | None = None  # "point" or "comma", if it is known
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, name: str) -> bool:
+        return plain_name(name) in self._places
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """Those rows."""
+        return Table(self.source, self.cells.iloc[rows], self.decimal)
+
+    def place(self, name: str) -> int:
+        """Where a column is. The exact name decides between columns that differ only in case."""
+        places = self._places.get(plain_name(name), [])
+        places = [i for i in places if self.cells.columns[i].strip() == name] or places
+        if any(not self.cells.iloc[:, i].equals(self.cells.iloc[:, places[0]]) for i in places[1:]):
+            raise InputError(f"{self.source} has two columns called {name!r}: rename one")
+        return places[0]
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.cells):
+            places.setdefault(plain_name(name), []).append(place)
+        return places
+
+    def _column(self, name: str) -> list[str]:
+        return self.cells.iloc[:, self.place(name)].tolist()
+
+    def text(self, name: str) -> np.ndarray:
+        """A column without outer spaces. No cell may be blank."""
+        cells = self._column(name)
+        joined = "".join(cells)
+        if not joined.isascii():
+            cells = [unicodedata.normalize("NFC", cell).strip() for cell in cells]
+        elif joined.split(maxsplit=1) != [joined]:
+            cells = list(map(str.strip, cells))
+        values = np.fromiter(cells, object, len(cells))
+        if not all(cells):
+            self.refuse(values == "", "an empty cell", "drop or fill it", name)
+        return values
+
+    def ids(self, name: str) -> pd.Index:
+        """A column that names each row."""
+        ids = pd.Index(self.text(name), dtype=object, name=name)
+        self.refuse(ids.duplicated(), "a repeated ID", "give each row its own", name)
+        return ids
+
+    def numbers(self, name: str, texts: np.ndarray | None = None) -> np.ndarray:
+        """A column as finite floats. `texts` stands in for its cells."""
+        texts = self.text(name) if texts is None else texts
+        values = numerals.plain(texts)
+        if values is not None and np.isfinite(values).all() and self._means_point(texts):
+            return values
+        readings = numerals.readings(texts)
+        is_typed = [isinstance(cell, TypedNumber) for cell in self._column(name)]
+        if any(is_typed):
+            readings["comma"][is_typed] = readings["point"][is_typed]
+        mark = self.decimal or min(readings, key=lambda mark: np.isnan(readings[mark]).sum())
+        self.refuse(
+            ~np.isfinite(readings[mark]), "a value that is no number", "drop or fix it", name
+        )
+        point, comma = readings["point"], readings["comma"]
+        if self.decimal is None and not np.isnan(comma + point).any() and (point != comma).any():
+            # Every mark has three digits after it. Only the other columns can tell what it means.
+            has_comma = any("," in text for text in texts)
+            if (len(self._marks) != 1) if has_comma else ("comma" in self._marks):
+                fault = "a number whose mark may be for decimals or for thousands"
+                self.refuse(point != comma, fault, "pass --decimal point or --decimal comma", name)
+            mark = min(self._marks) if has_comma else "point"
+        return readings[mark]
+
+    def _means_point(self, texts: np.ndarray) -> bool:
+        """Whether nothing suggests that the points in plain numbers are for thousands."""
+        if self.decimal is not None:
+            return self.decimal == "point"
+        return not numerals.could_be_thousands(texts) or "comma" not in self._marks
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks that some column is sure to use."""
+        marks = set()
+        for _, cells in self.cells.head(1000).items():
+            written = {cell.strip() for cell in cells.tolist() if type(cell) is not TypedNumber}
+            fitting = numerals.fitting_marks(list(written - {""}))
+            marks |= fitting if len(fitting) == 1 else set()
+        return marks
+
+    def refuse(self, wrong: Any, fault: str, advice: str, name: str) -> None:
+        """Raise an error about the first row that the boolean array `wrong` marks, if any."""
+        if wrong.any():
+            raise self.locate(RowError(fault, advice, np.flatnonzero(wrong), name))
+
+    def locate(self, error: RowError) -> RowError:
+        """Put the file, the row's number and the cell into an error."""
+        error.table, error.first = self.source, f"row {self.cells.index[error.rows[0]]}"
+        if isinstance(error.column, str) and error.column in self:
+            cell = self.cells.iloc[error.rows[0], self.place(error.column)]
+            error.first += f" ({cell[:60]!r})" if cell.strip() else ""
+        return error
+
+
+@contextmanager
+def locating(tables: Mapping[str, Table]) -> Iterator[None]:
+    """Trace the library's errors about its arguments back to the files they came from."""
+    try:
+        yield
+    except RowError as error:
+        raise tables[error.table].locate(error) if error.table in tables else error from None

@@ -1,0 +1,1 @@
+"""Users' arguments become checked, clean rows, once."""

@@ -1,0 +1,187 @@
+"""Finding the columns of `z` that an objective or a constraint reads.
+
+A *block* is those columns: a data frame with a plain index, an array, or a CSR matrix.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from divsel.data.inputs import numbers, refuse_masked
+from divsel.support.errors import InputError, refuse_rows
+
+Block = Any
+On = Hashable | Sequence[Hashable]
+
+
+def as_table(z: Any, name: str) -> Block:
+    """Any supported form of `z`, as a block."""
+    if sparse.issparse(z):
+        return sparse.csr_array(z)
+    refuse_masked(z, name)
+    if isinstance(z, pd.Series) and z.dtype == object and len(z) and np.ndim(z.iloc[0]) == 1:
+        z = list(z)  # a column of fingerprints
+    if isinstance(z, Mapping):
+        z = pd.DataFrame(z)
+    elif hasattr(z, "get_columns"):  # Polars, read without pyarrow
+        z = pd.DataFrame({column.name: column.to_numpy() for column in z.get_columns()})
+    if isinstance(z, pd.DataFrame):
+        if z.columns.has_duplicates:
+            repeated = z.columns[z.columns.duplicated()][0]
+            raise InputError(f"{name} has two columns called {repeated!r}: rename one")
+        return z.reset_index(drop=True)
+    try:
+        array = np.asarray(z)
+    except ValueError as error:
+        raise InputError(f"the rows of {name} differ in length") from error
+    if array.dtype.kind in "US":  # from the original, where NaN and numbers are not yet text
+        array = np.asarray(z, dtype=object)
+    if array.ndim not in (1, 2):
+        raise InputError(f"{name} must be a vector, a matrix or a data frame")
+    return array
+
+
+def is_precomputed(term: Any) -> bool:
+    """Whether the term reads rows of a similarity matrix, whose columns stand for rows too."""
+    similarity = getattr(term, "similarity", None)
+    return isinstance(similarity, str) and similarity == "precomputed"
+
+
+def read(term: Any, tables: Mapping[str, Block]) -> Block:
+    """The block that `term` reads, with the tables stacked in their order."""
+    reader = type(term).__name__
+    if any(table is None for table in tables.values()):
+        raise InputError(f"{reader} reads the rows' attributes: pass {' and '.join(tables)}")
+    if all(isinstance(table, pd.DataFrame) for table in tables.values()):
+        names = _column_names(term, tables)
+        parts = [table[names] for table in tables.values()]
+        _refuse_mixed_types(parts)
+        return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+    parts = [_array_columns(table, name, term) for name, table in tables.items()]
+    parts = [part for part in parts if part.shape[0]] or parts[:1]
+    if len({part.shape[1:] or (1,) for part in parts}) > 1:
+        shapes = " and ".join(str(part.shape) for part in parts)
+        raise InputError(f"{' and '.join(tables)} must have the same columns; shapes are {shapes}")
+    if any(map(sparse.issparse, parts)):
+        return sparse.csr_array(sparse.vstack([sparse.csr_array(part) for part in parts]))
+    if len({part.ndim for part in parts}) > 1:
+        parts = [part.ravel() for part in parts]
+    return np.concatenate(parts)
+
+
+def _listed(on: On) -> list[Any]:
+    many = isinstance(on, list | tuple | range | np.ndarray | pd.Index)
+    return list(on) if many else [on]  # type: ignore[arg-type]
+
+
+def _column_names(term: Any, tables: Mapping[str, pd.DataFrame]) -> list[Hashable]:
+    reader, frames = type(term).__name__, list(tables.values())
+    if not hasattr(term, "on"):  # a user's class that finds its own columns
+        return [name for name in frames[0] if name in frames[-1]]
+    if term.on is None:
+        names = list(frames[0])
+        if different := set(names) ^ set(frames[-1]):
+            raise InputError(
+                f"the tables' columns differ ({', '.join(sorted(map(repr, different))[:5])}): "
+                f"name those that {reader} should read with on="
+            )
+        if len(names) != 1 and not all(map(pd.api.types.is_numeric_dtype, frames[0].dtypes)):
+            raise InputError(f"name the columns that {reader} should read with on=, from {names}")
+        return names
+    names = _listed(term.on)
+    for table, frame in reversed(list(tables.items())):
+        for name in names:
+            if name in frame:
+                continue
+            if name in frames[-1] and hasattr(term, "final_only"):
+                raise InputError(
+                    f"only the candidates have the column {name!r}, so the stopping rule cannot "
+                    f"plan for this {reader}: pass final_only=True, and add a max_size that "
+                    "the constraint can afford"
+                )
+            raise InputError(
+                f"{table} has no column {name!r}, which {reader} reads; "
+                f"it has {', '.join(map(repr, list(frame)[:20]))}"
+            )
+    return list(dict.fromkeys(names))
+
+
+def _refuse_mixed_types(parts: list[pd.DataFrame]) -> None:
+    """1 in one table and "1" in the other would be two groups, which tell the tables apart."""
+    if len(parts[0]) and len(parts[-1]) and not parts[0].dtypes.equals(parts[-1].dtypes):
+        for name in parts[0]:
+            first, last = (pd.api.types.infer_dtype(np.asarray(parts[i][name])) for i in (0, -1))
+            if "string" in (first, last) and {first, last} & {"integer", "floating", "boolean"}:
+                raise InputError(
+                    f"the column {name!r} is text in one table and not in the other: "
+                    "give it one type"
+                )
+
+
+def _array_columns(table: Block, name: str, term: Any) -> Block:
+    if isinstance(table, pd.DataFrame):
+        table = table.to_numpy()
+    on = getattr(term, "on", None)
+    if on is None:
+        return table
+    wanted, width = _listed(on), table.shape[1] if table.ndim == 2 else 1
+    if table.ndim == 1 and len(wanted) == 1 and isinstance(wanted[0], str):
+        return table  # the one column there is, under its name
+    if not all(isinstance(i, int | np.integer) and 0 <= i < width for i in wanted):
+        raise InputError(
+            f"{name} has no column {on!r}: it is an array with {width} columns, so give "
+            "positions in on=, or pass data frames"
+        )
+    return table if table.ndim == 1 else table[:, wanted]
+
+
+def take_for(term: Any, block: Block, rows: np.ndarray) -> Block:
+    """Those rows of the term's block, with a fresh index; of a square matrix, those columns too."""
+    if is_precomputed(term):
+        return dense(block)[np.ix_(rows, rows)]
+    return take(block, rows)
+
+
+def take(block: Block, rows: np.ndarray) -> Block:
+    """Those rows of a block, with a fresh index."""
+    if isinstance(block, pd.DataFrame):
+        return block.iloc[rows].reset_index(drop=True)
+    return block[rows]
+
+
+def dense(block: Block) -> np.ndarray:
+    """The block as an array."""
+    return block.toarray() if sparse.issparse(block) else np.asarray(block)
+
+
+def columns(block: Block) -> Iterator[tuple[Hashable | None, Any]]:
+    """Each column's name, if it has one, and values."""
+    if isinstance(block, pd.DataFrame):
+        yield from block.items()
+    elif block.ndim == 1:
+        yield getattr(block, "name", None), block
+    else:
+        yield from enumerate(dense(block).T)
+
+
+def only_column(block: Block, reader: str) -> tuple[Hashable | None, Any]:
+    """The name and values of a block that must be one column."""
+    if block.ndim == 2 and block.shape[1] != 1:
+        raise InputError(f"{reader} reads one column, and got {block.shape[1]}: name it with on=")
+    return next(columns(block))
+
+
+def numeric_matrix(block: Block) -> Any:
+    """The block as finite floats. A sparse block stays sparse."""
+    if sparse.issparse(block):
+        matrix = block.astype(float)
+        wrong = ~np.isfinite(abs(matrix).sum(axis=1))
+        refuse_rows(wrong, "a missing or infinite value", "drop or fill it")
+        return matrix
+    array = np.asarray(block)
+    if array.dtype.kind in "biuf" and np.isfinite(array).all():
+        return (array if array.ndim == 2 else array[:, None]).astype(float, copy=False)
+    return np.column_stack([numbers(values, name) for name, values in columns(block)])

@@ -1,0 +1,73 @@
+"""Keeping the outcomes out of what objectives and constraints read.
+
+A column that holds the calibration rows' outcomes, and something else for the candidates, tells
+which rows of the pool are candidates.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from divsel.data.attributes import Block, columns, is_precomputed
+from divsel.support.errors import InputError
+
+FEWEST_ROWS = 20  # with fewer, an honest column could match the outcomes by chance
+
+
+def without_outcomes(term: Any, block: Block, z_cal: Any, y_cal: Any) -> Block:
+    """The block, less the columns that betray the outcomes. If the term asks for one, refuse."""
+    refuse_by_name(term, block, z_cal, y_cal)
+    is_users = not type(term).__module__.startswith("divsel.")
+    if sparse.issparse(block) or is_precomputed(term) or not (is_users or block.shape[-1] <= 200):
+        return block
+    y, outcome = np.asarray(y_cal).ravel(), getattr(y_cal, "name", None)
+    if y.shape != (len(y_cal),):  # the command has checked the names of its columns
+        return block
+    found = [
+        name
+        for name, values in columns(block)
+        if (isinstance(outcome, str) and name == outcome)
+        or _betrays(np.asarray(values), y, is_users)
+    ]
+    if found and (getattr(term, "on", None) is not None or not isinstance(block, pd.DataFrame)):
+        _refuse(term, "z" if found[0] is None else found[0])
+    if found and not is_users:
+        _refuse(term, found[0])
+    return block.drop(columns=found) if found else block
+
+
+def refuse_by_name(term: Any, block: Block, z_cal: Any, y_cal: Any) -> None:
+    """Refuse a term that names, or can only mean, the column that the outcomes came from."""
+    outcome = getattr(y_cal, "name", None)
+    if isinstance(block, pd.DataFrame):
+        read = list(block) if hasattr(term, "on") else []
+    else:
+        read = [getattr(z_cal, "name", None)]
+    if isinstance(outcome, str) and outcome in read:
+        _refuse(term, outcome)
+
+
+def _betrays(values: np.ndarray, y: np.ndarray, takes_gaps: bool) -> bool:
+    """Whether the column is the outcomes with a filler for the candidates, or all gaps for them.
+
+    The built-in terms refuse gaps themselves, with a better message.
+    """
+    measured, new = values[: len(y)], values[len(y) :]
+    if takes_gaps and len(new) and pd.isna(new).all() and not pd.isna(measured).all():
+        return True
+    if len(y) < FEWEST_ROWS or pd.isna(values[: len(y)]).any() or pd.isna(y).any():
+        return False
+    if not (measured[:FEWEST_ROWS] == y[:FEWEST_ROWS]).all() or not (measured == y).all():
+        return False
+    is_filler = len(new) >= FEWEST_ROWS and len(pd.unique(new)) == 1
+    return len(pd.unique(y)) > 1 and (takes_gaps or is_filler)
+
+
+def _refuse(term: Any, column: Hashable) -> None:
+    raise InputError(
+        f"{type(term).__name__} reads {column!r}, which is the outcome or is known only for "
+        "measured rows: that would leak the answer. Name other columns with on="
+    )

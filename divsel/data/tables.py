@@ -1,0 +1,237 @@
+"""The two tables of a selection, checked and stacked: calibration rows first, then candidates."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from divsel.data import attributes, inputs, leaks
+from divsel.data.attributes import Block
+from divsel.data.grouping import Grouping
+from divsel.data.molecules import Molecules
+from divsel.data.options import Options
+from divsel.data.outcomes import Outcomes
+from divsel.similarity import refuse_unless_square, smiles_of
+from divsel.support.errors import RowError, refuse_rows
+
+Terms = list[tuple[Any, Block]]
+TABLES = ("calibration", "candidates")
+
+
+class LeftOut(NamedTuple):
+    """A row that was merged into another, or cannot be used."""
+
+    table: str
+    position: int
+    id: Any
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Everything that a selection reads from its input.
+
+    `labels` and `predictions` are of all the rows that the user gave. The rest is of the rows in
+    use, whose positions in the user's tables are in `origin`.
+    """
+
+    labels: tuple[pd.Index, pd.Index]
+    predictions: np.ndarray | None  # None until a model is trained
+    origin: np.ndarray
+    scores: np.ndarray  # the predictions, turned so that the lowest is best; or zeros
+    outcomes: Outcomes
+    terms: Terms  # the objective, if any, then the planned constraints
+    final_terms: Terms  # on the candidates alone
+    features: Block | None = None  # what a model reads
+    left_out: tuple[LeftOut, ...] = ()
+    rounded: bool = False  # whether the predictions were brought to one precision
+
+    @classmethod
+    def of(
+        cls,
+        pred_cal: Any,
+        y_cal: Any,
+        pred_new: Any,
+        z_cal: Any,
+        z_new: Any,
+        options: Options,
+        features: Block | None = None,
+    ) -> "Data":
+        """Check the arguments of `select`. With no candidates, it is one table to `split`."""
+        is_whole = pred_new is None and z_new is None
+        pred, y, z = ("pred", "y", "z") if is_whole else ("pred_cal", "y_cal", "z_cal")
+        labels_cal = inputs.row_labels(**{pred: pred_cal, y: y_cal, z: z_cal})
+        labels_new = inputs.row_labels(pred_new=pred_new, z_new=z_new)
+        predictions = None
+        if pred_cal is not None or features is None:
+            parts = [inputs.predictions(pred_cal, pred, labels_cal)]
+            parts += [] if is_whole else [inputs.predictions(pred_new, "pred_new", labels_new)]
+            predictions = np.concatenate(parts)
+        outcomes = y_cal
+        if not isinstance(outcomes, Outcomes):
+            outcomes = Outcomes.of(y_cal, y, labels_cal, options.good_above, options.good_below)
+        n = len(outcomes)
+        m = inputs.length(features if predictions is None else predictions, "X") - n
+        given = {z: z_cal} if is_whole else {z: z_cal, "z_new": z_new}
+        terms, final_terms = _read_terms(options, given, y_cal)
+        return cls(
+            (_or_positions(labels_cal, n), _or_positions(labels_new, m)),
+            predictions,
+            np.concatenate([np.arange(n), np.arange(m)]),
+            np.zeros(n + m) if predictions is None else scores_of(predictions, options),
+            outcomes,
+            _with_molecules(terms, features),
+            final_terms,
+            features,
+        )
+
+    @property
+    def n(self) -> int:
+        """The number of calibration rows."""
+        return len(self.outcomes)
+
+    @property
+    def m(self) -> int:
+        """The number of candidates."""
+        return len(self.origin) - self.n
+
+    @property
+    def good(self) -> np.ndarray:
+        """Which calibration rows are good."""
+        return self.outcomes.good
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Where each candidate is among those that the user gave."""
+        return self.origin[self.n :]
+
+    def ids_of(self, table: int) -> pd.Index:
+        """The index labels of the calibration rows (0) or the candidates (1)."""
+        rows = self.positions if table else self.origin[: self.n]
+        is_all = len(rows) == len(self.labels[table])  # then they are in their order, too
+        return self.labels[table] if is_all else self.labels[table][rows]
+
+    @property
+    def molecules(self) -> Molecules | None:
+        """The rows' structures, if the model or any term reads them."""
+        return next((z for z in (self.features, *self.blocks) if isinstance(z, Molecules)), None)
+
+    @property
+    def blocks(self) -> list[Block]:
+        """What the model and the terms read of both tables."""
+        return [self.features] * (self.features is not None) + [z for _, z in self.terms]
+
+    def leaving_out(self, goes: np.ndarray, reasons: str | Sequence[str]) -> "Data":
+        """The data without the rows that a mask marks, and with those listed."""
+        rows, stay = np.flatnonzero(goes), np.flatnonzero(~goes)
+        first, last = self.origin[rows[rows < self.n]], self.origin[rows[rows >= self.n]]
+        listed = zip(
+            [TABLES[0]] * len(first) + [TABLES[1]] * len(last),
+            self.origin[rows].tolist(),
+            self.labels[0][first].tolist() + self.labels[1][last].tolist(),
+            [reasons] * len(rows) if isinstance(reasons, str) else reasons,
+        )
+        left_out = self.left_out + tuple(map(LeftOut._make, listed))
+        return replace(self.take(stay[stay < self.n], stay[stay >= self.n]), left_out=left_out)
+
+    def take(self, calibration: np.ndarray, candidates: np.ndarray) -> "Data":
+        """The data with only those rows, which are numbered through both tables."""
+        rows, total = np.concatenate([calibration, candidates]), len(self.origin)
+        return replace(
+            self,
+            origin=self.origin[rows],
+            scores=self.scores[rows],
+            outcomes=self.outcomes.take(calibration),
+            terms=[_subset(term, z, rows) for term, z in self.terms],
+            final_terms=[
+                _subset(term, z, candidates - (total - z.shape[0])) for term, z in self.final_terms
+            ],
+            features=None if self.features is None else attributes.take(self.features, rows),
+        )
+
+    def split(self, calibration: np.ndarray, candidates: np.ndarray) -> "Data":
+        """Two tables from the rows of one, as if the user had given only those."""
+        data, ids = self.take(calibration, candidates), self.ids_of(0)
+        return replace(
+            data,
+            labels=(ids[calibration], ids[candidates]),
+            predictions=None if self.predictions is None else self.predictions[data.origin],
+            origin=np.concatenate([np.arange(data.n), np.arange(data.m)]),
+            left_out=(),
+        )
+
+    @contextmanager
+    def naming(
+        self, order: np.ndarray, names: Sequence[str] = ("z_cal", "z_new")
+    ) -> Iterator[None]:
+        """Trace a `RowError` about rows in that order back to the user's tables."""
+        try:
+            yield
+        except RowError as error:
+            rows = np.sort(order[error.rows])
+            table = int(rows[0] >= self.n)
+            error.rows = self.origin[rows if table else rows[rows < self.n]]
+            raise inputs.locate(error, names[table], self.labels[table]) from None
+
+    def refuse_ids(self, wrong: np.ndarray, fault: str, advice: str) -> None:
+        """Raise an error about the first ID that a mask marks, if any."""
+        with self.naming(np.arange(len(wrong)), ID_PLACES):
+            refuse_rows(wrong, fault, advice, self.labels[1].name or self.labels[0].name)
+
+
+ID_PLACES = ("the calibration rows' index", "the candidates' index")
+
+
+def scores_of(predictions: np.ndarray, options: Options) -> np.ndarray:
+    """Predictions, turned so that the lowest is best."""
+    return (predictions if options.best == "low" else -predictions) + 0.0  # -0.0 becomes 0.0
+
+
+def _or_positions(labels: pd.Index | None, n_rows: int) -> pd.Index:
+    return pd.RangeIndex(n_rows) if labels is None else labels
+
+
+def _subset(term: Any, block: Block, rows: np.ndarray) -> tuple[Any, Block]:
+    """A group that the term names must be in the whole block, but need not be in these rows."""
+    if named := getattr(term, "named_groups", None):
+        grouping = Grouping.of(block).including(term._vouched)
+        term = replace(term, _vouched=tuple(grouping.labels[grouping.code(g)] for g in named))
+    return term, attributes.take_for(term, block, rows)
+
+
+def _read_terms(options: Options, given: dict[str, Any], outcomes: Any) -> tuple[Terms, Terms]:
+    """The terms that read every table, and those that read only the last."""
+    readers = [options.objective] * (options.objective is not None) + options.planned
+    if not readers and not options.final_only:
+        return [], []
+    tables = {
+        name: None if z is None else attributes.as_table(z, name) for name, z in given.items()
+    }
+    first, last = next(iter(given)), next(reversed(given))
+    terms = [
+        (term, leaks.without_outcomes(term, attributes.read(term, tables), given[first], outcomes))
+        for term in readers
+    ]
+    final = [(term, attributes.read(term, {last: tables[last]})) for term in options.final_only]
+    for term, block in final:
+        leaks.refuse_by_name(term, block, given[first], outcomes)
+    for term, block in terms + final:
+        if attributes.is_precomputed(term):
+            refuse_unless_square(block)
+    return terms, final
+
+
+def _with_molecules(terms: Terms, features: Block | None) -> Terms:
+    """Each column of SMILES is parsed once, however many terms read it."""
+    known, ready = [features] if isinstance(features, Molecules) else [], []
+    for term, block in terms:
+        if (column := smiles_of(getattr(term, "similarity", None), block)) is not None:
+            name, smiles = column
+            same = (z for z in known if pd.Index(z.smiles).equals(pd.Index(smiles, dtype=object)))
+            if (block := next(same, None)) is None:
+                known.append(block := Molecules.of(smiles, name))
+        ready.append((term, block))
+    return ready

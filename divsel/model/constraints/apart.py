@@ -1,0 +1,71 @@
+"""A limit on how alike two members may be."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from divsel.data.attributes import Block, On
+from divsel.data.checks import real
+from divsel.similarity import Similarity, SimilarityOption, check_option
+from divsel.support.errors import InputError
+
+MAX_CLOSE_PAIRS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Apart:
+    """No two members are more alike than `max_similarity`.
+
+    Parameters
+    ----------
+    max_similarity : float
+    similarity, on
+        As in `Sharpe`.
+    final_only : bool
+        As in `Budget`.
+    """
+
+    max_similarity: float
+    similarity: SimilarityOption = "rbf"
+    on: On = None
+    _: KW_ONLY
+    final_only: bool = field(default=False, repr=False)
+
+    def __post_init__(self) -> None:
+        real(self.max_similarity, "max_similarity", 0, 1)
+        check_option(self.similarity)
+
+    def rows(self, z: Block) -> tuple[Any, Any, Any]:
+        """Rows that each allow one member of a set of rows that are all too alike."""
+        return self.rows_among(z, np.arange(z.shape[0]))
+
+    def rows_among(self, z: Block, among: np.ndarray) -> tuple[Any, Any, Any]:
+        """`rows`, with only the similarities among those rows computed."""
+        matrix = Similarity.of(self.similarity, z).take(among).matrix
+        close = matrix > self.max_similarity + 1e-12
+        np.fill_diagonal(close, False)
+        if (pairs := np.count_nonzero(close) // 2) > MAX_CLOSE_PAIRS:
+            raise InputError(
+                f"{self!r} forbids {pairs:,} pairs, and the limit is {MAX_CLOSE_PAIRS:,}: "
+                "raise max_similarity, or cluster the rows and use Quota(max_count=1)"
+            )
+        return clique_rows(close), -np.inf, 1.0
+
+
+def clique_rows(close: np.ndarray) -> sparse.csr_array:
+    """Cliques that cover every close pair: fewer rows than pairs, and a tighter relaxation."""
+    uncovered, cliques = np.triu(close), []
+    for first in range(len(close)):
+        while uncovered[first].any():
+            clique, joinable = [first], close[first].copy()
+            while joinable.any():
+                wanted = joinable & uncovered[first]
+                clique.append(int((wanted if wanted.any() else joinable).argmax()))
+                joinable &= close[clique[-1]]
+            uncovered[np.ix_(clique, clique)] = False
+            cliques.append(sorted(clique))
+    ends = np.cumsum([0, *map(len, cliques)])
+    members = np.array([row for clique in cliques for row in clique], dtype=np.int64)
+    return sparse.csr_array((np.ones(len(members)), members, ends), (len(cliques), len(close)))

@@ -1,0 +1,38 @@
+"""A limit on a column's sum."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from divsel.data.attributes import Block, On, dense, only_column
+from divsel.data.checks import real
+from divsel.data.inputs import numbers
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The members' costs add up to at most `limit`.
+
+    Parameters
+    ----------
+    limit : float
+    on : column name, optional
+        Where the costs are.
+    final_only : bool
+        Apply it to the final set alone, without the stopping rule planning for it. A column that
+        only the candidates have needs this.
+    """
+
+    limit: float
+    on: On = None
+    _: KW_ONLY
+    final_only: bool = field(default=False, repr=False)
+
+    def __post_init__(self) -> None:
+        real(self.limit, "a Budget's limit")
+
+    def rows(self, z: Block) -> tuple[Any, Any, Any]:
+        """One row: the costs."""
+        name, costs = only_column(z, "Budget")
+        return numbers(dense(costs), name), -np.inf, self.limit

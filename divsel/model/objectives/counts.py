@@ -1,0 +1,208 @@
+"""Objectives that read only how many members each group has."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from divsel.data.attributes import Block, On
+from divsel.data.grouping import Grouping
+from divsel.model.linear import dot, pyomo, total
+from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
+from divsel.support.errors import InputError
+
+
+@dataclass(frozen=True)
+class Underrepresentation:
+    """Make the smallest group's share as large as possible: φ = min_g N_g / |S|.
+
+    Parameters
+    ----------
+    on : column name or list of names, optional
+        Where the groups are. Several columns group by their combination.
+    groups : list, optional
+        The groups to balance. By default, all that occur in either table.
+    """
+
+    on: On = None
+    groups: Iterable[Hashable] | None = None
+    _vouched: tuple[Hashable, ...] = field(default=(), repr=False)  # as in `Quota`
+
+    def __post_init__(self) -> None:
+        if self.groups is not None:
+            listed = [self.groups] if isinstance(self.groups, str) else self.groups
+            object.__setattr__(self, "groups", tuple(dict.fromkeys(listed)))
+            if not self.groups:
+                raise InputError("groups is empty: name the groups to balance, or leave it out")
+
+    @property
+    def named_groups(self) -> list[Hashable]:
+        """The groups to balance, if they were named."""
+        return list(self.groups or ())
+
+    def bind(self, z: Block) -> "SmallestShare":
+        """This objective on the rows of `z`."""
+        grouping = Grouping.of(z).including(self._vouched)
+        counted = np.full(len(grouping.labels), self.groups is None)
+        counted[[grouping.code(label) for label in self.named_groups]] = True
+        return SmallestShare(grouping, counted)
+
+    def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray]:
+        """The pace of each group in the balanced order."""
+        measure = self.bind(z)
+        return measure.grouping, measure.counted.astype(float)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Cover as many groups as possible, such as scaffolds on a plate of a given size.
+
+    Parameters
+    ----------
+    on : column name or list of names, optional
+        Where the groups are.
+    """
+
+    on: On = None
+
+    def bind(self, z: Block) -> "GroupsCovered":
+        """This objective on the rows of `z`."""
+        grouping = Grouping.of(z)
+        return GroupsCovered(grouping, np.ones(len(grouping.labels), dtype=bool))
+
+
+@dataclass(frozen=True, eq=False)
+class GroupCounts(Measure):
+    """A measure of the counts of the `counted` groups."""
+
+    grouping: Grouping
+    counted: np.ndarray
+
+    @property
+    def shown_grouping(self) -> Grouping | None:
+        return self.grouping if self.counted.any() else None
+
+    @property
+    def counted_codes(self) -> np.ndarray:
+        """Each row's number among the counted groups. All other groups share the next number."""
+        numbers = np.where(self.counted, np.cumsum(self.counted) - 1, self.counted.sum())
+        return numbers[self.grouping.codes]
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, grouping=self.grouping.take(rows))
+
+    def twins(self) -> np.ndarray:
+        return self.grouping.codes
+
+    def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
+        """φ and size of the largest optimal set, with no constraints.
+
+        `available` has the group counts on its last axis, and low ≤ high ≤ their sum.
+        """
+        raise NotImplementedError
+
+    def most_even(self, size: int, rank: np.ndarray) -> np.ndarray:
+        """The most even set of that size: the groups take turns, each with its best ranked."""
+        order = np.argsort(rank)
+        codes = self.grouping.codes[order]
+        turn = pd.Series(codes).groupby(codes, sort=False).cumcount().to_numpy()
+        turn = np.where(self.counted[codes], turn, len(codes))
+        return order[np.argsort(turn, kind="stable")[:size]]
+
+    def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        """An integer expression that can rise to the statistic, and no further."""
+        raise NotImplementedError
+
+    def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        return self.count_variable(block, x, size)
+
+    def _members(self, x: Sequence[Any]) -> list[list[Any]]:
+        members: list[list[Any]] = [[] for _ in self.counted]
+        for code, variable in zip(self.grouping.codes, x):
+            members[code].append(variable)
+        return [group for group, counted in zip(members, self.counted) if counted]
+
+
+class Size(GroupCounts):
+    """No objective: the larger the set, the better."""
+
+    name = "size"
+    core = Core.SIZE
+    score = Score()
+
+    @classmethod
+    def of(cls, n_rows: int) -> "Size":
+        """The size of sets of that many rows."""
+        return cls(Grouping(np.zeros(n_rows, np.int64), ("all",)), np.zeros(1, dtype=bool))
+
+    def statistic(self, rows: np.ndarray) -> float:
+        return len(rows)
+
+    def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
+        return high, high
+
+    def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        return size
+
+
+class SmallestShare(GroupCounts):
+    """`Underrepresentation`, bound."""
+
+    name = "smallest share"
+    core = Core.FEWEST
+    score = Score(size_power=1.0)
+
+    @property
+    def empty(self) -> float:
+        return -1 / max(int(self.counted.sum()), 1)
+
+    def statistic(self, rows: np.ndarray) -> float:
+        return int(self.grouping.counts(rows)[self.counted].min())
+
+    def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
+        return self.optimum_given(available[..., self.counted].min(axis=-1), low, high)
+
+    def optimum_given(self, fewest: Any, low: Any, high: Any) -> tuple[Any, Any]:
+        """`optimum`, from the count of the scarcest group."""
+        n_groups = self.counted.sum()
+        each = np.minimum(fewest, high // n_groups)
+        size = np.where(each > 0, np.maximum(low, n_groups * each), high)
+        return each / size, size
+
+    def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        pyo = pyomo()
+        block.fewest = pyo.Var(domain=pyo.Integers, bounds=(0, size.ub))
+        block.groups = pyo.ConstraintList()
+        for members in self._members(x):
+            block.groups.add(block.fewest <= total(members))
+        return block.fewest
+
+    def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        sizes = np.arange(size.lb, size.ub + 1)
+        fewest = self.count_variable(block, x, size)
+        parts = split_by_size(block, fewest, size, sizes // self.counted.sum())
+        return dot(size.ub**2 / sizes, parts)  # scaled so that unequal shares differ by 1 or more
+
+
+class GroupsCovered(GroupCounts):
+    """`Coverage`, bound."""
+
+    name = "groups covered"
+    core = Core.COVERED
+    score = Score()
+
+    def statistic(self, rows: np.ndarray) -> float:
+        return int(np.count_nonzero(self.grouping.counts(rows)))
+
+    def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
+        return np.minimum(np.count_nonzero(available, axis=-1), high), high
+
+    def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        pyo, present = pyomo(), [members for members in self._members(x) if members]
+        block.covered = pyo.Var(range(len(present)), domain=pyo.Binary)
+        block.groups = pyo.ConstraintList()
+        for covered, members in zip(block.covered.values(), present):
+            block.groups.add(covered <= total(members))
+        return total(block.covered.values())

@@ -1,0 +1,59 @@
+"""A user's own objective."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from divsel.model.linear import pyomo
+from divsel.model.objectives.measure import Measure
+from divsel.support.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Custom(Measure):
+    """What a user's ``bind(z)`` returned, restricted to some of the rows of `z`."""
+
+    name: str
+    bound: Any
+    n_bound: int
+    rows: np.ndarray
+
+    @classmethod
+    def of(cls, objective: Any, bound: Any, n_rows: int) -> "Custom":
+        """Wrap the result of ``objective.bind``."""
+        name = type(objective).__name__
+        if not (hasattr(bound, "value") and hasattr(bound, "formulate")):
+            raise InputError(
+                f"{name}.bind(z) must return an object with value(indices) and "
+                "formulate(block, x, size)"
+            )
+        return cls(name, bound, n_rows, np.arange(n_rows))
+
+    @property
+    def empty(self) -> float:
+        return float(getattr(self.bound, "empty", 0.0))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, rows=self.rows[rows])
+
+    def value(self, rows: np.ndarray) -> float:
+        value = float(self.bound.value(self.rows[rows])) if len(rows) else self.empty
+        if not math.isfinite(value):
+            raise InputError(f"{self.name}'s value must be finite, and is {value}")
+        return value
+
+    def twins(self) -> np.ndarray:
+        return np.arange(len(self.rows))
+
+    def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        pyo = pyomo()
+        block.absent = pyo.Var(domain=pyo.Binary)  # stands for every row outside this problem
+        block.absent.fix(0)
+        block.own = pyo.Block()
+        padded = [block.absent] * self.n_bound
+        for row, variable in zip(self.rows, x):
+            padded[row] = variable
+        return self.bound.formulate(block.own, padded, size)

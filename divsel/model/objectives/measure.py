@@ -1,0 +1,98 @@
+"""What the rest of divsel knows about an objective."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numba.extending import register_jitable
+
+from divsel.data.grouping import Grouping
+from divsel.model.linear import dot, pyomo, total
+from divsel.similarity import Similarity
+
+
+class Core(IntEnum):
+    """The one statistic of a set that a built-in objective reads, besides its size."""
+
+    SIZE = 0
+    FEWEST = 1  # the smallest group count
+    COVERED = 2  # the number of groups present
+    PAIR_SUM = 3  # 1ᵀΣ1
+    WORST_PAIR = 4  # the largest similarity of two members
+
+
+class Score(NamedTuple):
+    """φ = constant + per_row · size + weight · statistic^power / size^size_power."""
+
+    constant: float = 0.0
+    per_row: float = 0.0
+    weight: float = 1.0
+    power: float = 1.0
+    size_power: float = 0.0
+
+
+@register_jitable
+def evaluate(score: Score, size: Any, statistic: Any) -> Any:
+    """φ of a set that is not empty, in Python and in kernels."""
+    varying = score.weight * statistic**score.power / size**score.size_power
+    return score.constant + score.per_row * size + varying
+
+
+class Measure:
+    """An objective bound to rows."""
+
+    core: ClassVar[Core]
+    fewest_members: ClassVar[int] = 1
+    name: str
+    score: Score
+    similarity: Similarity | None = None
+
+    @property
+    def empty(self) -> float:
+        """φ of the empty set."""
+        return 0.0
+
+    @property
+    def shown_grouping(self) -> Grouping | None:
+        """The user's groups, if the objective has any."""
+        return None
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The same measure over those rows."""
+        raise NotImplementedError
+
+    def statistic(self, rows: np.ndarray) -> float:
+        """The core statistic of a set."""
+        raise NotImplementedError
+
+    def value(self, rows: np.ndarray) -> float:
+        """φ of a set."""
+        if len(rows) < self.fewest_members:
+            return self.empty
+        return float(evaluate(self.score, len(rows), self.statistic(rows)))
+
+    def twins(self) -> np.ndarray:
+        """A number for each row, equal only for rows that this measure cannot tell apart."""
+        raise NotImplementedError
+
+    def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        """Add rows to a Pyomo block, and return an expression that is largest where φ is."""
+        raise NotImplementedError
+
+
+def split_by_size(block: Any, amount: Any, size: Any, most: np.ndarray) -> list[Any]:
+    """Variables that hold `amount` at the set's size and 0 at every other, to linearise a ratio.
+
+    `most` bounds the amount at each size from ``size.lb`` to ``size.ub``.
+    """
+    pyo, sizes = pyomo(), range(size.lb, size.ub + 1)
+    block.has_size = pyo.Var(sizes, domain=pyo.Binary)
+    block.part = pyo.Var(sizes, domain=pyo.NonNegativeReals)
+    block.split = pyo.ConstraintList()
+    block.split.add(total(block.has_size.values()) == 1)
+    block.split.add(dot(sizes, block.has_size.values()) == size)
+    block.split.add(total(block.part.values()) == amount)
+    for k, limit in zip(sizes, most.tolist()):
+        block.split.add(block.part[k] <= limit * block.has_size[k])
+    return list(block.part.values())

@@ -1,0 +1,1 @@
+"""The best set of a `Problem`, and its proof."""

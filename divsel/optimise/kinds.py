@@ -1,0 +1,110 @@
+"""Rows that neither the objective nor a constraint can tell apart are one *kind*.
+
+A set is then a count for each kind, and takes each kind's best-ranked rows.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from divsel.model.constraints.rows import ROUNDING
+from divsel.model.objectives.counts import GroupCounts
+from divsel.model.problem import Problem
+from divsel.optimise.search import Landscape
+from divsel.support.errors import InputError
+
+MAX_SEARCHED_KINDS = 100_000
+
+
+class Kinds:
+    """A problem's rows, merged."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        twins = problem.measure.twins()
+        if len(problem.rows):
+            by_column = problem.rows.matrix.tocsc()
+            keys = [
+                (twin, by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
+                for twin, a, b in zip(twins, by_column.indptr, by_column.indptr[1:])
+            ]
+            twins = np.fromiter(keys, dtype=object, count=len(keys))
+        self.of_row: np.ndarray = pd.factorize(twins)[0].astype(np.int64)
+        self.count = np.bincount(self.of_row)
+        self._by_kind = np.lexsort((problem.rank, self.of_row))
+        self._starts = np.cumsum(self.count) - self.count
+        self.first = self._by_kind[self._starts]
+        self.place = np.empty(problem.n_rows, np.int64)  # of each row, within its kind
+        self.place[self._by_kind] = np.arange(problem.n_rows) - np.repeat(self._starts, self.count)
+        self._merged = len(self.count) < problem.n_rows
+        self.measure = problem.measure.take(self.first) if self._merged else problem.measure
+
+    def __len__(self) -> int:
+        return len(self.count)
+
+    def members(self, counts: np.ndarray) -> np.ndarray:
+        """The rows of a set, in ascending order."""
+        return np.flatnonzero(self.place < counts[self.of_row])
+
+    def counts(self, members: np.ndarray) -> np.ndarray:
+        """How many of those rows each kind has."""
+        return np.bincount(self.of_row[members], minlength=len(self))
+
+    @cached_property
+    def rows(self) -> tuple[Any, np.ndarray]:
+        """The scaled constraints, on the counts."""
+        matrix, limits = self.problem.rows.scaled
+        return matrix[:, self.first] if self._merged else matrix, limits
+
+    @cached_property
+    def landscape(self) -> Landscape:
+        """What local search needs."""
+        if len(self) > MAX_SEARCHED_KINDS:
+            raise InputError(
+                f"the constraints tell {len(self):,} rows apart, and the limit is "
+                f"{MAX_SEARCHED_KINDS:,}: round the costs, or use fewer rows"
+            )
+        measure, (matrix, limits) = self.measure, self.rows
+        group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
+        n_groups, (starts, row, weight) = 0, compressed(matrix, by_column=True)
+        if isinstance(measure, GroupCounts):
+            n_groups, group = int(measure.counted.sum()), measure.counted_codes
+            # Where the counts do not decide, lean to the kinds that use up least of the limits.
+            use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
+            np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
+            bias /= 2 * bias.max() + 1e-300
+        # No less than `Rows.broken` allows any set, or presolve would rule out valid ones.
+        slack = (
+            ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
+        )
+        return Landscape(
+            int(measure.core),
+            measure.score,
+            np.empty((0, 0)) if measure.similarity is None else measure.similarity.matrix,
+            *(group, n_groups, bias),
+            *(starts, row, weight, limits + slack),
+            *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
+        )
+
+    @property
+    def ranked_landscape(self) -> Landscape:
+        """The landscape in which rank alone breaks ties."""
+        rank = self.problem.rank[self._by_kind].astype(np.int64)
+        return self.landscape._replace(bias=np.zeros(len(self)), rank=rank)
+
+    @cached_property
+    def patience(self) -> int:
+        """How many sizes in a row search must try in vain, as shares fit only some sizes."""
+        land = self.landscape
+        cycle = land.n_groups + 1 if land.score.size_power > 0 else 1
+        return max(cycle, 10 if (land.weight < 0).any() else 1)
+
+
+def compressed(matrix: Any, *, by_column: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A CSR matrix's starts, indices and entries, in the types that kernels are compiled for."""
+    if by_column and not matrix.nnz:
+        return np.zeros(matrix.shape[1] + 1, np.int64), np.empty(0, np.int64), np.empty(0)
+    form = matrix.tocsc() if by_column else matrix
+    return form.indptr.astype(np.int64), form.indices.astype(np.int64), form.data

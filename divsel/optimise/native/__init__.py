@@ -1,0 +1,1 @@
+"""divsel's own bounds, and its branch and bound."""

@@ -1,0 +1,309 @@
+"""Presolve for the sum over pairs: a convex bound, probing, and branching.
+
+The problem is min yᵀΣy + cᵀy over whole numbers with Σy = total and A y ≤ b. With a diagonal shift
+d that leaves Σ − D convex along the size constraint, it is relaxed to
+
+    yᵀ(Σ − D)y + cᵀy + Σ d_i · (the convex hull of y_i² on whole numbers).
+
+Pairwise descent minimises that, with an augmented Lagrangian for the rows. The bound comes from
+the gradient and the multipliers, so it is true wherever the descent stops.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from divsel.support.jit import kernel
+
+# A node's state has one line for each of these. RISE and FALL are the slopes of the shift's term
+# above and below y; they are infinite at a limit. EXCESS and PRICE have an entry for each row.
+Y, LOW, HIGH, SLOPE, RISE, FALL, EXCESS, PRICE = range(8)
+PENALTY = 2.0
+MAX_DEPTH = 120
+PROBE_MISSES = 8
+
+
+class Form(NamedTuple):
+    """The problem above, with A both by column and by row."""
+
+    matrix: np.ndarray
+    shift: np.ndarray
+    linear: np.ndarray
+    column_starts: np.ndarray
+    column_rows: np.ndarray
+    column_weights: np.ndarray
+    row_starts: np.ndarray
+    row_columns: np.ndarray
+    row_weights: np.ndarray
+    limits: np.ndarray
+
+
+@kernel
+def _reprice(form: Form, node: np.ndarray, row: int, price: float) -> None:
+    """Set a row's price, whose positive part is its multiplier."""
+    change = max(price, 0.0) - max(node[PRICE, row], 0.0)
+    node[PRICE, row] = price
+    if change != 0:
+        for entry in range(form.row_starts[row], form.row_starts[row + 1]):
+            node[SLOPE, form.row_columns[entry]] += change * form.row_weights[entry]
+
+
+@kernel
+def _move(form: Form, node: np.ndarray, i: int, y: float) -> None:
+    """Set y_i, or only refresh its slopes after a change of its limits."""
+    step, shift, matrix = y - node[Y, i], form.shift[i], form.matrix
+    node[Y, i] = y
+    if step != 0:
+        for j in range(len(matrix)):
+            node[SLOPE, j] += 2 * step * matrix[i, j]
+        node[SLOPE, i] -= 2 * step * shift
+        for entry in range(form.column_starts[i], form.column_starts[i + 1]):
+            row, change = form.column_rows[entry], step * form.column_weights[entry]
+            node[EXCESS, row] += change
+            _reprice(form, node, row, node[PRICE, row] + PENALTY * change)
+    chord = node[LOW, i] + node[HIGH, i]
+    rise, fall = (2 * np.floor(y) + 1, 2 * np.ceil(y) - 1) if shift > 0 else (chord, chord)
+    node[RISE, i] = shift * rise if y < node[HIGH, i] else np.inf
+    node[FALL, i] = shift * fall if y > node[LOW, i] else -np.inf
+
+
+@kernel
+def _limit(form: Form, node: np.ndarray, i: int, low: float, high: float) -> None:
+    node[LOW, i], node[HIGH, i] = low, high
+    _move(form, node, i, min(max(node[Y, i], low), high))
+
+
+@kernel
+def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[float, float, float]:
+    """The Lagrangian at y, how far below that its minimum can be, and how unsettled the rows are.
+
+    `level` is the multiplier of the size constraint.
+    """
+    value, doubt, unsettled = level * total, 0.0, 0.0
+    for i in range(len(form.shift)):
+        y, low, high, slope = node[Y, i], node[LOW, i], node[HIGH, i], node[SLOPE, i]
+        if form.shift[i] > 0:
+            low = np.floor(y)
+            high = low + 1
+        value += y * (0.5 * (slope + form.linear[i]) - level)
+        value += form.shift[i] * ((low + high) * y - low * high)
+        doubt += max(level - slope - node[RISE, i], 0.0) * (node[HIGH, i] - y)
+        doubt += max(slope + node[FALL, i] - level, 0.0) * (y - node[LOW, i])
+    for row in range(len(form.limits)):
+        multiplier, excess = max(node[PRICE, row], 0.0), node[EXCESS, row]
+        value += 0.5 * multiplier * (excess - form.limits[row])
+        unsettled += multiplier * abs(excess) + PENALTY * max(excess, 0.0) ** 2
+    return value, doubt, unsettled
+
+
+@kernel
+def _row_curvature(form: Form, node: np.ndarray, i: int, j: int) -> float:
+    """What the rows that bind, or nearly, add to the curvature along e_i − e_j."""
+    rows, weights, curvature = form.column_rows, form.column_weights, 0.0
+    a, b = form.column_starts[i], form.column_starts[j]
+    a_end, b_end = form.column_starts[i + 1], form.column_starts[j + 1]
+    while a < a_end or b < b_end:
+        row = rows[a] if b == b_end or (a < a_end and rows[a] <= rows[b]) else rows[b]
+        difference = 0.0
+        if a < a_end and rows[a] == row:
+            difference += weights[a]
+            a += 1
+        if b < b_end and rows[b] == row:
+            difference -= weights[b]
+            b += 1
+        if node[PRICE, row] + PENALTY * max(difference, 0.0) > 0:
+            curvature += PENALTY * difference**2
+    return curvature
+
+
+@kernel
+def _relax(
+    form: Form, node: np.ndarray, total: float, cutoff: float, care: float
+) -> tuple[float, float, int]:
+    """Descend until the bound reaches `cutoff`, or its doubt is within `care` of the way there.
+
+    Returns the bound, the size constraint's multiplier, and the number of passes over the rows.
+    """
+    matrix, shift, n = form.matrix, form.shift, len(form.shift)
+    missing, passes, checks = total, 0, 0
+    for i in range(n):
+        missing -= node[Y, i]
+    while True:
+        passes += 1
+        up, down, cheapest, dearest = -1, -1, np.inf, -np.inf
+        for i in range(n):
+            if node[SLOPE, i] + node[RISE, i] < cheapest:
+                up, cheapest = i, node[SLOPE, i] + node[RISE, i]
+            if node[SLOPE, i] + node[FALL, i] > dearest:
+                down, dearest = i, node[SLOPE, i] + node[FALL, i]
+        if abs(missing) > 1e-9:
+            i = up if missing > 0 else down
+            if i < 0:
+                return np.inf, 0.0, passes
+            y = node[Y, i]
+            moved = min(max(y + missing, np.ceil(y) - 1), np.floor(y) + 1)
+            _move(form, node, i, moved)
+            missing -= moved - y
+            continue
+        stuck = dearest - cheapest < 1e-12
+        if stuck or checks % 4 == 0:
+            level = (cheapest if up >= 0 else dearest) + (dearest if down >= 0 else cheapest)
+            level = level / 2 if up >= 0 or down >= 0 else 0.0
+            value, doubt, unsettled = _assess(form, node, total, level)
+            if (
+                value - doubt >= cutoff
+                or doubt + unsettled <= care * (cutoff - value)
+                or (stuck and unsettled < 1e-12)
+                or checks > 400 + 20 * n
+            ):
+                return value - doubt, level, passes
+            if stuck or doubt < unsettled:
+                for row in range(len(form.limits)):
+                    multiplier = max(node[PRICE, row], 0.0)
+                    _reprice(form, node, row, multiplier + PENALTY * node[EXCESS, row])
+                checks += 1
+                continue
+        checks += 1
+        gain, curvature = 0.0, 1.0
+        for j in range(n):  # the partner with which a step gains most
+            drop = node[SLOPE, j] + node[FALL, j] - cheapest
+            bend = max(2 * (2 - shift[up] - shift[j] - 2 * matrix[up, j]), 1e-9)
+            if drop * abs(drop) > gain * bend:
+                down, gain, curvature = j, drop * drop / bend, bend
+        curvature += _row_curvature(form, node, up, down)
+        ceiling, floor = np.floor(node[Y, up]) + 1, np.ceil(node[Y, down]) - 1
+        step = (node[SLOPE, down] + node[FALL, down] - cheapest) / curvature
+        step = min(step, ceiling - node[Y, up], node[Y, down] - floor)
+        _move(
+            form, node, up, ceiling if ceiling - node[Y, up] - step < 1e-13 else node[Y, up] + step
+        )
+        _move(
+            form,
+            node,
+            down,
+            floor if node[Y, down] - floor - step < 1e-13 else node[Y, down] - step,
+        )
+
+
+@kernel
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for line in range(source.shape[0]):
+        for i in range(source.shape[1]):
+            target[line, i] = source[line, i]
+
+
+@kernel
+def _tighten(form: Form, node: np.ndarray, level: float, room: float) -> None:
+    """Close each direction in which one step costs more than the `room` below the cutoff."""
+    for i in range(len(form.shift)):
+        y = node[Y, i]
+        if node[LOW, i] < node[HIGH, i] and y == np.floor(y):
+            low = y if level - node[SLOPE, i] - node[FALL, i] >= room else node[LOW, i]
+            high = y if node[SLOPE, i] + node[RISE, i] - level >= room else node[HIGH, i]
+            if low > node[LOW, i] or high < node[HIGH, i]:
+                _limit(form, node, i, low, high)
+
+
+@kernel
+def _whole_value(form: Form, node: np.ndarray) -> float:
+    """The true objective if y is whole and meets the rows; otherwise infinity."""
+    n, value = len(form.shift), 0.0
+    for i in range(n):
+        if abs(node[Y, i] - np.rint(node[Y, i])) > 1e-7:
+            return np.inf
+    for row in range(len(form.limits)):
+        excess = -form.limits[row]
+        for entry in range(form.row_starts[row], form.row_starts[row + 1]):
+            excess += form.row_weights[entry] * np.rint(node[Y, form.row_columns[entry]])
+        if excess > 0:
+            return np.inf
+    for i in range(n):
+        if node[Y, i] > 0.5:
+            crowding = form.linear[i]
+            for j in range(n):
+                crowding += form.matrix[i, j] * np.rint(node[Y, j])
+            value += np.rint(node[Y, i]) * crowding
+    return value
+
+
+@kernel
+def _pick(form: Form, node: np.ndarray, level: float, tried: np.ndarray, surest: bool) -> int:
+    """The open variable whose value is surest, or least sure; −1 if there is none."""
+    pick, best = -1, -np.inf
+    for i in range(len(form.shift)):
+        if node[LOW, i] < node[HIGH, i] and not (surest and tried[i]):
+            slope, distance = node[SLOPE, i], 1 - abs(node[Y, i] - np.rint(node[Y, i]))
+            cost = min(slope + node[RISE, i] - level, level - slope - node[FALL, i])
+            sure = max(cost, 0.0) + 0.3 * distance**2
+            if (sure if surest else -sure) > best:
+                pick, best = i, sure if surest else -sure
+    return pick
+
+
+@kernel
+def explore(
+    form: Form,
+    root: np.ndarray,
+    total: float,
+    cutoff: float,
+    margin: float,
+    passes: int,
+    best: np.ndarray,
+) -> tuple[float, bool]:
+    """Look for points below `cutoff`, for about `passes` passes; with 0, only relax the root.
+
+    Each point found goes into `best`, and lowers the cutoff to its value less `margin`. The root
+    keeps what was fixed there. Returns a bound on the points not yet ruled out (infinity if there
+    are none), and whether a point was found.
+    """
+    n, found = len(form.shift), False
+    for i in range(n):
+        _move(form, root, i, root[Y, i])
+    root_bound, level, _used = _relax(form, root, total, cutoff, 0.01)
+    if passes == 0 or root_bound >= cutoff:
+        return (root_bound if root_bound < cutoff else np.inf), found
+    stack, tried = np.empty((MAX_DEPTH + 2, root.shape[0], root.shape[1])), np.zeros(n, np.bool_)
+    _copy(root, stack[0])
+    depth, misses, at_root = 0, 0, True
+    while depth >= 0:
+        node, child = stack[depth], stack[depth + 1]
+        bound, level, spent = _relax(form, node, total, cutoff, 0.1)
+        passes -= spent + 3
+        if bound < cutoff:
+            value = _whole_value(form, node)
+            if value < cutoff:
+                cutoff, found = value - margin, True
+                for i in range(n):
+                    best[i] = np.rint(node[Y, i])
+            _tighten(form, node, level, cutoff - bound)
+        i = _pick(form, node, level, tried, misses < PROBE_MISSES and at_root)
+        if at_root:
+            _copy(node, root)
+            root_bound = max(root_bound, bound)
+        if bound >= cutoff or (i < 0 and _pick(form, node, level, tried, False) < 0):
+            depth -= 1
+            continue
+        if passes < 0 or depth == MAX_DEPTH:
+            return root_bound, found
+        if i < 0:
+            misses = PROBE_MISSES
+            continue
+        # Split between `cut` and the next whole number, with the side that holds y in the child.
+        low, high, y = node[LOW, i], node[HIGH, i], node[Y, i]
+        cut = min(np.floor(y), high - 1)
+        near_is_low = y < cut + 0.5
+        _copy(node, child)
+        if at_root and misses < PROBE_MISSES:
+            _limit(form, child, i, cut + 1 if near_is_low else low, high if near_is_low else cut)
+            bound, level, spent = _relax(form, child, total, cutoff, 0.7)
+            passes -= spent
+            if bound >= cutoff:
+                _limit(form, node, i, low if near_is_low else cut + 1, cut if near_is_low else high)
+                misses = 0
+            else:
+                tried[i], misses = True, misses + 1
+        else:
+            _limit(form, child, i, low if near_is_low else cut + 1, cut if near_is_low else high)
+            _limit(form, node, i, cut + 1 if near_is_low else low, high if near_is_low else cut)
+            depth, at_root = depth + 1, False
+    return np.inf, found

@@ -1,0 +1,86 @@
+"""The sets of one size, within limits on each kind's count, under the sum over pairs."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from divsel.optimise.kinds import Kinds, compressed
+from divsel.optimise.native import branch
+
+
+class Next(Enum):
+    """What to try next on a subproblem."""
+
+    PROBE = auto()
+    SHIFT = auto()
+    SPLIT = auto()
+
+
+@dataclass
+class Subproblem:
+    """Presolve narrows `low` and `high`, and raises `bound`, a lower bound on 1ᵀΣ1."""
+
+    size: int
+    low: np.ndarray
+    high: np.ndarray
+    shift: np.ndarray  # valid on the open kinds
+    relaxed: np.ndarray  # the relaxation's latest minimiser
+    prices: np.ndarray  # and its rows' prices
+    bound: float
+    next: Next = Next.PROBE
+
+    @property
+    def open(self) -> np.ndarray:
+        """The kinds whose count is not yet fixed."""
+        return np.flatnonzero(self.low < self.high)
+
+
+class Reduced:
+    """A subproblem in terms of what its open kinds add to their lower limits."""
+
+    def __init__(self, kinds: Kinds, part: Subproblem) -> None:
+        land, self.open = kinds.landscape, part.open
+        whole = len(self.open) == len(kinds)
+        self.matrix = land.matrix if whole else land.matrix[np.ix_(self.open, self.open)]
+        held = np.flatnonzero(part.low)
+        crowding = part.low[held] @ land.matrix[held]
+        self.constant, self.linear = float(crowding @ part.low), 2 * crowding[self.open]
+        self.held = int(part.low.sum())
+        self.room = (part.high - part.low)[self.open]
+        self.rows: Any = None
+        self.binding, self.limits = np.empty(0, np.int64), np.empty(0)
+        if len(land.limits):
+            rows, limits = kinds.rows[0][:, self.open], land.limits - kinds.rows[0] @ part.low
+            self.binding = np.flatnonzero(rows.maximum(0) @ self.room > limits)
+            self.rows, self.limits = rows[self.binding], limits[self.binding]
+
+    def pull(self, part: Subproblem) -> np.ndarray | float:
+        """What the rows' multipliers add to each open kind's cost."""
+        return 0.0 if self.rows is None else np.maximum(part.prices[self.binding], 0) @ self.rows
+
+    def kernel_input(self, part: Subproblem) -> tuple[branch.Form, np.ndarray]:
+        """The form and root node for `branch.explore`."""
+        n, n_rows, shift = len(self.open), len(self.limits), part.shift[self.open]
+        y = (part.relaxed - part.low)[self.open].clip(0, self.room)
+        root = np.zeros((8, max(n, n_rows)))
+        root[branch.Y, :n], root[branch.HIGH, :n] = y, self.room
+        root[branch.SLOPE, :n] = 2 * (self.matrix @ y - shift * y) + self.linear + self.pull(part)
+        by_column = by_row = (np.zeros(n + 1, np.int64), np.empty(0, np.int64), np.empty(0))
+        if n_rows:
+            root[branch.EXCESS, :n_rows] = self.rows @ y - self.limits
+            root[branch.PRICE, :n_rows] = part.prices[self.binding]
+            by_column = compressed(self.rows, by_column=True)
+            by_row = compressed(self.rows, by_column=False)
+        return branch.Form(self.matrix, shift, self.linear, *by_column, *by_row, self.limits), root
+
+    def absorb(self, root: np.ndarray, part: Subproblem) -> None:
+        """Write what the kernel learned at the root back into the subproblem."""
+        n, base = len(self.open), part.low[self.open]
+        part.relaxed = part.low.astype(float)
+        part.relaxed[self.open] += root[branch.Y, :n]
+        part.low, part.high, part.prices = part.low.copy(), part.high.copy(), part.prices * 0
+        part.low[self.open] = base + root[branch.LOW, :n]
+        part.high[self.open] = base + root[branch.HIGH, :n]
+        part.prices[self.binding] = root[branch.PRICE, : len(self.limits)]

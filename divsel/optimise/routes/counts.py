@@ -1,0 +1,69 @@
+"""Group objectives: a closed form, or a small MILP over the counts."""
+
+import math
+from bisect import bisect
+from typing import cast
+
+import numpy as np
+
+from divsel.model.objectives.counts import GroupCounts
+from divsel.optimise.job import QUICK_KINDS, Job
+
+
+def prove(job: Job) -> None:
+    """Find the optimal φ, then the largest set that has it, then the most even."""
+    problem, measure = job.problem, cast(GroupCounts, job.problem.measure)
+    value, size = measure.optimum(measure.grouping.counts(), problem.min_size, problem.max_size)
+    job.bound = float(value)  # constraints can only lower it
+    if job.presolve:
+        unconstrained = measure.most_even(int(size), problem.rank)
+        unconstrained.sort()
+        if job.offer_rows(unconstrained):
+            return
+    try:
+        _offer_cheapest(job, int(size))
+        job.search(0)
+        if not (job.presolve and job.value == job.bound and job.counts.sum() == size):
+            _solve(job, measure)
+    finally:
+        job.prefer_best_ranked()
+
+
+def _offer_cheapest(job: Job, most: int) -> None:
+    """Start from the rows that use up least of the limits: adding them one by one is quadratic."""
+    if len(job.kinds) > QUICK_KINDS:
+        order = np.argsort(job.kinds.landscape.bias[job.kinds.of_row], kind="stable")
+        broken = job.problem.rows.broken
+        size = bisect(range(1, most + 1), False, key=lambda k: bool(broken(order[:k])))
+        job.offer(job.kinds.counts(order[:size]))
+
+
+def _solve(job: Job, measure: GroupCounts) -> None:
+    model, is_ratio = job.model(), measure.score.size_power == 1
+    merged = cast(GroupCounts, job.kinds.measure)
+    count = merged.count_variable(model, list(model.x.values()), model.size)
+    while True:
+        # A whole number that is positive just for the sets that beat the best one. For a ratio,
+        # maximising it again and again is Dinkelbach's method.
+        held, size = 0, 1
+        if job.members is not None:
+            held, size = int(measure.statistic(job.members)), len(job.members)
+        gain = size * count - held * model.size if is_ratio else count - held
+        point, bound, finished, _ = job.best_valid(model, -gain)
+        if bound == math.inf:
+            job.bound = -math.inf
+            return
+        if bound > -math.inf:
+            most = math.floor(1e-4 - bound)
+            ceiling = (held + most / job.problem.min_size) / size if is_ratio else held + most
+            job.bound = min(job.bound, ceiling)
+        if not finished or point is None:
+            return
+        if job.value <= (held / size if is_ratio else held):
+            break
+        if not is_ratio:
+            gain = count - job.value
+            break
+    if count is not model.size and job.counts.sum() < job.problem.max_size:
+        model.rows.add(gain >= 0)
+        job.best_valid(model, -model.size)

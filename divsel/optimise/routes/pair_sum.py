@@ -1,0 +1,238 @@
+"""Sharpe and Markowitz: min 1ᵀΣ1 at each size that a bound cannot rule out.
+
+Each size is a subproblem, and the most promising one is worked on next: probing with the shift
+that it has, then with a better shift, then a split, or the solver once few kinds are open.
+"""
+
+import heapq
+import math
+from dataclasses import replace
+from itertools import count
+from typing import cast
+
+import numpy as np
+
+from divsel.model.objectives.measure import evaluate
+from divsel.model.objectives.pairs import PairSum
+from divsel.optimise.job import Job
+from divsel.optimise.native import branch
+from divsel.optimise.native.shift import best_shift, uniform_shift
+from divsel.optimise.native.subproblem import Next, Reduced, Subproblem
+from divsel.optimise.tangents import solve_by_tangents
+
+SOLVER_KINDS = 30
+"""With this many open kinds or fewer, what probing cannot finish goes to the solver."""
+SHIFT_KINDS = 2_000
+"""With more open kinds than this, a better shift takes longer than users wait."""
+LAST_PASSES = 2_000_000
+"""What probing may spend before the solver takes over: a few seconds."""
+SMALL_KINDS, FEW_SIZES = 60, 4
+"""Up to these, tuning each size's own shift costs less than sharing one."""
+
+
+def prove(job: Job) -> None:
+    """Rule out every subproblem."""
+    problem = job.problem
+    sizes = np.arange(problem.min_size, problem.max_size + 1.0)
+    job.bound = float(evaluate(problem.measure.score, sizes, sizes).max())  # as 1ᵀΣ1 ≥ |S|
+    try:
+        if job.find_a_set(shakes=0):
+            _Proof(job).run()
+    finally:
+        job.prefer_best_ranked()
+
+
+class _Proof:
+    def __init__(self, job: Job) -> None:
+        self.job, self.kinds = job, job.kinds
+        self.measure = cast(PairSum, job.kinds.measure)
+        # Sets within this of the best are not looked for. Large problems have many near ties.
+        self.tolerance = 1e-10 if job.problem.n_rows <= 60 else 5e-7
+        self.queue: list[tuple[float, int, Subproblem]] = []
+        self.order, self.shaken = count(), False
+
+    def run(self) -> None:
+        job = self.job
+        for part in self.open_sizes():
+            self.push(part)
+        try:
+            self.share_shifts()
+            while self.queue:
+                part = self.queue[0][-1]  # stays queued, so that it counts if time runs out
+                parts = self.advance(part) if self.matters(part.size, part.bound) else []
+                heapq.heappop(self.queue)
+                for successor in parts:
+                    self.push(successor)
+        finally:
+            ceilings = [self.ceiling(part) for *_, part in self.queue]
+            job.bound = min(job.bound, max([self.target, *ceilings]))
+            for *_, part in self.queue:
+                job.undecided |= (part.low < part.high)[self.kinds.of_row]
+
+    @property
+    def target(self) -> float:
+        """The φ that a set must pass to matter."""
+        return self.job.value + self.tolerance * abs(self.job.value)
+
+    def cutoff(self, size: int) -> float:
+        """The 1ᵀΣ1 that a set of that size must be below to matter."""
+        return min(float(self.measure.sum_at(size, self.target)), size**2 + 1.0)
+
+    def ceiling(self, part: Subproblem) -> float:
+        """The best φ that the subproblem could hold."""
+        return float(evaluate(self.measure.score, float(part.size), part.bound))
+
+    def matters(self, size: int, bound: float) -> bool:
+        """Whether sets with that bound are still in question. Without presolve, all are."""
+        return bound < self.cutoff(size) or not self.job.presolve
+
+    def push(self, part: Subproblem) -> None:
+        if self.matters(part.size, part.bound):
+            heapq.heappush(self.queue, (-self.ceiling(part), next(self.order), part))
+
+    def open_sizes(self) -> list[Subproblem]:
+        """A subproblem for each size that the relaxation does not rule out."""
+        job, kinds, matrix = self.job, self.kinds, self.kinds.landscape.matrix
+        n, size = len(kinds), int(job.counts.sum())
+        if n > SHIFT_KINDS and self.measure.similarity.semidefinite:
+            shift = np.full(n, -1e-12 * n)
+        else:
+            shift = job.run(lambda: uniform_shift(matrix))
+        prices = np.zeros(len(kinds.landscape.limits))
+        whole = Subproblem(
+            size, 0 * kinds.count, kinds.count, shift, 1.0 * job.counts, prices, size
+        )
+        reduced = Reduced(kinds, whole)
+        form, first = reduced.kernel_input(whole)
+        # Work outwards, so that each relaxation starts from its neighbour's.
+        larger = range(size, job.problem.max_size + 1)
+        smaller = range(size - 1, job.problem.min_size - 1, -1)
+
+        def sweep() -> list[Subproblem]:
+            parts = []
+            for run in (larger, smaller):
+                root = first.copy()
+                for size in run:
+                    self.job.seconds_left()
+                    if not self.matters(size, size):
+                        continue
+                    cutoff = self.cutoff(size)
+                    bound, _ = branch.explore(form, root, float(size), cutoff, 0.0, 0, whole.low)
+                    if self.matters(size, bound):
+                        parts.append(replace(whole, size=size, bound=max(min(bound, cutoff), size)))
+                        reduced.absorb(root, parts[-1])
+            return parts
+
+        return self.job.run(sweep)
+
+    def share_shifts(self) -> None:
+        """Tune a shift at a few sizes, and give the others a blend, which is valid too."""
+        if not (self.job.presolve and SMALL_KINDS < len(self.kinds) <= SHIFT_KINDS):
+            return
+        tuned, best_size = dict[float, np.ndarray](), self.job.counts.sum()
+        while True:
+            parts = [part for *_, part in sorted(self.queue)]
+            untuned = [part for part in parts if part.size not in tuned]
+            if len(untuned) <= FEW_SIZES:
+                return
+            lead = untuned[0] if tuned else min(untuned, key=lambda p: abs(p.size - best_size))
+            self.improve_shift(lead, 2 * self.cutoff(lead.size) - lead.bound)  # with room to spare
+            parts = [self.blended(part, lead, tuned) for part in parts]
+            self.queue.clear()  # only now, so that every size counts if time runs out
+            for part in parts:
+                self.push(part)
+            tuned[lead.size] = lead.shift
+            # Go on while a round rules out several sizes, or one in twenty has no shift of its own.
+            if len(parts) - len(self.queue) < 3 and len(tuned) > len(parts) // 20:
+                return
+
+    def blended(
+        self, part: Subproblem, lead: Subproblem, tuned: dict[float, np.ndarray]
+    ) -> Subproblem:
+        """The subproblem with a shift between the lead's and the next tuned one, if that helps."""
+        side = np.sign(part.size - lead.size)
+        beyond = [size for size in tuned if np.sign(size - lead.size) == side]
+        other = min(beyond, key=lambda size: side * size, default=math.inf)
+        weight = abs((part.size - lead.size) / (other - lead.size))
+        if weight >= 1:
+            return part
+        shift = (1 - weight) * lead.shift + weight * tuned.get(other, lead.shift)
+        self.probe(trial := replace(part, shift=shift), 0)
+        return trial if trial.bound > part.bound else part
+
+    def advance(self, part: Subproblem) -> list[Subproblem]:
+        """Take one step on a subproblem, and return what is left of it."""
+        job, n_open = self.job, len(part.open)
+        if not job.presolve:
+            self.improve_shift(part, self.cutoff(part.size))
+        elif part.next is Next.PROBE:
+            self.probe(part, 500 + 10 * n_open)
+            return [replace(part, next=Next.SHIFT)]
+        elif part.next is Next.SHIFT:
+            if not self.shaken:  # the problem is not an easy one, so a better set will pay
+                job.search(shakes=8)
+                self.shaken = True
+            self.improve_shift(part, self.cutoff(part.size))
+            self.probe(part, 500 + 40 * n_open if n_open > SOLVER_KINDS else LAST_PASSES)
+            left = len(part.open)
+            shrank = left < 0.8 * n_open or left <= SOLVER_KINDS < n_open
+            return [replace(part, next=Next.SHIFT if shrank else Next.SPLIT)]
+        elif n_open > SOLVER_KINDS:
+            return self.split(part)
+        solve_by_tangents(job, part, lambda: self.cutoff(part.size))
+        return []
+
+    def probe(self, part: Subproblem, passes: int) -> None:
+        """Fix counts, and branch for a while."""
+        job, reduced, cutoff = self.job, Reduced(self.kinds, part), self.cutoff(part.size)
+        form, root = reduced.kernel_input(part)
+        best, counts = np.zeros(len(reduced.open), np.int64), part.low.copy()
+        size, margin = float(part.size - reduced.held), 1e-12 * part.size
+        bound, found = job.run(
+            lambda: branch.explore(
+                form, root, size, cutoff - reduced.constant, margin, passes, best
+            ),
+            long=passes >= LAST_PASSES,
+        )
+        counts[reduced.open] += best
+        if found and not job.offer(counts):  # it breaks a row by a hair, so the bound is void
+            return
+        reduced.absorb(root, part)
+        part.bound = max(part.bound, bound + reduced.constant)
+        if found:
+            job.search(0)
+
+    def improve_shift(self, part: Subproblem, cutoff: float) -> None:
+        """Tune the shift to the open kinds, each taken as 0/1 about its relaxed count."""
+        if not 1 < len(part.open) <= SHIFT_KINDS:
+            return
+        reduced = Reduced(self.kinds, part)
+        base = np.floor((part.relaxed - part.low)[reduced.open]).clip(0, reduced.room - 1)
+        crowding, pull = reduced.matrix @ base, reduced.pull(part)
+        rent = np.maximum(part.prices[reduced.binding], 0) @ reduced.limits
+        cutoff -= reduced.constant + base @ (crowding + reduced.linear + pull) - rent
+        linear, size = reduced.linear + 2 * crowding + pull, part.size - reduced.held - base.sum()
+        shift = self.job.run(
+            lambda: best_shift(
+                reduced.matrix,
+                linear,
+                size,
+                part.shift[reduced.open],
+                cutoff,
+                self.job.seconds_left,
+            )
+        )
+        # Below 0, a shift costs a kind with many rows more than the 0/1 model reckons.
+        if (shift >= part.shift[reduced.open].clip(max=0))[reduced.room > 1].all():
+            part.shift = part.shift.copy()
+            part.shift[reduced.open] = shift
+
+    def split(self, part: Subproblem) -> list[Subproblem]:
+        """Two halves, divided on the count that the relaxation is least sure of."""
+        kinds = part.open
+        kind = kinds[np.abs(part.relaxed - np.rint(part.relaxed))[kinds].argmax()]
+        cut = min(math.floor(part.relaxed[kind]), part.high[kind] - 1)
+        below = replace(part, high=part.high.copy(), next=Next.SHIFT)
+        above = replace(part, low=part.low.copy(), next=Next.SHIFT)
+        below.high[kind], above.low[kind] = cut, cut + 1
+        return [below, above]

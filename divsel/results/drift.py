@@ -1,0 +1,66 @@
+"""Plain signs that the input is not what the guarantee assumes. They never change a selection."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from divsel.data.attributes import columns, is_precomputed
+from divsel.data.tables import Data
+
+FALSE_ALARMS = 1e-3
+MAX_COLUMNS = 200
+
+
+def warnings(data: Data) -> list[str]:
+    """Columns that differ between the tables, outcomes all of a kind, and reversed predictions."""
+    compared = {"the predictions": data.scores}
+    for term, block in data.terms:
+        if (
+            hasattr(term, "on")
+            and not is_precomputed(term)
+            and math.prod(block.shape[1:]) <= MAX_COLUMNS
+        ):
+            for name, values in columns(block):
+                compared["the values of " + ("z" if name is None else f"column {name!r}")] = values
+    level, found = FALSE_ALARMS / len(compared), []
+    differ = [name for name, values in compared.items() if _difference(values, data.n) < level]
+    if differ:
+        found.append(
+            f"{', '.join(differ[:5])} plainly differ between the two tables. The guarantee needs "
+            "calibration rows and candidates that come from the same population."
+        )
+    good, bad = int(data.good.sum()), int((~data.good).sum())
+    if data.n and not (good and bad):
+        found.append(
+            f"{'every' if good else 'no'} calibration row counts as good. Check the threshold, "
+            "and its units."
+        )
+    if good and bad:
+        # Mann-Whitney: the chance that a good row is ranked behind a bad one.
+        ranks = pd.Series(data.scores[: data.n]).rank().to_numpy()
+        behind = (ranks[data.good].sum() - good * (good + 1) / 2) / (good * bad)
+        if behind - 0.5 > 3 * math.sqrt((data.n + 1) / (12 * good * bad)):
+            found.append(
+                "the predictions run the wrong way: the rows ranked first are more often bad. "
+                "Check best (high or low), and which outcomes count as good."
+            )
+    return found
+
+
+def _difference(values: np.ndarray, n: int) -> float:
+    """An upper estimate of the p-value for "both tables have the same distribution"."""
+    values, m = np.asarray(values), len(values) - n
+    if min(n, m) < 5:
+        return 1.0
+    numeric = values.dtype.kind in "biuf"
+    codes = pd.factorize(values if numeric else values.astype(str), sort=numeric)[0]
+    first, second = (
+        np.bincount(part, minlength=codes.max() + 1) for part in (codes[:n], codes[n:])
+    )
+    gaps = first / n - second / m
+    # Kolmogorov-Smirnov for numbers; for labels, the same bound on each share.
+    distance, tests = (
+        (np.abs(gaps.cumsum()).max(), 1) if numeric else (np.abs(gaps).max(), len(gaps))
+    )
+    return 2 * tests * math.exp(-2 * distance**2 * n * m / (n + m))

@@ -1,0 +1,72 @@
+"""Each observed step's optimum. No stopping rule can beat the best of them."""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from divsel.optimise.solve import solve
+from divsel.screen.pool import Pool
+from divsel.support.parallel import in_workers, progress_bar
+
+if TYPE_CHECKING:
+    from divsel.results.selection import Selection
+
+
+def optima(pool: Pool, steps: np.ndarray) -> list[float]:
+    """The proven optimum at each rising step, the empty set included; NaN if time ran out."""
+    options, empty, found = pool.options, pool.measure.empty, list[float]()
+    solved, size = -1, 0  # how many were eligible at the last proof, and its set's size
+    for step in steps.tolist():
+        eligible, required = step - pool.sweep.calibration[step], pool.sweep.required_size(step)
+        if eligible < required:
+            found.append(empty)
+        elif eligible == solved and size >= required:  # the same rows, and that set still serves
+            found.append(found[-1])
+        else:
+            best = solve(
+                pool.problem_at(step), options.solver, options.presolve, options.time_limit
+            )
+            proven = max(best.value, empty) if best.status == "optimal" else math.nan
+            found.append(empty if best.bound <= empty else proven)
+            solved, size = eligible, len(best.indices) * (best.status == "optimal")
+    return found
+
+
+def limit(pool: Pool) -> float:
+    """The best optimum of any step. While K stays the same, a later step is never worse."""
+    steps = pool.sweep.steps
+    last_of_its_size = np.diff(pool.sweep.required[pool.sweep.calibration[steps]], append=-1) != 0
+    return float(np.max([pool.measure.empty, *optima(pool, steps[last_of_its_size])]))
+
+
+def path(selection: "Selection", max_steps: int) -> pd.DataFrame:
+    """See `Selection.path`."""
+    pool, sweep = selection._pool, selection._pool.sweep
+    steps, tables = sweep.steps, {}
+    for step in steps[::-1].tolist():
+        if found := selection._rule.look_up(step, int(sweep.calibration[step])):
+            tables[step] = (found[0].reward[found[1]], found[0].envelope[found[1]])
+    if len(steps) > max_steps:
+        on_grid = np.array(sorted(tables))
+        kept = on_grid[np.linspace(0, len(on_grid) - 1, max_steps).astype(int)]
+        steps = np.union1d(kept, [selection.step or sweep.last])
+    counts = sweep.calibration[steps]
+    known = np.array([tables.get(step, (math.nan, math.nan)) for step in steps]).reshape(-1, 2)
+    known = np.maximum(known, pool.measure.empty)  # the rule's dread of ending empty is no φ
+    runs = np.array_split(steps, max(min(len(steps) // 4, 40), 1))
+    proofs = in_workers(partial(optima, pool), runs, pool.options.n_jobs)
+    bar = progress_bar(pool.options.progress, "optima", proofs, total=len(runs))
+    return pd.DataFrame(
+        {
+            "step": steps,
+            "calibration": counts,
+            "eligible": steps - counts,
+            "required_size": sweep.required[counts],
+            "reward": known[:, 0],
+            "envelope": known[:, 1],
+            "optimum": np.concatenate(list(bar)),
+        }
+    )

@@ -1,0 +1,1 @@
+"""What is built on `select` and `solve`."""

@@ -1,0 +1,229 @@
+"""`DiverseSelector`: `select` around a scikit-learn model."""
+
+import copy
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from divsel.data import inputs
+from divsel.data.cleaning import clean
+from divsel.data.options import Options
+from divsel.data.outcomes import Outcomes
+from divsel.data.tables import Data
+from divsel.results.selection import Selection
+from divsel.selection import run, with_defaults
+from divsel.support.errors import InputError, optional, refuse_rows
+from divsel.tools.models import is_classifier, ranking
+from divsel.tools.training import Training, stacked
+from divsel_solvers import Solver
+
+if TYPE_CHECKING:
+    from sklearn import base
+else:
+    base = optional("sklearn.base", "scikit-learn", "learn")
+
+
+class DiverseSelector(base.BaseEstimator):
+    """Train a model, calibrate it on other rows, and select among new ones.
+
+    Parameters
+    ----------
+    estimator
+        A scikit-learn regressor, classifier or pipeline; with `prefit`, anything with ``predict``.
+        A classifier ranks by its chance of a good class.
+    objective, fdr
+        As in `select`.
+    prefit : bool
+        The estimator is already fitted, and not on the calibration rows.
+    good_value : optional
+        The good class, or a list of them, where the outcomes are labels other than 0 and 1.
+    good_above, good_below, best, min_size, max_size, constraints, order, forecast, rewards, \
+draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
+        As in `select`.
+
+    Attributes
+    ----------
+    estimator_
+        The fitted model.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> x = np.random.default_rng(0).normal(size=(300, 1))
+    >>> selector = DiverseSelector(LinearRegression(), fdr=0.1, good_above=0)
+    >>> selector = selector.fit(x[:100], x[:100, 0]).conformalize(x[100:200], x[100:200, 0])
+    >>> selector.select(x[200:]).status
+    'optimal'
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        objective: Any = None,
+        fdr: float = 0.1,
+        prefit: bool = False,
+        *,
+        good_value: Any = None,
+        good_above: float | None = None,
+        good_below: float | None = None,
+        best: str | None = None,
+        min_size: int | None = None,
+        max_size: int | None = None,
+        constraints: Sequence[Any] = (),
+        order: str = "prediction",
+        forecast: str = "informed",
+        rewards: str = "fast",
+        draws: int | None = None,
+        size_bonus: float = 0.01,
+        solver: str | Solver = "highs",
+        presolve: bool = True,
+        time_limit: float | None = 30.0,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.__dict__.update({k: v for k, v in locals().items() if k != "self"})
+
+    if TYPE_CHECKING:  # scikit-learn finds the parameters in the signature above
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __sklearn_clone__(self) -> Self:
+        """A prefit model stays fitted, and need not be scikit-learn's."""
+        given = self.get_params(deep=False)
+        kept = {"estimator": self.estimator} if self.prefit else {}
+        return type(self)(**{k: base.clone(v, safe=False) for k, v in given.items()} | kept)
+
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters. A change of the estimator drops the model that `fit` trained."""
+        if any(name == "prefit" or name.startswith("estimator") for name in params):
+            self.__dict__.pop("_training", None)
+        return super().set_params(**params)
+
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """Train a copy of the estimator. Any earlier calibration is dropped."""
+        if self.prefit:
+            raise InputError("with prefit=True the model is already fitted: call conformalize")
+        if not hasattr(self.estimator, "fit"):
+            raise InputError("the estimator has no fit method: if it is fitted, pass prefit=True")
+        self._options()
+        inputs.row_labels(X=X, y=y)
+        for name, values in (("X", X), ("y", y)):
+            inputs.refuse_masked(values, name)
+        has_threshold = self.good_above is not None or self.good_below is not None
+        # A classifier cannot learn numbers, nor a regressor labels. Both can learn what is good.
+        self._knows_goodness = (
+            has_threshold if is_classifier(self.estimator) else self.good_value is not None
+        )
+        model = base.clone(self.estimator, safe=False)
+        model.fit(X, self._outcomes(y, "y").good if self._knows_goodness else y, **fit_params)
+        self.estimator_, self._training = model, Training.of(X, y)
+        self.__dict__.pop("_calibration", None)
+        return self
+
+    def conformalize(self, X: Any, y: Any, z: Any = None) -> Self:
+        """Calibrate on rows that the model has not seen. `z` defaults to `X`.
+
+        The rows are kept, and predicted beside the candidates, so one model always serves both.
+        """
+        self._options()
+        self.estimator_ = self._model()
+        inputs.row_labels(X=X, y=y, z=z)
+        if not self.prefit:
+            self._training.refuse_reuse(X, y)
+        if not self._outcomes(y, "y").good.any() and self.good_value is not None:
+            raise InputError(f"good_value={self.good_value!r} never occurs in y")
+        self._calibration = copy.deepcopy((X, y, z))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """What the rows are ranked by: the prediction, or a classifier's score for a good class."""
+        return self._ranked_by(X, inputs.row_labels(X=X)).to_numpy()
+
+    def select(self, X: Any, z: Any = None) -> Selection:
+        """Select among new rows. `z` defaults to `X`. A data frame's index gives the IDs."""
+        if "_calibration" not in vars(self):
+            raise InputError("call conformalize first, on rows that the model has not seen")
+        (X_cal, y, z_cal), options = self._calibration, self._options()
+        if (z_cal is None) != (z is None) and (self.objective is not None or self.constraints):
+            raise InputError("pass z to both conformalize and select, or to neither")
+        self.estimator_ = self._model()
+        features = stacked(X_cal, X)
+        predicted = self._ranked_by(X_cal, inputs.row_labels(X=X_cal, y=y, z=z_cal))
+        data = Data.of(
+            predicted,
+            y if self.good_value is None else self._goodness(y, "y").set_axis(predicted.index),
+            self._ranked_by(X, inputs.row_labels(X=X, z=z)),
+            X_cal if z_cal is None else z_cal,
+            X if z is None else z,
+            options,
+            features,
+        )
+        if not self.prefit and (seen := self._training.seen_among(features, data.n)).any():
+            data = data.leaving_out(seen, "the model was trained on a row with these features")
+        return run(clean(data, options.seed), options)
+
+    def _options(self) -> Options:
+        own = ("estimator", "prefit", "good_value")
+        given = {k: v for k, v in self.get_params(deep=False).items() if k not in own}
+        if is_classifier(self.estimator):
+            if self.best == "low":
+                raise InputError(
+                    "a classifier ranks by its chance of a good class, so best='low' has no "
+                    "meaning: leave it out, and name the good class with good_value"
+                )
+            given["best"] = "high"
+        return with_defaults(**given)
+
+    def _outcomes(self, y: Any, name: str) -> Outcomes:
+        if self.good_value is not None:
+            return Outcomes.of_labels(self._goodness(y, name).to_numpy())
+        if pd.api.types.infer_dtype(inputs.vector(y, name)) == "string":
+            raise InputError(f"{name} is text: say which class is good with good_value")
+        return Outcomes.of(y, name, inputs.row_labels(y=y), self.good_above, self.good_below)
+
+    def _goodness(self, y: Any, name: str) -> pd.Series:
+        """Which labels are a `good_value`."""
+        if self.good_above is not None or self.good_below is not None:
+            raise InputError("give good_value or a threshold, not both")
+        labels = inputs.row_labels(y=y)
+        with inputs.naming(name, labels):
+            values = inputs.vector(y, name).astype(object)
+            refuse_rows(pd.isna(values), "a missing value", "drop or fill it")
+        listed = (
+            self.good_value if pd.api.types.is_list_like(self.good_value) else [self.good_value]
+        )
+        good = np.any([values == value for value in listed], axis=0)
+        return pd.Series(good, labels, name=getattr(y, "name", None))
+
+    def _model(self) -> Any:
+        if not self.prefit and "_training" not in vars(self):
+            raise InputError("call fit first, or pass prefit=True for a model that is fitted")
+        return self.estimator if self.prefit else self.estimator_
+
+    def _ranked_by(self, X: Any, labels: pd.Index | None) -> pd.Series:
+        model = self._model()
+        with inputs.naming("the prediction", labels):
+            good_classes = self._good_classes(model) if is_classifier(model) else None
+            return pd.Series(ranking(model, X, good_classes), labels)
+
+    def _good_classes(self, model: Any) -> np.ndarray:
+        """Which of a classifier's classes are good."""
+        classes = np.asarray(model.classes_)
+        is_yes_or_no = classes.dtype.kind in "biuf" and np.isin(classes, [0, 1]).all()
+        if not self.prefit:
+            knows_goodness = self._knows_goodness
+        elif self.good_value is None and is_yes_or_no and "_calibration" in vars(self):
+            # If the outcomes are not its classes, it learned whether they pass the threshold.
+            knows_goodness = not np.isin(inputs.vector(self._calibration[1], "y"), [0, 1]).all()
+        else:
+            knows_goodness = self.good_value is None and classes.dtype == bool
+        if knows_goodness:
+            good = classes.astype(bool)
+        else:
+            good = self._outcomes(classes, "the model's list of classes").good
+        if not good.any():
+            raise InputError("the model knows no good class: train it on rows of both kinds")
+        return good

@@ -1,0 +1,69 @@
+"""A fitted model's ranking of rows, by scikit-learn's conventions."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from divsel.data import attributes, inputs
+
+
+def is_classifier(model: Any) -> bool:
+    """scikit-learn's own test misses a class that lists its mixin last, and all others' models."""
+    core = _core(model)
+    if any(kind.__name__ == "ClassifierMixin" for kind in type(core).__mro__):
+        return True
+    if hasattr(core, "classes_") or getattr(core, "_estimator_type", None) == "classifier":
+        return not any(kind.__name__ == "RegressorMixin" for kind in type(core).__mro__)
+    return (
+        hasattr(core, "__sklearn_tags__") and core.__sklearn_tags__().estimator_type == "classifier"
+    )
+
+
+def _core(model: Any) -> Any:
+    """The model that predicts, inside any pipelines, searches and frozen wrappers."""
+    if hasattr(model, "steps") and isinstance(model.steps, list):
+        return _core(model.steps[-1][1])
+    if hasattr(model, "refit") or type(model).__name__ == "FrozenEstimator":
+        inner = getattr(model, "best_estimator_", None), getattr(model, "estimator", None)
+        return next((_core(found) for found in inner if found is not None), model)
+    return model
+
+
+def ranking(model: Any, X: Any, good_classes: np.ndarray | None) -> np.ndarray:
+    """The predictions or, for a classifier, its summed scores of the classes that a mask marks."""
+    inputs.refuse_masked(X, "X")
+    if not inputs.length(X, "X"):
+        return np.empty(0)
+    if good_classes is None:
+        raw = inputs.vector(model.predict(X), "the prediction")[:, None]
+    else:
+        raw = _class_scores(model, X)[:, good_classes]
+    return _without_noise(attributes.numeric_matrix(raw)).sum(axis=1)
+
+
+def _class_scores(model: Any, X: Any) -> np.ndarray:
+    """A column for each class."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X))
+    if not hasattr(model, "decision_function"):
+        return np.asarray(model.predict(X))[:, None] == np.asarray(model.classes_)
+    margins = np.asarray(model.decision_function(X))
+    if margins.ndim == 1:
+        return np.column_stack([-margins, margins])
+    if getattr(_core(model), "decision_function_shape", None) != "ovo":
+        return margins
+    # A column for each pair of classes, positive where the first of the two wins.
+    scores = np.zeros((len(margins), len(model.classes_)))
+    for (first, second), margin in zip(combinations(range(scores.shape[1]), 2), margins.T):
+        scores[:, first] += margin
+        scores[:, second] -= margin
+    return scores
+
+
+def _without_noise(predictions: np.ndarray) -> np.ndarray:
+    """Keep ten digits. Threads add up a forest's trees in any order, so equal rows would get
+    predictions that differ by table in the last bits, and ties split that way break the guarantee.
+    """
+    fraction, exponent = np.frexp(predictions)
+    return np.ldexp(np.rint(fraction * 2**34), exponent - 34)

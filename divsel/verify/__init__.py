@@ -1,1 +1,0 @@
-"""Checking someone's method: a picker against proven optima, a selector against the truth."""
