@@ -44,18 +44,18 @@ def candidate_map(selection: Selection, ax: Any = None) -> Any:
 
     Of more than 1,500, it shows a sample that favours the picks.
     """
-    pool = selection._pool
-    if pool.measure.similarity is None:
+    screened = selection.screened
+    if screened.measure.similarity is None:
         raise InputError("a map needs an objective with a similarity, such as Sharpe")
-    picked = np.isin(pool.data.positions, selection.indices)
-    lots = np.random.default_rng(0).random(pool.data.m) / (1 + 20 * picked)
+    picked = np.isin(screened.data.positions, selection.indices)
+    lots = np.random.default_rng(0).random(screened.data.m) / (1 + 20 * picked)
     shown = np.sort(np.argsort(lots)[:MOST_MAPPED])
     points, ax = np.zeros((len(shown), 2)), _axes(ax)
     if (count := len(shown)) > 2:
-        matrix = centred(pool.measure.similarity.take(pool.place[shown]).matrix) - 1 / count
+        matrix = centred(screened.measure.similarity.take(screened.place[shown]).matrix) - 1 / count
         values, vectors = eigh(matrix, subset_by_index=(count - 2, count - 1))
         points = (vectors * np.sqrt(values.clip(0)))[:, ::-1]
-    eligible, picked = selection.eligible[pool.data.positions][shown], picked[shown]
+    eligible, picked = selection.eligible[screened.data.positions][shown], picked[shown]
     for name, which, colour, size in (
         ("not eligible", ~eligible, FAINT, 8),
         ("eligible", eligible & ~picked, PLAIN, 14),
@@ -79,7 +79,7 @@ def sweep(selection: Selection, ax: Any = None, max_steps: int = 60) -> Any:
     if selection.step:
         ax.axvline(selection.step, color="black", linewidth=0.8, label="stopped")
     labels = {"xlabel": "step (the walk goes right to left)", "title": "Along the sweep"}
-    ax.set_ylabel(selection._pool.measure.name, parse_math=False)
+    ax.set_ylabel(selection.screened.measure.name, parse_math=False)
     return _finish(ax, **labels)
 
 
@@ -101,7 +101,7 @@ def overview(result: Selection | Study) -> Any:
     panels: list[Any] = [fdr, diversity]
     if isinstance(result, Selection):
         panels = [group_shares] * (candidate_groups(result) is not None)
-        panels += [candidate_map] * (result._pool.measure.similarity is not None) + [sweep]
+        panels += [candidate_map] * (result.screened.measure.similarity is not None) + [sweep]
     figures = optional("matplotlib.figure", "matplotlib", "plot")
     figure = figures.Figure(figsize=(5.2 * len(panels), 4.2), dpi=110, layout="constrained")
     for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0]):

@@ -71,4 +71,6 @@ def test_the_result_does_not_depend_on_n_jobs(rewards):
         select_split(pred, good, z, n, n_jobs=j, rewards=rewards, **options) for j in (1, 2)
     )
     assert len(one) and list(one.indices) == list(two.indices)
-    np.testing.assert_array_equal(one._rule.plans[0].reward, two._rule.plans[0].reward)
+    np.testing.assert_array_equal(
+        one.screened.rule.plans[0].reward, two.screened.rule.plans[0].reward
+    )

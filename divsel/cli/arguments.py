@@ -2,10 +2,13 @@
 
 import argparse
 import csv
+from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
 from divsel import __version__
+from divsel.cli.console import in_flags
+from divsel.data.options import Options
 
 OBJECTIVES = ["underrepresentation", "coverage", "sharpe", "markowitz", "maxmin", "none"]
 
@@ -158,11 +161,7 @@ def _outcomes(sub: argparse.ArgumentParser) -> Any:
         help="from a model that never saw these rows; without it, a random forest is trained on "
         "the --smiles or --features of half of the rows with outcomes",
     )
-    group.add_argument(
-        "--best",
-        choices=["high", "low"],
-        help="which predictions rank first (default: low with --good-below, otherwise high)",
-    )
+    _option_flags(group, "outcomes")
     return group
 
 
@@ -195,15 +194,11 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     add("--similarity", choices=["rbf", "cosine", "tanimoto"], help="of --features (default: rbf)")
     add("--gamma", type=float, metavar="G", help="markowitz: 1 / (wanted size x mean similarity)")
 
-    add = sub.add_argument_group("solving").add_argument
-    add("--solver", default="highs", metavar="NAME", help="see divsel solvers (default: highs)")
-    add("--time-limit", type=float, default=30.0, metavar="S", help="seconds (default: 30)")
-    add("--no-presolve", dest="presolve", action="store_false", help="leave all to the solver")
+    _option_flags(sub.add_argument_group("solving"), "solving")
 
     limits = sub.add_argument_group("limits on the set")
     add = limits.add_argument
-    add("--min-size", type=int, metavar="N", help="at least this many rows")
-    add("--max-size", type=int, metavar="N", help="at most this many rows")
+    _option_flags(limits, "limits")
     add(
         "--budget",
         type=_budget,
@@ -220,23 +215,29 @@ def _request(sub: argparse.ArgumentParser) -> Any:
 
 
 def _rule(sub: argparse.ArgumentParser) -> None:
-    add = sub.add_argument_group("the stopping rule (the first choice is the default)").add_argument
-    for flag, choices, text in (
-        ("--order", ["prediction", "balanced"], "balanced gives each group its own cut-off"),
-        ("--forecast", ["informed", "exchangeable"], "exchangeable is the paper's"),
-        ("--rewards", ["fast", "exact"], "exact proves every step's optimum; for small tables"),
-    ):
-        add(flag, choices=choices, default=choices[0], help=text)
-    add("--draws", type=int, metavar="N", help="labellings drawn for each reward")
-    add(
-        "--size-bonus",
-        type=float,
-        default=0.01,
-        metavar="X",
-        help="0 is the paper's (default: 0.01)",
-    )
-    add("--seed", type=int, default=0, metavar="N", help="default: 0")
-    add("--jobs", type=int, dest="n_jobs", metavar="N", help="cores to use (default: all)")
+    _option_flags(sub.add_argument_group("the screen"), "rule")
+
+
+def _option_flags(group: Any, section: str) -> None:
+    """The flags of the library's options that belong in one section of the help."""
+    for option in fields(Options):
+        if (flag := option.metadata["flag"]) is None or flag.section != section:
+            continue
+        name = flag.name or f"--{option.name.replace('_', '-')}"
+        about = in_flags(option.metadata["about"])
+        about = f"{about[0].lower()}{about[1:].removesuffix('.')}"
+        if flag.reads is bool:
+            group.add_argument(name, dest=option.name, action="store_false", help=about)
+            continue
+        group.add_argument(
+            name,
+            dest=option.name,
+            type=flag.reads,
+            metavar=flag.metavar,
+            choices=option.metadata["choices"],
+            default=option.default,
+            help=about if option.default is None else f"{about} (default: %(default)s)",
+        )
 
 
 def _files(sub: argparse.ArgumentParser, out: str) -> Any:

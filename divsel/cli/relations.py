@@ -16,8 +16,10 @@ SIGNS = {
     **{sign: sign for sign in ("<", ">", "<=", ">=")},
     **{"≤": "<=", "≥": ">=", "<<": "<", ">>": ">", "=<": "<=", "=>": ">=", "＜": "<", "＞": ">"},
     **{"lt": "<", "gt": ">", "le": "<=", "ge": ">=", "&lt;": "<", "&gt;": ">"},
+    **{"less than": "<", "greater than": ">", "exact": "", "equal": "", "ca.": ""},
     **dict.fromkeys(("", "=", "==", "~", "≈", "eq", "na", "n/a", "nan", "none", "null", "-"), ""),
 }
+_SIGN_WORDS = re.compile(r"relation|modifier|operator|qualifier|prefix|censor")
 _FILLER = re.compile(
     r"\(.*\)|\[.*]|\b(relation|rel|modifier|mod|operator|op|qualifier|qual|prefix|sign|"
     r"censor(ed|ing)?|value|val|data)\b"
@@ -43,18 +45,20 @@ def _signs(cells: pd.Series) -> pd.Series:
     return cells.map({cell: SIGNS.get(cell.strip("'\" \t").casefold()) for cell in cells.unique()})
 
 
-def _is_relation(cells: pd.Series) -> bool:
+def _is_relation(name: str, cells: pd.Series) -> bool:
+    """A column with such a name and any sign, or with little but signs. GT alone may be a code."""
+    if _SIGN_WORDS.search(name.casefold()):
+        return bool((_signs(cells).fillna("") != "").any())
     if _signs(cells.head(20)).isna().mean() > 0.5:
         return False
     signs = _signs(cells)
-    return bool(
-        signs.isna().mean() < 0.1 and cells[signs.fillna("") != ""].str.contains(r"\W").any()
-    )
+    has_symbol = cells[signs.fillna("") != ""].str.contains(r"[<>≤≥＜＞&]").any()
+    return bool(signs.isna().mean() < 0.1 and has_symbol)
 
 
 def _find(table: Table, outcome: str, args: Namespace) -> int | None:
     """The outcome's own column of signs, if it has one. If that is not clear, ask."""
-    places = [i for i, (_, cells) in enumerate(table.cells.items()) if _is_relation(cells)]
+    places = [i for i, column in enumerate(table.cells.items()) if _is_relation(*column)]
     target = table.place(outcome)
     owners = {place: _owner(table, place, target, args) for place in places if place != target}
     own = [place for place, owner in owners.items() if owner == target]
@@ -63,7 +67,9 @@ def _find(table: Table, outcome: str, args: Namespace) -> int | None:
     unclear = own or [
         place
         for place, owner in owners.items()
-        if owner is None or _is_derived(table, target, owner)
+        if owner is None
+        or not _share_a_name(table, place, owner)
+        or _is_derived(table, target, owner)
     ]
     if not unclear:
         return None
@@ -94,6 +100,10 @@ def _owner(table: Table, place: int, target: int, args: Namespace) -> int | None
     named = [i for i in named if i != place and _values(table, i).notna().any()]
     found = named or [i for i in (place - 1, place + 1) if holds_values(i)]
     return found[0] if len(found) == 1 else None
+
+
+def _share_a_name(table: Table, first: int, second: int) -> bool:
+    return _stem(table.cells.columns[first]) == _stem(table.cells.columns[second])
 
 
 def _values(table: Table, place: int) -> pd.Series:

@@ -12,12 +12,11 @@ from divsel.cli.console import say
 from divsel.cli.files import numerals
 from divsel.cli.files.table import Table, locating, plain_name
 from divsel.data import molecules as chem
+from divsel.data.options import DEFAULTS
 from divsel.model.constraints import Apart, Budget, Quota
 from divsel.model.constraints.quota import LIMITS
 from divsel.model.objectives import Coverage, Markowitz, MaxMin, Sharpe, Underrepresentation
 from divsel.support.errors import InputError
-
-RULE_OPTIONS = ("order", "forecast", "rewards", "draws", "size_bonus", "seed", "n_jobs")
 
 
 def described_by(args: Namespace) -> list[str]:
@@ -104,19 +103,8 @@ class Request:
 
     def options(self, args: Namespace) -> dict[str, Any]:
         """The keywords that `select` and `simulate` share."""
-        names = (
-            "fdr",
-            "best",
-            "good_below",
-            "min_size",
-            "max_size",
-            "solver",
-            "presolve",
-            "time_limit",
-            *RULE_OPTIONS,
-        )
-        asked = {"objective": self.objective, "constraints": self.constraints}
-        return asked | {name: getattr(args, name) for name in names}
+        given = {name: value for name, value in vars(args).items() if name in DEFAULTS}
+        return given | {"objective": self.objective, "constraints": self.constraints}
 
 
 def _has_quota(args: Namespace) -> bool:

@@ -14,8 +14,8 @@ from divsel.cli.request import (
     outcome_columns,
     refuse_leak,
 )
+from divsel.data.options import Options
 from divsel.selection import run as run_selection
-from divsel.selection import with_defaults
 from divsel.support.errors import InputError
 
 
@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
     tables = [known, candidates]
     ids = [row_names(known, args.id), row_names(candidates, _id_column(args, candidates))]
     request = Request.of(args, tables)
-    options = with_defaults(**request.options(args))
+    options = Options.of(**request.options(args))
     data = load(args, tables, ids, request, options)
     with tracing(tables):
         selection = run_selection(data, options)

@@ -12,7 +12,7 @@ from divsel.cli.request import (
     outcome_columns,
     refuse_leak,
 )
-from divsel.selection import with_defaults
+from divsel.data.options import Options
 from divsel.support.errors import InputError
 from divsel.tools.simulate import simulate
 
@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
         raise InputError(f"{args.table} has a header, but no rows")
     request = Request.of(args, [table])
     asked = request.options(args)
-    options = with_defaults(**asked | {"fdr": args.fdr[0]})
+    options = Options.of(**asked | {"fdr": args.fdr[0]})
     data = load(args, [table], [row_names(table, args.id)], request, options)
     with tracing([table]):
         sizes = args.n_cal, args.n_new, args.repeats

@@ -16,6 +16,8 @@ from divsel.support.errors import InputError, refuse_rows
 Block = Any
 On = Hashable | Sequence[Hashable]
 
+MAX_SIMILAR_ROWS = 20_000
+
 
 def as_table(z: Any, name: str) -> Block:
     """Any supported form of `z`, as a block."""
@@ -185,3 +187,33 @@ def numeric_matrix(block: Block) -> Any:
     if array.dtype.kind in "biuf" and np.isfinite(array).all():
         return (array if array.ndim == 2 else array[:, None]).astype(float, copy=False)
     return np.column_stack([numbers(values, name) for name, values in columns(block)])
+
+
+def smiles_of(option: Any, block: Block) -> tuple[Hashable | None, np.ndarray] | None:
+    """The name and text of the column, if this similarity reads the block as SMILES."""
+    is_column = not sparse.issparse(block) and (block.ndim == 1 or block.shape[1] == 1)
+    if not (isinstance(option, str) and option == "tanimoto" and is_column):
+        return None
+    name, values = only_column(block, "Tanimoto")
+    values = np.asarray(values)
+    return (name, values) if any(isinstance(value, str) for value in values) else None
+
+
+def refuse_too_many_similar(count: int) -> None:
+    """Refuse before the matrix is allocated."""
+    if count > MAX_SIMILAR_ROWS:
+        raise InputError(
+            f"this needs the similarities among {count:,} rows, and the limit is "
+            f"{MAX_SIMILAR_ROWS:,}: cluster the rows and use a group objective, lower fdr, "
+            "or use fewer rows"
+        )
+
+
+def refuse_unless_square(block: Block) -> None:
+    """A precomputed matrix has a column for each row."""
+    if block.shape != (block.shape[0],) * 2:
+        raise InputError(
+            f"a precomputed similarity needs a column for each of the {block.shape[0]} rows, and "
+            f"has shape {block.shape}. In select, pass z_cal=S[:n] and z_new=S[n:]"
+        )
+    refuse_too_many_similar(block.shape[0])

@@ -26,9 +26,9 @@ def _is_finite(value: Any) -> bool:
     return bool(abs(value) <= sys.float_info.max)  # math.isfinite fails on a huge integer
 
 
-def whole(value: Any, name: str, low: int = 0) -> int:
-    """An integer that is at least `low`."""
-    if real(value, name, low) % 1:
+def whole(value: Any, name: str, low: int = 0, high: float = math.inf) -> int:
+    """An integer within limits."""
+    if real(value, name, low, high) % 1:
         raise InputError(f"{name} must be a whole number, and is {value!r}")
     return int(value)
 

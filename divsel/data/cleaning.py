@@ -14,7 +14,6 @@ from divsel.data.hashing import row_hashes
 from divsel.data.molecules import Molecules
 from divsel.data.precision import at_equal_precision
 from divsel.data.tables import Data
-from divsel.model.constraints import Budget
 
 MOST_UNPARSED = 0.05
 
@@ -33,7 +32,10 @@ def _without_bad_smiles(data: Data) -> Data:
     """A filter that treats both tables alike keeps them exchangeable."""
     if data.molecules is None or (parsed := data.molecules.parsed).all():
         return data
-    advice = f"over {MOST_UNPARSED:.0%} do not, so check that this is the right column"
+    advice = (
+        f"over {MOST_UNPARSED:.0%} do not, so check that this is the right column, and that no "
+        "name follows the SMILES in it"
+    )
     for rows in np.split(np.arange(len(parsed)), [data.n]):
         if (~parsed[rows]).sum() > MOST_UNPARSED * len(rows):
             with data.naming(rows):
@@ -43,15 +45,16 @@ def _without_bad_smiles(data: Data) -> Data:
 
 def _at_equal_precision(data: Data) -> Data:
     """The predictions, and the attributes that make rows alike. A cost stays as it was given."""
-    terms = [
-        (term, z if isinstance(term, Budget) or is_precomputed(term) else _block_alike(z, data.n))
-        for term, z in data.terms
-    ]
+    terms = [(term, z if _is_exact(term) else _block_alike(z, data.n)) for term, z in data.terms]
     features = None if data.features is None else _block_alike(data.features, data.n)
     scores = at_equal_precision(data.scores, data.n)
     return replace(
         data, scores=scores, terms=terms, features=features, rounded=scores is not data.scores
     )
+
+
+def _is_exact(term: Any) -> bool:
+    return is_precomputed(term) or hasattr(term, "limit")
 
 
 def _block_alike(block: Block, n: int) -> Block:

@@ -15,8 +15,8 @@ from divsel.support.errors import InputError, refuse_rows
 _RING_SMILES = re.compile(
     r"(?=.*1.*[A-Za-z].*[A-Za-z].*1)(Cl|Br|[BCNOPSFIbcnops]|\[[^]]+]|[-\d()=#/\\%.*])+"
 )
-_STRAY_MARKS = re.compile(r"""^["“]+|[\s.,;:!"”]+$""")
-_WORD_BREAKS = re.compile(r"\s+|(?<=[^\W\d_]{2})[-_](?=[^\W\d_]{2})")
+_STRAY_MARKS = re.compile(r"""^["'“‘.](?=[^\W\d])|[\s.,;:!?。]+$|(?<=[^\W\d]{2})["'”’]$""")
+_WORD_BREAKS = re.compile(r"(?<=[^\W\d_]{2})[-_\s]+(?=[^\W\d_]{2})|(?<=\s)\s")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,4 +84,4 @@ def _plain(label: Hashable) -> str:
     if _RING_SMILES.fullmatch(text := text.strip()):
         return text
     text = _STRAY_MARKS.sub("", text) or text
-    return _WORD_BREAKS.sub(" ", re.sub(r"^(-?\d+)\.0+$", r"\1", text)).casefold()
+    return _WORD_BREAKS.sub("", re.sub(r"^(-?\d+)\.0+$", r"\1", text)).casefold()

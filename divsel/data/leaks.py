@@ -50,20 +50,24 @@ def refuse_by_name(term: Any, block: Block, z_cal: Any, y_cal: Any) -> None:
         _refuse(term, outcome)
 
 
-def _betrays(values: np.ndarray, y: np.ndarray, takes_gaps: bool) -> bool:
-    """Whether the column is the outcomes with a filler for the candidates, or all gaps for them.
+def _betrays(values: np.ndarray, y: np.ndarray, is_users: bool) -> bool:
+    """Whether the column is the outcomes, or is filled in only for the measured rows.
 
-    The built-in terms refuse gaps themselves, with a better message.
+    A built-in term was asked to read its columns, and refuses gaps with a better message. So for
+    it, only the outcomes with a filler count.
     """
     measured, new = values[: len(y)], values[len(y) :]
-    if takes_gaps and len(new) and pd.isna(new).all() and not pd.isna(measured).all():
+    if is_users and len(new) and pd.isna(new).all() and not pd.isna(measured).all():
         return True
-    if len(y) < FEWEST_ROWS or pd.isna(values[: len(y)]).any() or pd.isna(y).any():
+    if len(y) < FEWEST_ROWS:
         return False
-    if not (measured[:FEWEST_ROWS] == y[:FEWEST_ROWS]).all() or not (measured == y).all():
+    is_filler = len(new) >= FEWEST_ROWS and all(len(pd.unique(v)) == 1 for v in (new[:20], new))
+    if not (is_users or is_filler):
         return False
-    is_filler = len(new) >= FEWEST_ROWS and len(pd.unique(new)) == 1
-    return len(pd.unique(y)) > 1 and (takes_gaps or is_filler)
+    is_outcome = len(pd.unique(y)) > 1 and pd.Series(measured).eq(pd.Series(y)).all()
+    if not is_users:
+        return bool(is_outcome)
+    return bool(is_outcome or (is_filler and pd.Series(measured).eq(new[0]).mean() < 0.7))
 
 
 def _refuse(term: Any, column: Hashable) -> None:

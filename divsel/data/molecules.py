@@ -24,6 +24,10 @@ COUNTER_IONS = {
     "besylate": "O=S(=O)(O)c1ccccc1",
     "napsylate": "O=S(=O)(O)c1ccc2ccccc2c1",
     "camsylate": "CC1(C)C2CCC1(CS(=O)(=O)O)C(=O)C2",
+    "benzoate": "O=C(O)c1ccccc1",
+    "xinafoate": "O=C(O)c1ccc2ccccc2c1O",
+    "mandelate": "O=C(O)C(O)c1ccccc1",
+    "adipate": "O=C(O)CCCCC(=O)O",
     "citrate": "O=C(O)CC(O)(CC(=O)O)C(=O)O",
     "fumarate or maleate": "O=C(O)C=CC(=O)O",
     "succinate": "O=C(O)CCC(=O)O",
@@ -37,7 +41,8 @@ COUNTER_IONS = {
     "tromethamine": "NC(CO)(CO)CO",
 }
 _NITRO = re.compile(r"\[N\+]\(=O\)\[O-]|\[N\+]\(\[O-]\)=O|O=\[N\+]\(\[O-]\)")
-_SALT_CHARGE_OR_METAL = re.compile(r"\.|[+-]\d*(:\d+)?]|\[(Li|Na|K|Mg|Ca|Zn|Al)")
+_METAL = re.compile(r"\[(Li|Na|K|Mg|Ca|Zn|Al)")  # those of salts; a platinum complex stays whole
+_SALT_CHARGE_OR_METAL = re.compile(rf"\.|[+-]\d*(:\d+)?]|{_METAL.pattern}")
 
 
 def rdkit(module: str) -> Any:
@@ -53,14 +58,15 @@ class _Parser:
         self.settings = self.chem.SmilesParserParams()
         self.settings.parseName = False  # or "NO DATA" is hydroxylamine, by the name of DATA
         ions = "\n".join(f"{name}\t{smiles}" for name, smiles in COUNTER_IONS.items())
-        uncharge = standardize.Uncharger().uncharge
+        sulfoxide = "sulfoxide\t[S+;X3:1][O-:2]>>[S+0:1]=[O+0:2]"
+        self.disconnect = standardize.MetalDisconnector().Disconnect
         self.steps = (
-            standardize.MetalDisconnector().Disconnect,
-            uncharge,
+            standardize.NormalizerFromData(sulfoxide, standardize.CleanupParameters()).normalize,
+            standardize.Uncharger().uncharge,
             standardize.FragmentRemover().remove,
             standardize.FragmentRemoverFromData(ions).remove,
             standardize.LargestFragmentChooser(preferOrganic=True).choose,
-            uncharge,
+            standardize.Uncharger(force=True).uncharge,  # so that a betaine matches its salts
         )
 
     def parent(self, text: Any) -> Any:
@@ -73,6 +79,7 @@ class _Parser:
         if not _SALT_CHARGE_OR_METAL.search(_NITRO.sub("", text)):
             return molecule  # most are their own parents, and standardising is slow
         try:
+            molecule = self.disconnect(molecule) if _METAL.search(text) else molecule
             for step in self.steps:
                 molecule = step(molecule)
             self.chem.SanitizeMol(molecule)

@@ -1,64 +1,155 @@
-"""The options of a selection, checked."""
+"""The options of a selection. Signatures, docstrings and the command's flags follow from here.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+This loads nothing slow, so that `divsel --help` stays quick.
+"""
+
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from inspect import Parameter, signature
+from typing import Any, NamedTuple, TypeVar
 
 from divsel.data import checks
-from divsel.data.terms import checked_terms
 from divsel.support.errors import InputError
-from divsel_solvers import Solver, get_solver
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
+class Flag(NamedTuple):
+    """How the command takes an option. By default its name is the option's, with hyphens."""
+
+    section: str
+    reads: type = str
+    metavar: str | None = None
+    name: str | None = None
+
+
+def option(
+    default: Any,
+    about: str,
+    flag: Flag | None = None,
+    *,
+    check: Callable[[Any, str], Any] | None = None,
+    choices: tuple[str, ...] | None = None,
+) -> Any:
+    """A field of `Options`. `check` gets its value and name, and returns the value to keep."""
+    facts = {"about": about, "flag": flag, "check": check, "choices": choices}
+    return field(default=default, metadata=facts)
+
+
+def _cores(value: Any, name: str) -> int:
+    if checks.whole(value, name, -1024) == 0:
+        raise InputError(f"{name} must not be 0: give a number of cores, or None for all")
+    return int(value)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options:
     """See `divsel.select`."""
 
-    fdr: float
-    good_above: float | None
-    good_below: float | None
-    best: str | None
-    objective: Any
-    min_size: int | None
-    max_size: int | None
-    constraints: Any
-    order: str
-    forecast: str
-    rewards: str
-    draws: int | None
-    size_bonus: float
-    solver: str | Solver
-    presolve: bool
-    time_limit: float | None
-    seed: int
-    n_jobs: int | None
-    progress: bool | None
+    fdr: float = option(
+        None, "The largest expected share of bad candidates in the set, between 0 and 1."
+    )
+    good_above: float | None = option(
+        None, "An outcome is good strictly above this. Boolean outcomes need no threshold."
+    )
+    good_below: float | None = option(None, "An outcome is good strictly below this.")
+    best: str | None = option(
+        None,
+        "Which predictions rank first: by default low with good_below, otherwise high.",
+        Flag("outcomes"),
+        choices=("high", "low"),
+    )
+    objective: Any = option(None, "Such as Sharpe or Coverage. None gives the largest set.")
+    constraints: Any = option((), "A list of such as Quota, Budget and Apart.")
+    min_size: int | None = option(
+        None, "The smallest size of a set that is not empty.", Flag("limits", int, "N")
+    )
+    max_size: int | None = option(None, "The largest size.", Flag("limits", int, "N"))
+    order: str = option(
+        "prediction",
+        "The order in which rows leave. Balanced gives each group its own cut-off.",
+        Flag("rule"),
+        choices=("prediction", "balanced"),
+    )
+    forecast: str = option(
+        "informed",
+        "How the stopping rule guesses where the bad rows are. The paper's is exchangeable.",
+        Flag("rule"),
+        choices=("informed", "exchangeable"),
+    )
+    rewards: str = option(
+        "fast",
+        "Exact proves the optimum of every step in every draw. It is for small inputs.",
+        Flag("rule"),
+        choices=("fast", "exact"),
+    )
+    draws: int | None = option(
+        None,
+        "Labellings drawn for each reward.",
+        Flag("rule", int, "N"),
+        check=partial(checks.whole, low=1, high=1_000_000),
+    )
+    size_bonus: float = option(
+        0.01,
+        "The share of diversity that the rule gives up to keep every candidate. The paper's is 0.",
+        Flag("rule", float, "X"),
+        check=partial(checks.real, low=0),
+    )
+    solver: Any = option(
+        "highs", "Who proves the best set: a name, or a Solver.", Flag("solving", str, "NAME")
+    )
+    presolve: bool = option(
+        True,
+        "Without presolve, the solver gets every row and the proof is all its own.",
+        Flag("solving", bool, name="--no-presolve"),
+    )
+    time_limit: float | None = option(
+        30.0,
+        "Seconds for the final solve. Past it, the best set found keeps the same guarantee.",
+        Flag("solving", float, "S"),
+    )
+    seed: int = option(0, "Of all random draws.", Flag("rule", int, "N"), check=checks.whole)
+    n_jobs: int | None = option(
+        None,
+        "Cores to use, by default all. It never changes the result.",
+        Flag("rule", int, "N", "--jobs"),
+        check=_cores,
+    )
+    progress: bool | None = option(
+        None, "Show a bar on long runs. By default, in a terminal or a notebook."
+    )
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Any]) -> "Options":
-        """The options among a call's arguments."""
-        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+    def of(cls, **given: Any) -> "Options":
+        """The options that a user gave by keyword."""
+        if unknown := given.keys() - DEFAULTS.keys():
+            raise TypeError(f"select has no option {min(unknown)!r}")
+        return cls(**given)
 
     def __post_init__(self) -> None:
+        from divsel.data.terms import checked_terms
+        from divsel_solvers import get_solver
+
+        for each in fields(self):
+            value, facts = getattr(self, each.name), each.metadata
+            if value is None and each.default is None:
+                continue
+            if facts["choices"]:
+                checks.choice(value, each.name, facts["choices"])
+            if facts["check"]:
+                self._set(each.name, facts["check"](value, each.name))
         checks.rate(self.fdr, "fdr")
-        if self.best is None:
-            object.__setattr__(self, "best", "high" if self.good_below is None else "low")
-        object.__setattr__(self, "constraints", checked_terms(self.objective, self.constraints))
-        checks.choice(self.best, "best", ["high", "low"])
-        checks.choice(self.order, "order", ["prediction", "balanced"])
-        checks.choice(self.forecast, "forecast", ["informed", "exchangeable"])
-        checks.choice(self.rewards, "rewards", ["fast", "exact"])
         checks.size_limits(self.min_size, self.max_size, 0)
-        checks.real(self.size_bonus, "size_bonus", 0)
         checks.seconds(self.time_limit)
-        object.__setattr__(self, "seed", checks.whole(self.seed, "seed"))
-        if self.draws is not None:
-            checks.real(self.draws, "draws", 1, 1_000_000)
-            object.__setattr__(self, "draws", checks.whole(self.draws, "draws"))
-        if self.n_jobs is not None and checks.whole(self.n_jobs, "n_jobs", -1024) == 0:
-            raise InputError("n_jobs must not be 0: give a number of cores, or None for all")
         get_solver(self.solver)
+        self._set("best", self.best or ("high" if self.good_below is None else "low"))
+        self._set("constraints", checked_terms(self.objective, self.constraints))
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
 
     @property
     def alpha(self) -> Fraction:
@@ -74,3 +165,28 @@ class Options:
     def final_only(self) -> list[Any]:
         """The constraints that only the final set meets."""
         return [c for c in self.constraints if getattr(c, "final_only", False)]
+
+
+DEFAULTS = {each.name: each.default for each in fields(Options)}
+
+
+def takes_options(function: F) -> F:
+    """Spell out a function's ``**options`` in its signature and, if it asks, in its docstring."""
+    own = signature(function)
+    named = [p for p in own.parameters.values() if p.kind != p.VAR_KEYWORD]
+    rest = [each for each in fields(Options) if each.name not in own.parameters]
+    added = [Parameter(e.name, Parameter.KEYWORD_ONLY, default=e.default) for e in rest]
+    vars(function)["__signature__"] = own.replace(parameters=named + added)
+    if function.__doc__:
+        text = "".join(map(_described, rest))
+        indent = "    " * ("\n    Parameters" in function.__doc__)  # Python 3.13 strips it
+        function.__doc__ = function.__doc__.replace(
+            f"{indent}**options\n", textwrap.indent(text, indent)
+        )
+    return function
+
+
+def _described(each: Any) -> str:
+    choices = each.metadata["choices"]
+    kind = f"{{{', '.join(map(repr, choices))}}}, " if choices else ""
+    return f"{each.name} : {kind}default {each.default!r}\n    {each.metadata['about']}\n"

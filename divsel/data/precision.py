@@ -13,7 +13,9 @@ BY_CHANCE = 1e-3
 FLOAT32_ERROR = 1.2e-7
 NEARLY_EQUAL = 1e-6
 """Relative. It covers float32, and anything saved with seven digits or more."""
-DECIMALS, DIGITS = np.arange(16), np.arange(3, 7)
+ROUGHLY_EQUAL = 0.05
+"""Relative. It covers float16, and digits that were cut off."""
+DECIMALS, DIGITS = np.arange(16), np.arange(2, 7)
 
 
 def at_equal_precision(values: np.ndarray, n: int) -> np.ndarray:
@@ -29,7 +31,7 @@ def at_equal_precision(values: np.ndarray, n: int) -> np.ndarray:
     if n in (0, len(values)):
         return values
     with np.errstate(all="ignore"):  # scaling the largest and smallest floats may overflow
-        return _joining_near_ties(_on_the_coarser_grid(values, n), n)
+        return _joining_split_ties(_on_the_coarser_grid(values, n), n)
 
 
 def _places(values: np.ndarray, grid: tuple[bool, np.ndarray]) -> np.ndarray:
@@ -78,20 +80,26 @@ def _on_the_coarser_grid(values: np.ndarray, n: int) -> np.ndarray:
     return _first_of_each_run(levels, joins_the_last)[np.searchsorted(levels, below)]
 
 
-def _joining_near_ties(values: np.ndarray, n: int) -> np.ndarray:
-    """If two nearly equal values plainly go with the tables, join all that are nearly equal."""
+def _joining_split_ties(values: np.ndarray, n: int) -> np.ndarray:
+    """Join neighbouring values that plainly go with the tables, whatever rounded them."""
     levels = np.unique(values)
-    near = np.diff(levels) <= NEARLY_EQUAL * np.abs(levels[1:])
-    if len(levels) == len(values) or not near.any():
+    if len(levels) == len(values):
         return values
-    level = np.searchsorted(levels, values)
+    level, share = np.searchsorted(levels, values), n / len(values)
     first, last = (np.bincount(part, minlength=len(levels)) for part in (level[:n], level[n:]))
-    share = n / len(values)
     # The log of the chance that a value's rows would all be in the one table that has them.
     one_sided = first * (last == 0) * math.log(share) + last * (first == 0) * math.log(1 - share)
-    if (one_sided[1:] + one_sided[:-1])[near].min() > math.log(BY_CHANCE / near.sum()):
+    evidence = one_sided[1:] + one_sided[:-1]
+    gaps = np.diff(levels) / np.maximum(np.abs(levels[1:]), np.abs(levels[:-1]))
+    near = gaps <= NEARLY_EQUAL
+    joined = near & (evidence[near].min(initial=0) < math.log(BY_CHANCE / max(near.sum(), 1)))
+    # Wider gaps need far more evidence, each for itself. Whole numbers were not rounded.
+    opposed = np.maximum(np.minimum(first[1:], last[:-1]), np.minimum(first[:-1], last[1:])) >= 5
+    are_whole = (levels[1:] == np.rint(levels[1:])) & (levels[:-1] == np.rint(levels[:-1]))
+    joined |= (gaps <= ROUGHLY_EQUAL) & opposed & ~are_whole & (evidence < 2 * math.log(BY_CHANCE))
+    if not joined.any():
         return values
-    return _first_of_each_run(levels, np.concatenate([[False], near]))[level]
+    return _first_of_each_run(levels, np.concatenate([[False], joined]))[level]
 
 
 def _first_of_each_run(levels: np.ndarray, joins_the_last: np.ndarray) -> np.ndarray:

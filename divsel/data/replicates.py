@@ -13,36 +13,53 @@ from divsel.data.hashing import row_hashes
 from divsel.data.tables import Data
 
 BY_CHANCE = 1e-3
+MOST_REPLICATES = 10  # on average; an index with more rows to a label holds batches
 FEWEST_CANDIDATES = 20  # to show that the features never repeat by chance
 
 
 def by_structure_or_id(data: Data, strict_ids: bool) -> np.ndarray | None:
-    """Rows with the same parent structure or, with no structures, the same ID and attributes.
+    """Rows with the same parent structure or, with no structures, the same ID.
 
-    A candidate's ID must name one compound. With `strict_ids`, so must every ID.
+    An index may hold mere positions or batches, so the rows must bear out that it names compounds.
+    With `strict_ids` it is known to, and an ID that they do not bear out is refused.
     """
     structures = None if data.molecules is None else data.molecules.structures()
-    ids, are_numbers = _id_codes(data)
+    ids, are_positions = _id_codes(data)
     if ids is None or not _repeats(ids):
         return structures if structures is not None and _repeats(structures) else None
-    attributes = with_prediction = structures
-    if attributes is None or with_prediction is None:
-        attributes = row_hashes(data.blocks, len(ids))
-        with_prediction = row_hashes([attributes, data.scores], len(ids))
-    # Numbers may be mere positions, so they are trusted only if the predictions agree too.
-    content = with_prediction if are_numbers else attributes
-    clashes = _differ_from_first(content, ids)
-    repeated = _differ_from_first(with_prediction[data.n :], ids[data.n :])
-    data.refuse_ids(np.pad(repeated, (data.n, 0)), "a repeated ID", "give each row its own")
+    attributes = row_hashes(data.blocks, len(ids)) if structures is None else structures
+    whole = row_hashes([attributes, data.scores], len(ids)) if structures is None else structures
+    n, is_candidate = data.n, np.arange(len(ids)) >= data.n
+    repeated = is_candidate & _differ_from_first(whole, 2 * ids + is_candidate)
+    data.refuse_ids(repeated, "a repeated ID", "give each row its own")
+
+    clash, differ = _differ_from_first(attributes, ids), _differ_from_first(whole, ids)
+    confirms = bool(data.blocks) and not are_positions
+    within = not differ[:n].any() or (
+        not are_positions
+        and n <= MOST_REPLICATES * len(pd.unique(ids[:n]))
+        and ((confirms and not clash[:n].any()) or _predicted_alike(data.scores[:n], ids[:n]))
+    )
+    # Tables that are each numbered from the start share all the IDs of the smaller.
+    few_shared = 2 * np.isin(pd.unique(ids[n:]), ids[:n]).sum() < min(n, data.m)
+    across = not differ[n:].any() or (not clash[n:].any() and (confirms or few_shared))
     if strict_ids:
+        doubted = clash | (differ & ~np.where(is_candidate, across, within))
         fault = "an ID that also names a different row"
-        data.refuse_ids(clashes, fault, "give each compound its own, in both tables")
+        data.refuse_ids(doubted, fault, "give each compound its own, in both tables")
     if structures is not None:
         return structures
-    if are_numbers and clashes.any():
-        ids = np.where(np.arange(len(ids)) < data.n, -1 - np.arange(len(ids)), ids)
-    compound = pd.MultiIndex.from_arrays([ids, content]).factorize()[0]
-    return compound if _repeats(compound) else None
+    if not within:
+        ids[:n] = -1 - np.arange(n)
+    if not across:
+        ids[n:] += 2 * len(ids)
+    return pd.factorize(ids)[0] if _repeats(ids) else None
+
+
+def _predicted_alike(scores: np.ndarray, ids: np.ndarray) -> bool:
+    """Whether rows with one ID have predictions far closer than any two rows do."""
+    variances = pd.Series(scores).groupby(ids).var().dropna()
+    return bool(variances.mean() < scores.var() / 4)
 
 
 def by_features(data: Data) -> np.ndarray | None:
@@ -99,20 +116,21 @@ def tell_apart(blocks: list[Block]) -> bool:
 
 
 def _id_codes(data: Data) -> tuple[np.ndarray | None, bool]:
-    """A number for each row's ID, and whether the IDs are whole numbers."""
+    """A number for each row's ID, and whether the measured table's may be mere positions."""
     first, last = data.ids_of(0), data.ids_of(1)
-    are_numbers = all(map(_are_whole_numbers, (first, last)))
-    # Numbers with no name are each table's own positions, so they do not match across the tables.
-    shared = not are_numbers or (first.name is not None and first.name == last.name)
+    shared = names_rows(first) and names_rows(last)
     if not shared and first.is_unique and last.is_unique:
-        return None, are_numbers
+        return None, True
     codes = first.to_flat_index().append(last.to_flat_index()).factorize()[0]
-    codes[data.n :] += 0 if shared else len(codes)
-    return np.where(codes < 0, -1 - np.arange(len(codes)), codes), are_numbers
+    codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)  # a missing ID matches no other
+    codes[data.n :] += 0 if shared else 2 * len(codes)
+    return pd.factorize(codes)[0], not names_rows(first)
 
 
-def _are_whole_numbers(ids: pd.Index) -> bool:
-    return ids.dtype.kind in "iu" or all(str(label).isdigit() for label in ids)
+def names_rows(index: pd.Index) -> bool:
+    """Numbers with no name are taken for positions, which do not match across tables."""
+    levels = getattr(index, "levels", [index])
+    return any(index.names) or any(level.dtype.kind not in "iuf" for level in levels)
 
 
 def _repeats(codes: np.ndarray) -> bool:

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from divsel.data import attributes, inputs, leaks
-from divsel.data.attributes import Block
+from divsel.data.attributes import Block, refuse_unless_square, smiles_of
 from divsel.data.grouping import Grouping
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.outcomes import Outcomes
-from divsel.similarity import refuse_unless_square, smiles_of
 from divsel.support.errors import RowError, refuse_rows
 
 Terms = list[tuple[Any, Block]]
@@ -107,6 +106,10 @@ class Data:
     def positions(self) -> np.ndarray:
         """Where each candidate is among those that the user gave."""
         return self.origin[self.n :]
+
+    def in_use(self, positions: np.ndarray) -> np.ndarray:
+        """The inverse of `positions`, with −1 for a candidate that was left out."""
+        return pd.Index(self.positions).get_indexer(positions) if self.left_out else positions
 
     def ids_of(self, table: int) -> pd.Index:
         """The index labels of the calibration rows (0) or the candidates (1)."""

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.special import kolmogorov
 
 from divsel.data.attributes import columns, is_precomputed
 from divsel.data.tables import Data
@@ -36,16 +37,20 @@ def warnings(data: Data) -> list[str]:
             f"{'every' if good else 'no'} calibration row counts as good. Check the threshold, "
             "and its units."
         )
-    if good and bad:
-        # Mann-Whitney: the chance that a good row is ranked behind a bad one.
-        ranks = pd.Series(data.scores[: data.n]).rank().to_numpy()
-        behind = (ranks[data.good].sum() - good * (good + 1) / 2) / (good * bad)
-        if behind - 0.5 > 3 * math.sqrt((data.n + 1) / (12 * good * bad)):
-            found.append(
-                "the predictions run the wrong way: the rows ranked first are more often bad. "
-                "Check best (high or low), and which outcomes count as good."
-            )
+    if good and bad and _are_behind(*(data.scores[: data.n][k] for k in (data.good, ~data.good))):
+        found.append(
+            "the predictions run the wrong way: the rows ranked first are more often bad. "
+            "Check best (high or low), and which outcomes count as good."
+        )
     return found
+
+
+def _are_behind(first: np.ndarray, second: np.ndarray) -> bool:
+    if np.median(first) < np.median(second):
+        return False
+    from scipy.stats import mannwhitneyu  # it takes half a second to load, and is seldom needed
+
+    return bool(mannwhitneyu(first, second, alternative="greater").pvalue < FALSE_ALARMS)
 
 
 def _difference(values: np.ndarray, n: int) -> float:
@@ -63,4 +68,4 @@ def _difference(values: np.ndarray, n: int) -> float:
     distance, tests = (
         (np.abs(gaps.cumsum()).max(), 1) if numeric else (np.abs(gaps).max(), len(gaps))
     )
-    return 2 * tests * math.exp(-2 * distance**2 * n * m / (n + m))
+    return float(tests * kolmogorov(distance * math.sqrt(n * m / (n + m))))

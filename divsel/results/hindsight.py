@@ -2,32 +2,31 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from divsel.optimise.solve import solve
-from divsel.screen.pool import Pool
+from divsel.screen.screened import Screened
 from divsel.support.parallel import in_workers, progress_bar
 
-if TYPE_CHECKING:
-    from divsel.results.selection import Selection
 
-
-def optima(pool: Pool, steps: np.ndarray) -> list[float]:
+def optima(screened: Screened, steps: np.ndarray) -> list[float]:
     """The proven optimum at each rising step, the empty set included; NaN if time ran out."""
-    options, empty, found = pool.options, pool.measure.empty, list[float]()
+    options, empty, found = screened.options, screened.measure.empty, list[float]()
     solved, size = -1, 0  # how many were eligible at the last proof, and its set's size
     for step in steps.tolist():
-        eligible, required = step - pool.sweep.calibration[step], pool.sweep.required_size(step)
+        eligible, required = (
+            step - screened.sweep.calibration[step],
+            screened.sweep.required_size(step),
+        )
         if eligible < required:
             found.append(empty)
         elif eligible == solved and size >= required:  # the same rows, and that set still serves
             found.append(found[-1])
         else:
             best = solve(
-                pool.problem_at(step), options.solver, options.presolve, options.time_limit
+                screened.problem_at(step), options.solver, options.presolve, options.time_limit
             )
             proven = max(best.value, empty) if best.status == "optimal" else math.nan
             found.append(empty if best.bound <= empty else proven)
@@ -35,30 +34,32 @@ def optima(pool: Pool, steps: np.ndarray) -> list[float]:
     return found
 
 
-def limit(pool: Pool) -> float:
+def limit(screened: Screened) -> float:
     """The best optimum of any step. While K stays the same, a later step is never worse."""
-    steps = pool.sweep.steps
-    last_of_its_size = np.diff(pool.sweep.required[pool.sweep.calibration[steps]], append=-1) != 0
-    return float(np.max([pool.measure.empty, *optima(pool, steps[last_of_its_size])]))
+    steps = screened.sweep.steps
+    last_of_its_size = (
+        np.diff(screened.sweep.required[screened.sweep.calibration[steps]], append=-1) != 0
+    )
+    return float(np.max([screened.measure.empty, *optima(screened, steps[last_of_its_size])]))
 
 
-def path(selection: "Selection", max_steps: int) -> pd.DataFrame:
+def path(screened: Screened, max_steps: int) -> pd.DataFrame:
     """See `Selection.path`."""
-    pool, sweep = selection._pool, selection._pool.sweep
+    sweep = screened.sweep
     steps, tables = sweep.steps, {}
     for step in steps[::-1].tolist():
-        if found := selection._rule.look_up(step, int(sweep.calibration[step])):
+        if found := screened.rule.look_up(step, int(sweep.calibration[step])):
             tables[step] = (found[0].reward[found[1]], found[0].envelope[found[1]])
     if len(steps) > max_steps:
         on_grid = np.array(sorted(tables))
         kept = on_grid[np.linspace(0, len(on_grid) - 1, max_steps).astype(int)]
-        steps = np.union1d(kept, [selection.step or sweep.last])
+        steps = np.union1d(kept, [screened.step or sweep.last])
     counts = sweep.calibration[steps]
     known = np.array([tables.get(step, (math.nan, math.nan)) for step in steps]).reshape(-1, 2)
-    known = np.maximum(known, pool.measure.empty)  # the rule's dread of ending empty is no φ
+    known = np.maximum(known, screened.measure.empty)  # the rule's dread of ending empty is no φ
     runs = np.array_split(steps, max(min(len(steps) // 4, 40), 1))
-    proofs = in_workers(partial(optima, pool), runs, pool.options.n_jobs)
-    bar = progress_bar(pool.options.progress, "optima", proofs, total=len(runs))
+    proofs = in_workers(partial(optima, screened), runs, screened.options.n_jobs)
+    bar = progress_bar(screened.options.progress, "optima", proofs, total=len(runs))
     return pd.DataFrame(
         {
             "step": steps,

@@ -6,7 +6,7 @@ import numpy as np
 
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, why_infeasible
-from divsel.screen.pool import Pool
+from divsel.screen.screened import Screened
 from divsel.screen.sweep import required_size
 
 FIX_BEFOREHAND = (
@@ -17,39 +17,39 @@ LOWERS_SIZE = "More calibration rows, fewer candidates or a larger fdr would low
 
 
 def why_empty(
-    pool: Pool, p_values: np.ndarray, step: int, problem: Problem | None, solution: Solution | None
+    screened: Screened, p_values: np.ndarray, problem: Problem | None, solution: Solution | None
 ) -> str:
     """The reason. `problem` and `solution` are None if the walk never stopped."""
-    if pool.data.m == 0:
+    if screened.data.m == 0:
         return "There are no candidates."
     if problem is None or solution is None:
-        return f"{_never_stopped(pool, p_values)} {FIX_BEFOREHAND}"
+        return f"{_never_stopped(screened, p_values)} {FIX_BEFOREHAND}"
     if solution.status == "unknown":
         return (
             "Time ran out before any set was found, so infeasibility is not proven. "
             "The same call with a larger time_limit keeps the guarantee."
         )
     if solution.status == "infeasible":
-        cause = why_infeasible(problem, pool.options.solver, "eligible candidates")
+        cause = why_infeasible(problem, screened.options.solver, "eligible candidates")
         return (
             f"Where the sweep stopped, {cause}. The guarantee allows no set smaller than "
-            f"{pool.sweep.required_size(step)} there. A future run needs "
+            f"{screened.sweep.required_size(screened.step)} there. A future run needs "
             f"looser constraints or more calibration rows. {FIX_BEFOREHAND}"
         )
     found = "best valid set" if solution.status == "optimal" else "best set found in time"
     cause = (
         f"The {found} has a {problem.measure.name} of {solution.value:.4g}, below the empty set's"
     )
-    if hasattr(pool.options.objective, "gamma"):
+    if hasattr(screened.options.objective, "gamma"):
         cause += (
-            f": gamma = {pool.options.objective.gamma:g} is too large for sets of size "
+            f": gamma = {screened.options.objective.gamma:g} is too large for sets of size "
             f"{problem.min_size}, the smallest allowed"
         )
     return f"{cause}. {FIX_BEFOREHAND}"
 
 
-def _never_stopped(pool: Pool, p_values: np.ndarray) -> str:
-    n, m, options, sweep = pool.data.n, pool.data.m, pool.options, pool.sweep
+def _never_stopped(screened: Screened, p_values: np.ndarray) -> str:
+    n, m, options, sweep = screened.data.n, screened.data.m, screened.options, screened.sweep
     if options.alpha * (n + 1) < 1:
         return (
             f"With {n} calibration rows the smallest p-value is 1/{n + 1}, which is above fdr = "
@@ -63,9 +63,9 @@ def _never_stopped(pool: Pool, p_values: np.ndarray) -> str:
             f"{smallest}. {LOWERS_SIZE}"
         )
     if sweep.last == 0:
-        return f"No candidate passes at fdr = {options.fdr}. {_what_would_pass(pool, p_values)}"
+        return f"No candidate passes at fdr = {options.fdr}. {_what_would_pass(screened, p_values)}"
     counts, most = sweep.calibration[sweep.steps], sweep.last - sweep.calibration[sweep.last]
-    low, high = pool.visible.size_limits(sweep.steps, counts)
+    low, high = screened.view.size_limits(sweep.steps, counts)
     if (low <= high).any():
         return (
             "The walk passed the last step that had a valid set, expecting a better one further "
@@ -74,10 +74,12 @@ def _never_stopped(pool: Pool, p_values: np.ndarray) -> str:
         )
     enough = low <= sweep.steps - counts
     if not enough.any():
-        limit = "min_size" if options.min_size == pool.visible.problem.min_size else "the objective"
+        limit = (
+            "min_size" if options.min_size == screened.view.problem.min_size else "the objective"
+        )
         return (
             f"At most {most} candidates pass at fdr = {options.fdr}, and {limit} needs "
-            f"{pool.visible.problem.min_size}."
+            f"{screened.view.problem.min_size}."
         )
     return (
         f"max_size is {options.max_size}, and the smallest size that the guarantee allows on this "
@@ -85,9 +87,9 @@ def _never_stopped(pool: Pool, p_values: np.ndarray) -> str:
     )
 
 
-def _what_would_pass(pool: Pool, p_values: np.ndarray) -> str:
+def _what_would_pass(screened: Screened, p_values: np.ndarray) -> str:
     needed = (np.sort(p_values) * len(p_values) / np.arange(1, len(p_values) + 1)).min()
-    if needed <= pool.options.fdr:
+    if needed <= screened.options.fdr:
         return "Some would in the prediction order, but none does in the balanced order."
     scale = 10 ** (2 - math.floor(math.log10(needed)))
     needed = math.ceil(needed * scale - 1e-9) / scale

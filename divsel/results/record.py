@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from importlib.metadata import distributions
 from types import NoneType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,11 +24,9 @@ from divsel.model.objectives.measure import Measure, Score
 from divsel.model.objectives.pairs import MeanVariance, PairMeasure, SharpeRatio
 from divsel.model.problem import Check, Problem, relative_gap
 from divsel.results.audit import faults_of_edit
-from divsel.similarity import Similarity
+from divsel.results.result import Result
+from divsel.similarity import similarity_of
 from divsel.support.errors import InputError
-
-if TYPE_CHECKING:
-    from divsel.results.selection import Selection
 
 FORMAT, VERSION = "divsel run record", 1
 MAX_STORED_SIMILAR_ROWS = 1_000
@@ -44,25 +42,27 @@ MEASURES: dict[str, Any] = {
 }
 
 
-def dumps(selection: "Selection") -> str:
+def dumps(selection: Result) -> str:
     """A selection's record."""
-    pool, problem = selection._pool, selection.problem
-    options = {f.name: getattr(pool.options, f.name) for f in fields(pool.options)}
+    screened, problem = selection.screened, selection.problem
+    options = {f.name: getattr(screened.options, f.name) for f in fields(screened.options)}
     versions = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
     record = {
         "format": FORMAT,
         "version": VERSION,
         "libraries": {"divsel": __version__, "python": platform.python_version(), **versions},
-        "input": {"n": pool.data.n, "m": pool.data.m, "sha256": _digest(pool.data)},
+        "input": {"n": screened.data.n, "m": screened.data.m, "sha256": _digest(screened.data)},
         "options": {k: v for k, v in options.items() if k not in ("n_jobs", "progress")},
-        "id_column": pool.data.labels[1].name,
+        "id_column": screened.data.labels[1].name,
         **{
             name: getattr(selection, name)
             for name in ("status", "reason", "value", "bound", "gap", "step", "required_size")
         },
         "indices": selection.indices,
         "ids": selection.ids,
-        "eligible_ids": [] if problem is None else pool.data.labels[1][problem.positions].tolist(),
+        "eligible_ids": []
+        if problem is None
+        else screened.data.labels[1][problem.positions].tolist(),
         "problem": None if problem is None else _dump_problem(problem),
     }
     lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in record.items())
@@ -208,7 +208,7 @@ def _load_measure(stored: dict[str, Any], n_rows: int) -> Measure:
     score = Score(*(_number(_field(stored, "score", dict), name) for name in Score._fields))
     powers = (-0.5, -1.0) if kind is SharpeRatio else (1.0, 0.0)
     _require((score.power, score.size_power) == powers, "score")
-    return kind(Similarity.of("precomputed", square + square.T), score)
+    return kind(similarity_of("precomputed", square + square.T), score)
 
 
 def _require(is_sound: Any, key: str) -> None:

@@ -1,4 +1,4 @@
-"""The sweep of conformal e-values over the pool: bad calibration rows and candidates, best first.
+"""The sweep of conformal e-values over the pool in one order. It holds the hidden labels.
 
 At step t the first t rows hold c calibration rows and t − c candidates. Those are eligible, each
 with the e-value (n + 1) / (1 + c), and any K(c) or more of them are a self-consistent set.
@@ -7,10 +7,9 @@ with the e-value (n + 1) / (1 + c), and any K(c) or more of them are a self-cons
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
-
-from divsel.support.jit import kernel
 
 
 def required_size(c: int, n: int, m: int, alpha: Fraction) -> int:
@@ -26,39 +25,25 @@ def required_sizes(length: int, n: int, m: int, alpha: Fraction) -> np.ndarray:
     return sizes
 
 
-@kernel
-def _count(
-    is_calibration: np.ndarray, block_end: np.ndarray, required: np.ndarray, calibration: np.ndarray
-) -> int:
-    """Fill in c at each step, and return the last step with enough eligible candidates."""
-    last = 0
-    for step in range(1, len(calibration)):
-        c = calibration[step - 1] + is_calibration[step - 1]
-        calibration[step] = c
-        if block_end[step] and step - c >= required[c]:
-            last = step
-    return last
-
-
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """Arrays by step, from step 0; `is_calibration` by row; `required` by c."""
+    """`is_calibration` is by place in the pool, `block_end` by step from 0, `required` by c."""
 
     is_calibration: np.ndarray
     block_end: np.ndarray
-    calibration: np.ndarray
     required: np.ndarray
-    last: int  # T
 
-    @classmethod
-    def of(
-        cls, is_calibration: np.ndarray, block_end: np.ndarray, n: int, m: int, alpha: Fraction
-    ) -> "Sweep":
-        """Sweep a sorted pool."""
-        required = required_sizes(int(is_calibration.sum()) + 1, n, m, alpha)
-        calibration = np.zeros(len(block_end), np.int64)
-        last = _count(is_calibration, block_end, required, calibration)
-        return cls(is_calibration, block_end, calibration, required, int(last))
+    @cached_property
+    def calibration(self) -> np.ndarray:
+        """c, by step."""
+        return np.concatenate([[0], np.cumsum(self.is_calibration)])
+
+    @cached_property
+    def last(self) -> int:
+        """T: the last block end with enough eligible candidates, or 0."""
+        eligible = np.arange(len(self.calibration)) - self.calibration
+        passes = self.block_end & (eligible >= self.required[self.calibration])
+        return int(np.flatnonzero(passes).max(initial=0))
 
     @property
     def steps(self) -> np.ndarray:
@@ -71,7 +56,5 @@ class Sweep:
 
     def walk(self, stops: Callable[[int, int], bool]) -> int:
         """Walk down from T, revealing only c, until the rule stops; 0 if it never does."""
-        for step in self.steps[::-1].tolist():
-            if stops(step, int(self.calibration[step])):
-                return step
-        return 0
+        steps = self.steps[::-1].tolist()
+        return next((step for step in steps if stops(step, int(self.calibration[step]))), 0)

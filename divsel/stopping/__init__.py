@@ -1,1 +1,1 @@
-"""Where to stop the sweep. Only `sweep` holds the hidden labels; the rest get a `Visible`."""
+"""Where to stop the last stage: forecast, rewards, envelope. All of it sees only a `View`."""

@@ -1,31 +1,27 @@
-"""Forecasts: the log odds that each of the first T rows is a calibration row."""
+"""Forecasts: the log odds that each of the pool's rows is a calibration row."""
 
 import numpy as np
 from scipy.special import ndtri
 
-from divsel.stopping.visible import Visible
+from divsel.stopping.view import Seen, View
 from divsel.support.jit import kernel
 
 PRIOR_MEAN = np.array([0.0, 2.0])
 PRIOR_PRECISION = np.diag([1 / 10**2, 1 / 2**2])
-HIDDEN, BAD, CANDIDATE, GOOD = range(4)
+HIDDEN, BAD, GOOD = int(Seen.HIDDEN), int(Seen.BAD), int(Seen.GOOD)
 
 
-def exchangeable(visible: Visible) -> np.ndarray:
+def exchangeable(view: View) -> np.ndarray:
     """Every labelling is as likely as any other. This is the paper's forecast."""
-    return np.zeros(visible.last)
+    return np.zeros(view.step)
 
 
-def informed(visible: Visible) -> np.ndarray:
+def informed(view: View) -> np.ndarray:
     """Odds in proportion to the chance that the row is bad, fitted to its score."""
-    seen = np.full(len(visible.scores), GOOD)
-    seen[: visible.last] = HIDDEN
-    later = np.where(visible.later_is_calibration, BAD, CANDIDATE)
-    seen[visible.last : visible.last + len(later)] = later
-    share, fits = visible.n / (visible.n + visible.m), []
-    for u in _shapes(visible.scores):
-        evidence, mode, covariance = _fit(u, seen, share, visible.calibration)
-        design = np.column_stack([np.ones(visible.last), u[: visible.last]])
+    share, fits = view.items.n / (view.items.n + view.items.m), []
+    for u in _shapes(view.scores):
+        evidence, mode, covariance = _fit(u, view.seen, share, view.calibration)
+        design = np.column_stack([np.ones(view.step), u[view.pool]])
         spread = np.sqrt(((design @ covariance) * design).sum(axis=1))
         # Gauss-Hermite, so that doubt about the fit raises the smallest chances.
         logits = (design @ mode)[:, None] + spread[:, None] * np.array([-(3**0.5), 0, 3**0.5])

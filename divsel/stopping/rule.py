@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from divsel.data.options import Options
 from divsel.stopping.counting import chances, count_distributions
 from divsel.stopping.envelope import reach, snell
 from divsel.stopping.forecast import FORECASTS
 from divsel.stopping.rewards import Cells, Rewards, choose_rewards
-from divsel.stopping.visible import Visible
+from divsel.stopping.view import View
 
 UNLIKELY = 1e-3
 """Cells below this share of their step's likeliest get no reward of their own."""
@@ -48,8 +47,8 @@ class Plan:
 class StoppingRule:
     """Decides, from a step and its count of calibration rows alone, whether to stop there."""
 
-    def __init__(self, visible: Visible, options: Options) -> None:
-        self.visible, self.options = visible, options
+    def __init__(self, view: View) -> None:
+        self.view, self.options = view, view.items.options
         self.plans: list[Plan] = []
 
     def stops(self, step: int, calibration: int) -> bool:
@@ -71,27 +70,27 @@ class StoppingRule:
 
     def expected_value(self) -> float:
         """The φ that the rule expects before the walk; NaN if there is no step to take."""
-        found = self.visible.last and self.look_up(self.visible.last, self.visible.calibration)
+        found = self.view.step and self.look_up(self.view.step, self.view.calibration)
         return float(found[0].expected[found[1]]) if found else np.nan
 
     def _largest_set_is_here(self, step: int, calibration: int) -> bool:
         """With only size to gain, the first valid step is best: walking on loses candidates."""
         if self.options.objective is not None or self.options.planned:
             return False
-        low, high = self.visible.size_limits(np.array(step), np.array(calibration))
+        low, high = self.view.size_limits(np.array(step), np.array(calibration))
         return bool(low <= high)
 
     @cached_property
     def _log_odds(self) -> np.ndarray:
-        return FORECASTS[self.options.forecast](self.visible)
+        return FORECASTS[self.options.forecast](self.view)
 
     @cached_property
     def _rewards(self) -> Rewards:
-        return choose_rewards(self.visible, self.options)
+        return choose_rewards(self.view, self.options)
 
     def plan(self, step: int, calibration: int) -> Plan:
         """Build the tables for the walk down from a cell."""
-        visible, whole = self.visible, self._rewards.every_cell
+        view, whole = self.view, self._rewards.every_cell
         chance = chances(self._log_odds[:step], calibration)
         steps = self._grid(chance)
         before = count_distributions(chance, steps, calibration, whole=whole)
@@ -102,8 +101,8 @@ class StoppingRule:
         covered = visits > (0 if whole else unlikely * visits.max(axis=1, keepdims=True))
 
         count = before.first[:, None] + np.arange(before.chance.shape[1])
-        low, high = visible.size_limits(steps[:, None], count)
-        allowed, empty = (low <= high) & (visits > 0), visible.problem.measure.empty
+        low, high = view.size_limits(steps[:, None], count)
+        allowed, empty = (low <= high) & (visits > 0), view.problem.measure.empty
         j, k = np.nonzero(self._thin(allowed & covered))
         value, size, lost = (np.full(visits.shape, default) for default in (empty, 0.0, 1.0))
         if len(j):
@@ -111,7 +110,7 @@ class StoppingRule:
             for table, known in zip((value, size, lost), self._rewards.estimate(cells, chance)):
                 _fill(table, allowed, j, k, known)
 
-        bonus = self.options.size_bonus * max(value.max(), 0) / (visible.last - visible.calibration)
+        bonus = self.options.size_bonus * max(value.max(), 0) / view.eligible
         cautious = self.options.rewards == "fast" and self.options.size_bonus > 0
         penalty = CAUTION * (value.max() - empty) * cautious
         reward = value + bonus * size - penalty * lost
@@ -121,14 +120,14 @@ class StoppingRule:
 
     def _grid(self, chance: np.ndarray) -> np.ndarray:
         """The steps at which stopping is considered, with 0 and the present one."""
-        visible, most = self.visible, self._rewards.most_steps
-        steps = np.flatnonzero(visible.block_end[: len(chance) + 1])
+        view, most = self.view, self._rewards.most_steps
+        steps = np.flatnonzero(view.block_end[: len(chance) + 1])
         if len(steps) <= most:
             return steps
         inner = steps[1:-1]
         mean = np.cumsum(chance)[inner - 1]
-        fewest = (mean - 3 * np.sqrt(mean)).clip(0, visible.calibration).astype(np.int64)
-        low, high = visible.size_limits(inner, fewest)
+        fewest = (mean - 3 * np.sqrt(mean)).clip(0, view.calibration).astype(np.int64)
+        low, high = view.size_limits(inner, fewest)
         inner = inner[low <= high]
         if len(inner) > most:  # denser early on, where one row changes more
             inner = inner[(np.linspace(0, 1, most) ** 1.5 * (len(inner) - 1)).astype(np.int64)]

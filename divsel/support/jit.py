@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -37,3 +38,10 @@ def kernel(function: F) -> F:
         with suppress(RuntimeError, OSError):  # no folder is writable: compile in each process
             compiled._cache = _OptionalCache(function)  # what enable_caching does, with ours
     return cast(F, compiled)
+
+
+def compressed(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A CSR or CSC matrix's starts, indices and entries, in the types that kernels take."""
+    parts = (matrix.indptr, np.int64), (matrix.indices, np.int64), (matrix.data, np.float64)
+    starts, indices, entries = (np.ascontiguousarray(*part) for part in parts)
+    return starts, indices, entries

@@ -1,7 +1,6 @@
 """`DiverseSelector`: `select` around a scikit-learn model."""
 
 import copy
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,15 +8,14 @@ import pandas as pd
 
 from divsel.data import inputs
 from divsel.data.cleaning import clean
-from divsel.data.options import Options
+from divsel.data.options import DEFAULTS, Options, takes_options
 from divsel.data.outcomes import Outcomes
 from divsel.data.tables import Data
 from divsel.results.selection import Selection
-from divsel.selection import run, with_defaults
+from divsel.selection import run
 from divsel.support.errors import InputError, optional, refuse_rows
 from divsel.tools.models import is_classifier, ranking
 from divsel.tools.training import Training, stacked
-from divsel_solvers import Solver
 
 if TYPE_CHECKING:
     from sklearn import base
@@ -39,8 +37,7 @@ class DiverseSelector(base.BaseEstimator):
         The estimator is already fitted, and not on the calibration rows.
     good_value : optional
         The good class, or a list of them, where the outcomes are labels other than 0 and 1.
-    good_above, good_below, best, min_size, max_size, constraints, order, forecast, rewards, \
-draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
+    **options
         As in `select`.
 
     Attributes
@@ -58,6 +55,7 @@ draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
     'optimal'
     """
 
+    @takes_options
     def __init__(
         self,
         estimator: Any,
@@ -66,25 +64,12 @@ draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
         prefit: bool = False,
         *,
         good_value: Any = None,
-        good_above: float | None = None,
-        good_below: float | None = None,
-        best: str | None = None,
-        min_size: int | None = None,
-        max_size: int | None = None,
-        constraints: Sequence[Any] = (),
-        order: str = "prediction",
-        forecast: str = "informed",
-        rewards: str = "fast",
-        draws: int | None = None,
-        size_bonus: float = 0.01,
-        solver: str | Solver = "highs",
-        presolve: bool = True,
-        time_limit: float | None = 30.0,
-        seed: int = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
+        **options: Any,
     ) -> None:
-        self.__dict__.update({k: v for k, v in locals().items() if k != "self"})
+        if unknown := options.keys() - DEFAULTS.keys():
+            raise TypeError(f"DiverseSelector has no option {min(unknown)!r}")
+        own = {"estimator": estimator, "prefit": prefit, "good_value": good_value}
+        self.__dict__.update(DEFAULTS | options | own, objective=objective, fdr=fdr)
 
     if TYPE_CHECKING:  # scikit-learn finds the parameters in the signature above
 
@@ -161,13 +146,12 @@ draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
             options,
             features,
         )
-        if not self.prefit and (seen := self._training.seen_among(features, data.n)).any():
-            data = data.leaving_out(seen, "the model was trained on a row with these features")
+        if not self.prefit and (seen := self._training.seen_in(data)).any():
+            data = data.leaving_out(seen, "the model was trained on it")
         return run(clean(data, options.seed), options)
 
     def _options(self) -> Options:
-        own = ("estimator", "prefit", "good_value")
-        given = {k: v for k, v in self.get_params(deep=False).items() if k not in own}
+        given = {name: getattr(self, name) for name in DEFAULTS}
         if is_classifier(self.estimator):
             if self.best == "low":
                 raise InputError(
@@ -175,7 +159,7 @@ draws, size_bonus, solver, presolve, time_limit, seed, n_jobs, progress
                     "meaning: leave it out, and name the good class with good_value"
                 )
             given["best"] = "high"
-        return with_defaults(**given)
+        return Options.of(**given)
 
     def _outcomes(self, y: Any, name: str) -> Outcomes:
         if self.good_value is not None:

@@ -51,7 +51,9 @@ def _class_scores(model: Any, X: Any) -> np.ndarray:
     margins = np.asarray(model.decision_function(X))
     if margins.ndim == 1:
         return np.column_stack([-margins, margins])
-    if getattr(_core(model), "decision_function_shape", None) != "ovo":
+    core = getattr(_core(model), "estimator_", _core(model))  # as in RFE
+    by_pairs = getattr(core, "decision_function_shape", None) == "ovo"
+    if not by_pairs and margins.shape[1] == len(model.classes_):
         return margins
     # A column for each pair of classes, positive where the first of the two wins.
     scores = np.zeros((len(margins), len(model.classes_)))

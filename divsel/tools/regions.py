@@ -10,9 +10,10 @@ import pandas as pd
 
 from divsel.data import checks, inputs
 from divsel.data.cleaning import clean
+from divsel.data.options import Options
 from divsel.data.tables import Data
 from divsel.results.selection import Selection
-from divsel.selection import run, with_defaults
+from divsel.selection import run
 from divsel.support.errors import InputError, refuse_rows
 
 
@@ -68,7 +69,7 @@ def select_regions(
     if clash := options.keys() & {"fdr", "good_above", "good_below"}:
         raise InputError(f"select_regions takes no {min(clash)}: good means covered, at level fcr")
     z_cal, z_new = options.pop("z_cal", None), options.pop("z_new", None)
-    checked = with_defaults(fdr=fcr, **options)
+    checked = Options.of(fdr=fcr, **options)
     labels_cal = inputs.row_labels(
         regions_cal=regions_cal, y_cal=y_cal, confidence_cal=confidence_cal, z_cal=z_cal
     )
@@ -180,7 +181,7 @@ class RegionSelection(Selection):
     """A selection whose summary says what good means here."""
 
     def summary(self) -> str:
-        data = self._pool.data
+        data = self.screened.data
         note = (
             f"{data.m:,} of {len(data.labels[1]):,} candidates have an informative region, and "
             "only they count below. One is bad if its region misses, so fdr is the false "

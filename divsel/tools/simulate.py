@@ -12,13 +12,15 @@ from divsel.data import attributes, checks, inputs
 from divsel.data.cleaning import clean
 from divsel.data.options import Options
 from divsel.data.tables import Data
-from divsel.results import hindsight as hindsight_report
+from divsel.model.constraints import Rows
+from divsel.model.objectives import bind
 from divsel.results.conformal import plain_selection
+from divsel.results.hindsight import limit
 from divsel.results.selection import Selection
 from divsel.results.summary import on_cleaning
-from divsel.screen.pool import Pool, bind_terms
-from divsel.selection import finish, with_defaults
-from divsel.stopping.rule import StoppingRule
+from divsel.screen.screened import Screened
+from divsel.screen.stages import screen
+from divsel.selection import best_set
 from divsel.support.errors import InputError
 from divsel.support.parallel import in_workers, progress_bar
 from divsel.tools.compare import Heuristic
@@ -78,9 +80,7 @@ def simulate(
         raise InputError("give a method or a picker, not both")
     if (function := method or picker) and not callable(function):
         raise InputError(f"a method or picker must be a function, and is {function!r}")
-    levels = [
-        with_defaults(fdr=level, **options) for level in dict.fromkeys(np.ravel(fdr).tolist())
-    ]
+    levels = [Options.of(fdr=level, **options) for level in dict.fromkeys(np.ravel(fdr).tolist())]
     if not levels:
         raise InputError("fdr is empty: give at least one level")
     checks.real(repeats, "repeats", 1, MAX_REPEATS)
@@ -105,8 +105,10 @@ def simulate(
 def _measure_name(table: Data, options: Options) -> str:
     """The name of φ. Faults in any row show now, not in the split that draws it."""
     with table.naming(np.arange(table.n), ["z"]):
-        measure, _ = bind_terms(table.terms + table.final_terms, options, table.n, np.arange(0))
-    return measure.name
+        for term in table.terms[options.objective is not None :] + table.final_terms:
+            Rows.of(*term, np.arange(0))
+        objective, block = (None, None) if options.objective is None else table.terms[0]
+        return bind(objective, block, table.n).name
 
 
 def _sizes(n_cal: int | None, n_new: int | None, n_rows: int) -> tuple[int, int]:
@@ -172,39 +174,41 @@ class _Trial:
     def _one(self, options: Options, split: int) -> dict[str, Any]:
         rows = np.random.default_rng([options.seed, 3, split]).permutation(self.table.n)
         calibration, candidates = rows[: self.n_cal], rows[self.n_cal :][: self.n_new]
-        pool = Pool(self.table.split(calibration, candidates), options)
-        rule, extra = StoppingRule(pool.visible, options), dict[str, Any]()
-        if self.audit is None:
-            picks, extra = self._own_picks(pool, rule)
-        else:
+        screened, extra = (
+            screen(self.table.split(calibration, candidates), options),
+            dict[str, Any](),
+        )
+        if self.audit is not None:
             origin = self.table.origin
             picks = self.audit.picks(origin[calibration], origin[candidates], options)
+        elif self.picker is not None:
+            picks, extra = _picked_by(self.picker, screened)
+        else:
+            picks = best_set(screened).indices
         if self.hindsight:
-            extra |= {"forecast": rule.expected_value(), "hindsight": hindsight_report.limit(pool)}
+            extra |= {"forecast": screened.rule.expected_value(), "hindsight": limit(screened)}
         good = self.table.good[candidates]
-        plain = _scored(pool, plain_selection(pool.data, options.alpha)[1], good)
+        plain = _scored(screened, plain_selection(screened.data, options.alpha)[1], good)
         return {
-            **{"alpha": options.fdr, "split": split, **_scored(pool, picks, good), **extra},
+            **{"alpha": options.fdr, "split": split, **_scored(screened, picks, good), **extra},
             **{f"conformal_{name}": value for name, value in plain.items()},
         }
 
-    def _own_picks(self, pool: Pool, rule: StoppingRule) -> tuple[np.ndarray, dict[str, Any]]:
-        if self.picker is None:
-            return finish(pool, rule).indices, {}
-        step = pool.sweep.walk(rule.stops)
-        if not step:
-            return np.empty(0, np.int64), {"valid": True}
-        problem = pool.problem_at(step)
-        rows = inputs.positions(self.picker(pool.problem_at(step)), problem.n_rows)
-        return problem.positions[rows], {"valid": not len(rows) or problem.check(rows).valid}
+
+def _picked_by(picker: Heuristic, screened: Screened) -> tuple[np.ndarray, dict[str, Any]]:
+    if not screened.step:
+        return np.empty(0, np.int64), {"valid": True}
+    problem = screened.problem_at(screened.step)
+    rows = inputs.positions(picker(screened.problem_at(screened.step)), problem.n_rows)
+    return problem.positions[rows], {"valid": not len(rows) or problem.check(rows).valid}
 
 
-def _scored(pool: Pool, picks: np.ndarray, good: np.ndarray) -> dict[str, Any]:
+def _scored(screened: Screened, picks: np.ndarray, good: np.ndarray) -> dict[str, Any]:
     hits = int(good[picks].sum())
     return {
         "fdp": (len(picks) - hits) / max(len(picks), 1),
         "power": hits / max(int(good.sum()), 1),
         "size": len(picks),
-        "value": pool.value(picks),
+        "value": screened.value(picks),
         "empty": not len(picks),
     }

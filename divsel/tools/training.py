@@ -11,7 +11,9 @@ from scipy import sparse
 from divsel.data import attributes
 from divsel.data.attributes import Block
 from divsel.data.hashing import row_hashes
-from divsel.data.replicates import plainly_more, tell_apart
+from divsel.data.inputs import row_labels
+from divsel.data.replicates import names_rows, plainly_more, tell_apart
+from divsel.data.tables import Data
 from divsel.support.errors import InputError
 
 
@@ -21,13 +23,18 @@ class Training:
 
     features: np.ndarray
     rows: np.ndarray
+    ids: pd.Index  # empty unless the index names the rows
 
     @classmethod
     def of(cls, X: Any, y: Any) -> "Training":
         """Remember the rows, whatever their container and number type."""
         features = _hashes(_as_block(X))
         outcomes = pd.Series(np.asarray(y).ravel()[: len(features)]).infer_objects()
-        return cls(features, row_hashes([features, _hashes(outcomes.to_frame())], len(features)))
+        rows = row_hashes([features, _hashes(outcomes.to_frame())], len(features))
+        labels = row_labels(X=X, y=y)
+        return cls(
+            features, rows, pd.Index([]) if labels is None or not names_rows(labels) else labels
+        )
 
     def refuse_reuse(self, X: Any, y: Any) -> None:
         """Refuse more repeats of training rows than fresh rows would have by chance."""
@@ -43,18 +50,23 @@ class Training:
                 "the guarantee: calibrate on other rows, for instance from train_test_split"
             )
 
-    def seen_among(self, features: Block | None, n: int) -> np.ndarray:
+    def seen_in(self, data: Data) -> np.ndarray:
         """The rows of both tables with a replicate in training, unless chance explains them."""
-        if features is None:
-            return np.zeros(0, dtype=bool)
-        hashes = pd.Series(_hashes(features))
-        seen = hashes.isin(self.features)
-        if not seen[:n].any() or n == len(seen):
-            return np.zeros(len(seen), dtype=bool)
-        are_unique = not seen[n:].any() and tell_apart([features])
-        return seen.to_numpy() & (
-            are_unique or plainly_more(hashes[:n], seen[:n], hashes[n:], seen[n:])
-        )
+        n, found = data.n, np.zeros(data.n + data.m, dtype=bool)
+        if len(self.ids) and names_rows(data.ids_of(0)):
+            ids = pd.Series(data.ids_of(0).to_flat_index().append(data.ids_of(1).to_flat_index()))
+            seen = ids.isin(self.ids)
+            found |= seen.to_numpy() & (not seen[n:].any() or _are_replicates(ids, seen, n))
+        if data.features is not None:
+            hashes = pd.Series(_hashes(data.features))
+            if (seen := hashes.isin(self.features))[:n].any():
+                are_unique = not seen[n:].any() and tell_apart([data.features])
+                found |= seen.to_numpy() & (are_unique or _are_replicates(hashes, seen, n))
+        return found
+
+
+def _are_replicates(keys: pd.Series, seen: pd.Series, n: int) -> bool:
+    return plainly_more(keys[:n], seen[:n], keys[n:], seen[n:])
 
 
 def stacked(first: Any, second: Any) -> Block | None:
@@ -62,7 +74,8 @@ def stacked(first: Any, second: Any) -> Block | None:
     try:
         tables = {"X": _as_block(first), "X_new": _as_block(second)}
         block = attributes.read(object(), tables)
-        _hashes(attributes.take(block, np.arange(min(block.shape[0], 1))))
+        head = attributes.take(block, np.arange(min(block.shape[0], 1)))
+        row_hashes([head], head.shape[0])
     except (ValueError, TypeError):  # a model may read graphs, or anything else
         return None
     return block

@@ -36,7 +36,7 @@ def select(table, name, **options):
 def one_split(table, name, seed):
     table = table.sample(frac=1, random_state=seed)
     result, seconds = timed(partial(select, table, name, n_jobs=1))
-    pool, bad = result._pool, (table.measured[result.ids] >= 1.5).sum()
+    pool, bad = result.screened, (table.measured[result.ids] >= 1.5).sum()
     possible = len(result) or any(
         value > pool.measure.empty for value in optima(pool, pool.sweep.steps)
     )

@@ -31,7 +31,7 @@ def one_run(name, setting, fdr, seed):
     result, seconds = timed(partial(select, objective=OBJECTIVES[name]))
     run = {"objective": name, "setting": setting, "fdr": fdr, "seconds": seconds}
     run |= {"value": result.value, "size": len(result), "proven": result.status != "feasible"}
-    run |= {"plain": result.conformal_value, "hindsight": limit(result._pool)}
+    run |= {"plain": result.conformal_value, "hindsight": limit(result.screened)}
     run |= {"fdp": (~good[N:][result.indices]).sum() / max(len(result), 1)}
     run["lost"] = float(not len(result)) if len(result.conformal) else np.nan
     if grouped:

@@ -85,3 +85,13 @@ def test_signs_that_may_belong_to_another_column(command, select, tables):
     cal.drop(columns="other").assign(y=-cal.y).rename(columns={"y": "pIC50"}).to_csv("cal.csv")
     line = "select cal.csv new.csv --prediction pred --outcome pIC50 --good-below -1 --fdr 0.2"
     assert "run the other way" in command(line).refusal
+
+
+def test_signs_as_words_or_apart_from_the_outcome(select, tables):
+    cal = with_signs(tables[0], "Qualifier")
+    cal.replace({"<": "LT", "=": "EQ"}).to_csv("cal.csv", index=False)
+    assert "could be good or bad" in select(good="--good-above 0.5").refusal
+    cal.replace({"=": "#NAME?"}).to_csv("cal.csv", index=False)
+    assert "a relation that is not" in select().refusal
+    cal[["id", "pred", "y", "site", "Qualifier", "cost"]].to_csv("cal.csv", index=False)
+    assert "pass --relation" in select().refusal

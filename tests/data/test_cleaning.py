@@ -129,6 +129,9 @@ SAVED = {
     "float32 as text": lambda v: v.astype(np.float32).astype(str).astype(float),
     "15 digits": lambda v: np.array([float(f"{x:.15g}") for x in v]),
     "4 digits": lambda v: np.array([float(f"{x:.4g}") for x in v]),
+    "float16": lambda v: v.astype(np.float16) if abs(v).max() < 1e4 else v,
+    "2 digits": lambda v: np.array([float(f"{x:.2g}") for x in v]),
+    "2 decimals but for one row": lambda v: np.append(v[:-1].round(2), v[-1]) if v.min() > 0 else v,
     "2 decimals": lambda v: v.round(2),
     "2 decimals, halves up": lambda v: np.floor(v * 100 + 0.5) / 100,
     "2 decimals, then float32": lambda v: v.round(2).astype(np.float32),
@@ -168,8 +171,10 @@ class Nosy:
         return np.zeros((1, len(z))), 0, 1
 
 
-@pytest.mark.parametrize("filler", [np.nan, 0.0])
-@pytest.mark.parametrize("form", [lambda y: y, np.asarray, lambda y: y > 0])
+@pytest.mark.parametrize("filler", [np.nan, 0.0, -1])
+@pytest.mark.parametrize(
+    "form", [lambda y: y, np.asarray, lambda y: y > 0, lambda y: np.array(y > 0)]
+)
 def test_a_users_term_never_sees_the_outcomes(form, filler):
     cal, new = compounds()
     nosy, y = Nosy(), form(cal.y)
@@ -197,14 +202,32 @@ def test_a_masked_value_is_refused(name):
         divsel.select(**given, fdr=0.5, objective=divsel.Sharpe())
 
 
-@pytest.mark.parametrize("slip", ["North East.", "Ｎorth East", "North-East", "North\u200b  East"])
+@pytest.mark.parametrize(
+    "slip",
+    ["North East.", "Ｎorth East", "North-East", "'North East'", "NorthEast?", "North\u200b  East"],
+)
 def test_a_slip_in_a_groups_name_is_refused(slip):
     with pytest.raises(InputError, match="only in spelling"):
         divsel.Problem(["North East", "South", slip], divsel.Underrepresentation())
 
 
 def test_signs_tell_groups_apart():
-    groups = ["A", "A+", "A-", "C#", "C++", "<30", ">30", "1.5", "15", "1-5", "-15"]
+    groups = [
+        "5",
+        '5"',
+        "A'",
+        "A",
+        "A+",
+        "A-",
+        "C#",
+        "C++",
+        "<30",
+        ">30",
+        "1.5",
+        "15",
+        "1-5",
+        "-15",
+    ]
     assert divsel.solve(divsel.Problem(groups, divsel.Coverage())).value == len(groups)
 
 
@@ -215,3 +238,34 @@ def test_a_study_keeps_each_compound_on_one_side():
         divsel.simulate(t.pred, t.y, **asked) for t in (table, table.iloc[np.arange(2 * N) // 2])
     )
     assert once.runs.equals(twice.runs) and "150 replicates merged" in str(twice)
+
+
+@pytest.mark.parametrize("labels", [lambda i: f"plate {i % 8}", lambda i: f"row {i}", float])
+def test_an_index_that_names_no_compounds_merges_nothing(labels):
+    cal, new = compounds()
+    expected = select(cal, new).indices
+    new = new.set_axis([labels(i) if labels(8) != labels(0) else i for i in range(M)])
+    result = select(cal.set_axis(list(map(labels, range(N)))), new)
+    assert list(result.indices) == list(expected)
+
+
+@pytest.mark.parametrize("index", [lambda ids: ids, lambda ids: ids.str[1:].astype(int)])
+def test_replicates_whose_predictions_and_attributes_differ_a_little(index):
+    cal, new = (table.set_axis(index(table.index)) for table in compounds())
+    again = pd.concat([cal, cal[cal.y > 0].eval("pred = pred + 0.01").eval("a = a + 0.01")])
+    assert len(select(again, new, objective=divsel.Sharpe(on="a")).left_out) == len(again) - N
+
+
+@pytest.mark.parametrize(
+    ("forms", "distinct"),
+    [
+        (["C[N+](C)(C)CC(=O)[O-]", "C[N+](C)(C)CC(=O)O.[Cl-]"], 1),
+        (["CS(=O)c1ccccc1", "C[S+]([O-])c1ccccc1"], 1),
+        (["CC(=O)O[Na]", "CC(=O)[O-].[Na+]", "CC(O)=O"], 1),
+        (["Nc1ccncc1.OC(=O)c1ccccc1", "NCC.OC(=O)c1ccccc1", "[Na+].[O-]C(=O)c1ccccc1"], 3),
+        (["N.N.Cl[Pt]Cl", "N.N.Br[Pt]Br"], 2),
+    ],
+)
+def test_parent_structures(forms, distinct):
+    matrix = divsel.Problem(forms, divsel.Sharpe("tanimoto")).similarity
+    assert len(np.unique(matrix, axis=0)) == distinct

@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 import divsel
+from divsel.similarity import base, similarity_of
 from tests import naive
 
 SMILES = ["CCO", "c1ccccc1O", "CC(=O)Nc1ccc(O)cc1", "OCC", "C1CCCCC1"]
@@ -72,7 +73,7 @@ def test_a_function_is_called_on_the_swept_rows_only():
             "z_new": pred[1::2],
         },
     )
-    assert len(result) and max(sizes) == result._pool.sweep.last < 50
+    assert len(result) and max(sizes) == result.screened.sweep.last < 50
 
 
 def test_too_many_rows_are_refused_before_the_matrix_is_made():
@@ -83,3 +84,18 @@ def test_too_many_rows_are_refused_before_the_matrix_is_made():
 def test_smiles_are_not_taken_for_categories():
     with pytest.raises(divsel.InputError, match="use the similarity 'tanimoto'"):
         matrix(["C" * length for length in range(1, 80)], "rbf")
+
+
+@pytest.mark.parametrize("kind", ["rbf", "cosine", "tanimoto", "group", naive.tanimoto])
+def test_blocks_columns_and_close_pairs_agree_with_the_matrix(kind, monkeypatch):
+    monkeypatch.setattr(base, "BLOCK_ENTRIES", 100)
+    z = np.random.default_rng(0).integers(3, size=(30, 2)) * 1.0
+    if callable(kind):
+        kind = lambda a, b: naive.tanimoto(np.vstack([a, b]))[: len(a), len(a) :]  # noqa: E731
+    matrix, lazy = similarity_of(kind, z).matrix, similarity_of(kind, z)
+    np.testing.assert_allclose(lazy.block(np.array([4, 2]), np.arange(9)), matrix[[4, 2], :9])
+    np.testing.assert_allclose(lazy.column(7), matrix[7])
+    np.testing.assert_allclose(
+        lazy.close_pairs(0.45).toarray(), np.triu(matrix * (matrix > 0.45), 1)
+    )
+    assert lazy.close_pairs(0.45, most=3) is None and "matrix" not in vars(lazy)

@@ -1,6 +1,7 @@
 """`DiverseSelector`."""
 
 import pickle
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -75,9 +77,10 @@ def test_parameters_are_those_of_select():
     parameters = clone(selector).get_params()
     assert parameters.pop("estimator__positive") and parameters.pop("max_size") == 9
     defaults = {
-        k: v
-        for k, v in divsel.select.__kwdefaults__.items()
-        if k not in ("z_cal", "z_new", "max_size")
+        name: parameter.default
+        for name, parameter in signature(divsel.select).parameters.items()
+        if parameter.kind == parameter.KEYWORD_ONLY
+        and name not in ("z_cal", "z_new", "max_size", "fdr")
     }
     assert defaults.items() <= parameters.items()
 
@@ -95,7 +98,7 @@ def test_it_refuses_to_calibrate_on_its_training_rows(rows, form):
 def test_rows_that_repeat_by_chance_are_accepted_and_tie_exactly():
     forest, x = RandomForestRegressor(50, n_jobs=2, random_state=0), np.sign(X)
     selector = DiverseSelector(forest, fdr=0.3)
-    predictions = run(selector, Y > 0, x)._pool.data.predictions
+    predictions = run(selector, Y > 0, x).screened.data.predictions
     assert len(set(predictions)) <= 8
 
 
@@ -176,3 +179,17 @@ def test_a_decision_function_for_each_pair_of_classes(cuts):
     result = run(DiverseSelector(model, good_value=len(cuts), fdr=0.2), grade)
     ranked = result.to_frame().prediction
     assert ranked.corr(pd.Series(X[NEW] @ [1, 0.5, 0])) > 0.95
+
+
+def test_a_calibration_row_with_a_training_rows_id_is_left_out():
+    x = pd.DataFrame(X, [f"c{i}" for i in range(360)])
+    selector = DiverseSelector(LinearRegression(), good_above=0).fit(x[:150], Y[:150])
+    result = selector.conformalize(x[140:300] + 1e-3, Y[140:300]).select(x[NEW])
+    assert list(result.left_out.id) == list(x.index[140:150])
+
+
+def test_rows_that_are_no_table():
+    rows = [dict(enumerate(row)) for row in X]
+    model = make_pipeline(DictVectorizer(), LinearRegression())
+    expected = run(DiverseSelector(LinearRegression(), good_above=0)).indices
+    assert list(run(DiverseSelector(model, good_above=0), x=rows).indices) == list(expected)

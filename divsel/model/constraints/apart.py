@@ -8,7 +8,7 @@ from scipy import sparse
 
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real
-from divsel.similarity import Similarity, SimilarityOption, check_option
+from divsel.similarity import SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
 MAX_CLOSE_PAIRS = 5_000_000
@@ -43,7 +43,7 @@ class Apart:
 
     def rows_among(self, z: Block, among: np.ndarray) -> tuple[Any, Any, Any]:
         """`rows`, with only the similarities among those rows computed."""
-        matrix = Similarity.of(self.similarity, z).take(among).matrix
+        matrix = similarity_of(self.similarity, z).take(among).matrix
         close = matrix > self.max_similarity + 1e-12
         np.fill_diagonal(close, False)
         if (pairs := np.count_nonzero(close) // 2) > MAX_CLOSE_PAIRS:

@@ -10,7 +10,7 @@ from divsel.data.attributes import Block, On
 from divsel.model.linear import pyomo
 from divsel.model.objectives.measure import Core, Score
 from divsel.model.objectives.pairs import PairMeasure
-from divsel.similarity import Similarity, SimilarityOption, check_option
+from divsel.similarity import SimilarityOption, check_option, similarity_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class MaxMin:
 
     def bind(self, z: Block) -> "SmallestDistance":
         """This objective on the rows of `z`."""
-        return SmallestDistance(Similarity.of(self.similarity, z), Score(constant=1.0, weight=-1.0))
+        return SmallestDistance(similarity_of(self.similarity, z), Score(constant=1.0, weight=-1.0))
 
 
 class SmallestDistance(PairMeasure):

@@ -10,7 +10,7 @@ from divsel.data.attributes import Block, On
 from divsel.data.checks import real
 from divsel.model.linear import dot, pyomo
 from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
-from divsel.similarity import Similarity, SimilarityOption, check_option
+from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
 
@@ -34,7 +34,7 @@ class Sharpe:
 
     def bind(self, z: Block) -> "SharpeRatio":
         """This objective on the rows of `z`."""
-        return SharpeRatio(Similarity.of(self.similarity, z), Score(power=-0.5, size_power=-1.0))
+        return SharpeRatio(similarity_of(self.similarity, z), Score(power=-0.5, size_power=-1.0))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Markowitz:
     def bind(self, z: Block) -> "MeanVariance":
         """This objective on the rows of `z`."""
         score = Score(per_row=1.0, weight=-float(self.gamma) / 2)
-        return MeanVariance(Similarity.of(self.similarity, z), score)
+        return MeanVariance(similarity_of(self.similarity, z), score)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,16 +7,16 @@ from divsel.stopping.rewards.cells import Cells, Rewards
 from divsel.stopping.rewards.sampled import Sampled
 from divsel.stopping.rewards.scarcest import Scarcest
 from divsel.stopping.rewards.solved import Solved
-from divsel.stopping.visible import Visible
+from divsel.stopping.view import View
 
 __all__ = ["Cells", "Rewards", "choose_rewards"]
 
 
-def choose_rewards(visible: Visible, options: Options) -> Rewards:
+def choose_rewards(view: View, options: Options) -> Rewards:
     """The fastest way that the options and the objective allow."""
-    problem = visible.problem
+    problem = view.problem
     if options.rewards == "exact" or isinstance(problem.measure, Custom):
-        return Solved(visible, options)
+        return Solved(view, options)
     if isinstance(problem.measure, SmallestShare) and not len(problem.rows):
-        return Scarcest(problem.measure, visible.calibration)
+        return Scarcest(problem.measure, view.calibration)
     return Sampled(problem, options)

@@ -17,7 +17,7 @@ from divsel.optimise.kinds import Kinds
 from divsel.optimise.solve import solve
 from divsel.stopping.counting import count_distributions
 from divsel.stopping.rewards.cells import UNLIMITED, Cells
-from divsel.stopping.visible import Visible
+from divsel.stopping.view import View
 from divsel.support.errors import InputError
 from divsel.support.jit import kernel
 from divsel.support.parallel import in_workers, progress_bar, workers
@@ -35,15 +35,15 @@ Task = tuple[bytes, int]  # the eligible rows as packed bits, and the smallest s
 class Solved:
     """See the module."""
 
-    def __init__(self, visible: Visible, options: Options) -> None:
-        self.problem, self.options, self.kinds = visible.problem, options, Kinds(visible.problem)
+    def __init__(self, view: View, options: Options) -> None:
+        self.problem, self.options, self.kinds = view.problem, options, Kinds(view.problem)
         self.every_cell = exact = options.rewards == "exact"
         self.most_steps, self.most_cells = (UNLIMITED, UNLIMITED) if exact else (20, 60)
         # Up to 12 rows, every labelling is affordable.
-        self.draws = options.draws or (5 if not exact else 1000 if visible.last <= 12 else 50)
-        cells = (visible.last - visible.calibration) * (visible.calibration + 1)
-        fullest = min(visible.calibration, visible.last // 2)
-        each = min(self.draws, _n_labellings(visible.last, fullest, self.draws))
+        self.draws = options.draws or (5 if not exact else 1000 if view.step <= 12 else 50)
+        cells = (view.step - view.calibration) * (view.calibration + 1)
+        fullest = min(view.calibration, view.step // 2)
+        each = min(self.draws, _n_labellings(view.step, fullest, self.draws))
         if exact and cells * each > MAX_LABELLINGS:
             raise InputError(
                 f"the exact mode would draw about {cells * each:,} labellings, and the limit is "

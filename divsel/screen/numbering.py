@@ -1,0 +1,64 @@
+"""Numbering the rows so that their numbers tell nothing of their tables or their places."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix
+from divsel.data.hashing import spelled
+from divsel.data.tables import Data
+
+
+def blind_order(data: Data, outside: np.ndarray, seed: int) -> np.ndarray:
+    """All rows: the pool, then those `outside` it; each by prediction, and then by content.
+
+    Lots decide only between rows that are the same in all that anything reads.
+    """
+    keys = [outside, data.scores]
+    order = np.lexsort(keys[::-1])
+    if not np.all([key[order][1:] == key[order][:-1] for key in keys], axis=0).any():
+        return order
+    with data.naming(np.arange(len(order))):
+        content = [key for term in data.terms for key in _content_keys(*term, data.scores)]
+    lots = np.random.default_rng([seed, 1]).permutation(len(order))
+    return np.lexsort([*keys, *content, lots][::-1])
+
+
+def _content_keys(term: Any, block: Block, scores: np.ndarray) -> list[np.ndarray]:
+    """Sort keys that depend on what a row holds, and as little as can be on how it is written."""
+    stamps = pd.util.hash_array(scores)
+    if is_precomputed(term):
+        # Its sorted values would do, but pairing each with the other row's score ties less often.
+        rows = numeric_matrix(dense(block))
+        return [np.array([pd.util.hash_array(_bits(row) ^ stamps).sum() for row in rows])]
+    content = _content_rank(block, hashed=not hasattr(term, "on"))
+    # Rows with equal content go first by their scores together, which no renaming changes.
+    profile = np.zeros(content.max() + 1, np.uint64)
+    np.add.at(profile, content, stamps)
+    return [profile[content], content]
+
+
+def _bits(values: np.ndarray) -> np.ndarray:
+    return (values + 0.0).view(np.uint64)
+
+
+def _content_rank(block: Block, hashed: bool) -> np.ndarray:
+    """Numbers in their order; text by a hash, since IDs in their order would betray the table."""
+    if sparse.issparse(block):
+        block = block.sorted_indices()
+        block.eliminate_zeros()
+        entries = list(zip((-block.indices).tolist(), block.data.tolist()))
+        rows = [tuple(entries[a:b]) for a, b in zip(block.indptr, block.indptr[1:])]
+        place = {row: rank for rank, row in enumerate(sorted(set(rows)))}
+        return np.array([place[row] for row in rows])
+    values = np.asarray(block).reshape(block.shape[0], -1)
+    if hashed or values.dtype.kind not in "biuf":
+        if values.dtype.kind not in "biuf":  # 1 and 1.0 are one value, whichever table has which
+            values = np.frompyfunc(spelled, 1, 1)(values)
+        values = pd.util.hash_pandas_object(pd.DataFrame(values), index=False)
+    values = np.asarray(values).reshape(block.shape[0], -1)
+    if values.shape[1] == 1:
+        return np.unique(values[:, 0], return_inverse=True)[1]
+    return np.unique(values, axis=0, return_inverse=True)[1].ravel()
