@@ -3,19 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from divsel.model.objectives import OBJECTIVES
+
 if TYPE_CHECKING:
     from divsel import heuristics as heuristics
     from divsel import plots as plots
     from divsel.data.molecules import scaffolds as scaffolds
+    from divsel.data.terms import BoundObjective as BoundObjective
+    from divsel.data.terms import Constraint as Constraint
+    from divsel.data.terms import Objective as Objective
+    from divsel.model.check import Check as Check
     from divsel.model.constraints import Apart as Apart
     from divsel.model.constraints import Budget as Budget
     from divsel.model.constraints import Quota as Quota
-    from divsel.model.objectives import Coverage as Coverage
-    from divsel.model.objectives import Markowitz as Markowitz
-    from divsel.model.objectives import MaxMin as MaxMin
-    from divsel.model.objectives import Sharpe as Sharpe
-    from divsel.model.objectives import Underrepresentation as Underrepresentation
-    from divsel.model.problem import Check as Check
+    from divsel.model.objectives.counts import Coverage as Coverage
+    from divsel.model.objectives.counts import Underrepresentation as Underrepresentation
+    from divsel.model.objectives.maxmin import MaxMin as MaxMin
+    from divsel.model.objectives.pairs import Markowitz as Markowitz
+    from divsel.model.objectives.pairs import Sharpe as Sharpe
     from divsel.model.problem import Problem as Problem
     from divsel.optimise.solve import Solution as Solution
     from divsel.optimise.solve import solve as solve
@@ -41,9 +46,10 @@ _MODULES = {
     ".model.constraints": ("Apart", "Budget", "Quota"),
     ".support.errors": ("InputError",),
     ".tools.estimator": ("DiverseSelector",),
-    ".model.problem": ("Check", "Problem"),
+    ".data.terms": ("BoundObjective", "Constraint", "Objective"),
+    ".model.check": ("Check",),
+    ".model.problem": ("Problem",),
     ".optimise.solve": ("Solution", "solve"),
-    ".model.objectives": ("Coverage", "Markowitz", "MaxMin", "Sharpe", "Underrepresentation"),
     ".tools.regions": ("select_regions",),
     ".results.selection": ("Selection",),
     ".selection": ("select",),
@@ -55,6 +61,7 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _SUBMODULES = ("heuristics", "plots")
 # A star import must work without the extra that DiverseSelector needs.
 __all__ = sorted({*_HOMES, *_SUBMODULES} - {"DiverseSelector"})
+__all__ += [listed.objective for listed in OBJECTIVES.values()]
 
 
 def __getattr__(name: str) -> Any:
@@ -62,6 +69,9 @@ def __getattr__(name: str) -> Any:
         return import_module(f".{name}", __name__)
     if name in _HOMES:
         return getattr(import_module(_HOMES[name], __name__), name)
+    for listed in OBJECTIVES.values():
+        if listed.objective == name:
+            return listed.classes()[0]
     raise AttributeError(f"module 'divsel' has no attribute {name!r}")
 
 

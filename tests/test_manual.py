@@ -2,27 +2,16 @@
 
 import os
 import re
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import divsel
-from divsel.cli import main
 from divsel.cli.arguments import parser
+from tests.manual import python, run_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-
-
-def python(*arguments, folder):
-    settings = {"cwd": folder, "env": os.environ | {"MPLBACKEND": "Agg"}, "encoding": "utf-8"}
-    ran = subprocess.run([sys.executable, *arguments], capture_output=True, **settings)
-    assert ran.returncode == 0, ran.stderr
-    return ran.stdout
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
@@ -38,22 +27,10 @@ def test_the_benchmarks_run():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_a_pages_code_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch, capsys):
-    """Blocks run in order. A `text` block right after Python must be what that printed."""
-    text, names, printed = page.read_text(encoding="utf-8"), {}, None
+    text = page.read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    for language, code in BLOCK.findall(text):
-        if language == "text" and printed is not None:
-            assert printed.split() == code.split()
-        printed = None
-        if language == "python":
-            capsys.readouterr()
-            exec(code, names)
-            printed = capsys.readouterr().out
-        for line in code.replace("\\\n", "").splitlines() * (language == "sh"):
-            if line.startswith("divsel "):
-                assert main(shlex.split(line, comments=True)[1:]) == 0
-            elif line.startswith("python examples/chembl.py"):
-                python(ROOT / "examples/chembl.py", folder=tmp_path)
+    for shown, printed in run_page(text, ROOT / "examples/chembl.py", capsys):
+        assert printed.split() == shown.split()
     links = re.findall(r"]\(([^)#:]+)(?:#[^)]*)?\)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
 

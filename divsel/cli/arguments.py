@@ -6,8 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from divsel import __version__
-
-OBJECTIVES = ["underrepresentation", "coverage", "sharpe", "markowitz", "maxmin", "none"]
+from divsel.model.objectives import OBJECTIVES
 
 SELECT_EXAMPLES = """\
 examples:
@@ -188,9 +187,9 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     add(
         "--objective",
         type=str.lower,
-        choices=OBJECTIVES,
+        choices=[*OBJECTIVES, "none"],
         metavar="NAME",
-        help=", ".join(OBJECTIVES),
+        help=", ".join([*OBJECTIVES, "none"]),
     )
     add("--similarity", choices=["rbf", "cosine", "tanimoto"], help="of --features (default: rbf)")
     add("--gamma", type=float, metavar="G", help="markowitz: 1 / (wanted size x mean similarity)")

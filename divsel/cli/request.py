@@ -1,8 +1,9 @@
 """Flags and columns become an objective, constraints, and the attributes that they read."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from divsel.cli.files.table import Table, locating, plain_name
 from divsel.data import molecules as chem
 from divsel.model.constraints import Apart, Budget, Quota
 from divsel.model.constraints.quota import LIMITS
-from divsel.model.objectives import Coverage, Markowitz, MaxMin, Sharpe, Underrepresentation
+from divsel.model.objectives import OBJECTIVES
 from divsel.support.errors import InputError
 
+OBJECTIVE_FLAGS = ("gamma",)  # each sets the parameter of that name
 RULE_OPTIONS = ("order", "forecast", "rewards", "draws", "size_bonus", "seed", "n_jobs")
 
 
@@ -74,7 +76,7 @@ class Request:
         if args.group is not None or args.scaffolds:
             columns[group] = [_groups(args, table) for table in tables]
             constraints += _quotas(args, group, np.concatenate(columns[group]))
-            if name not in ("underrepresentation", "coverage") and not _has_quota(args):
+            if not _reads_groups(name) and not _has_quota(args):
                 # This limits nothing, and puts the groups' shares into the summary.
                 constraints.append(Quota(min_count=0, on=group, final_only=True))
 
@@ -86,21 +88,17 @@ class Request:
                     f"Only the candidates have {column!r}, so the stopping rule cannot plan for "
                     "its budget. A --max-size that it can afford makes an empty result rarer."
                 )
-        makers = {
-            "underrepresentation": lambda: Underrepresentation(group),
-            "coverage": lambda: Coverage(group),
-            "sharpe": lambda: Sharpe(**alike),
-            "markowitz": lambda: Markowitz(gamma=args.gamma, **alike),
-            "maxmin": lambda: MaxMin(**alike),
-            "none": lambda: None,
-        }
+        offered = {"on": group} if _reads_groups(name) else alike
+        offered = offered | {flag: getattr(args, flag) for flag in OBJECTIVE_FLAGS}
+        given = {k: v for k, v in offered.items() if v is not None}
+        objective = None if name == "none" else OBJECTIVES[name].classes()[0](**given)
         frames = [
             pd.DataFrame(
                 {k: v[i] for k, v in columns.items() if v[i] is not None}, range(len(table))
             )
             for i, table in enumerate(tables)
         ]
-        return cls(makers[name](), constraints, frames)
+        return cls(objective, constraints, frames)
 
     def options(self, args: Namespace) -> dict[str, Any]:
         """The keywords that `select` and `simulate` share."""
@@ -123,6 +121,14 @@ def _has_quota(args: Namespace) -> bool:
     return any(getattr(args, limit) for limit in LIMITS)
 
 
+def _parameters(objective: str) -> Mapping[str, Parameter]:
+    return {} if objective == "none" else signature(OBJECTIVES[objective].classes()[0]).parameters
+
+
+def _reads_groups(objective: str) -> bool:
+    return objective != "none" and "similarity" not in _parameters(objective)
+
+
 def _objective_name(args: Namespace) -> str:
     """The objective that is named or implied. Flags that would do nothing are refused."""
     grouped, described = args.group is not None or args.scaffolds, bool(described_by(args))
@@ -133,16 +139,21 @@ def _objective_name(args: Namespace) -> str:
     groups, similarities = "--group or --scaffolds", "--features or --smiles"
     for asked, what, met, needed in (
         (args.scaffolds, "--scaffolds", args.smiles, "--smiles"),
-        (name in ("underrepresentation", "coverage"), f"--objective {name}", grouped, groups),
-        (name in ("sharpe", "markowitz", "maxmin"), f"--objective {name}", described, similarities),
-        (name == "markowitz", "--objective markowitz", args.gamma is not None, "--gamma"),
-        (args.gamma is not None, "--gamma", name == "markowitz", "--objective markowitz"),
+        (_reads_groups(name), f"--objective {name}", grouped, groups),
+        ("similarity" in _parameters(name), f"--objective {name}", described, similarities),
         (args.similarity, "--similarity", args.features, "--features"),
         (args.apart is not None, "--apart", described, similarities),
         (_has_quota(args), "a limit on shares or counts", grouped, groups),
     ):
         if asked and not met:
             raise InputError(f"{what} needs {needed}")
+    for flag in OBJECTIVE_FLAGS:
+        parameter, is_given = _parameters(name).get(flag), getattr(args, flag) is not None
+        if is_given and parameter is None:
+            takers = " or ".join(other for other in OBJECTIVES if flag in _parameters(other))
+            raise InputError(f"--{flag} needs --objective {takers}")
+        if not is_given and parameter is not None and parameter.default is Parameter.empty:
+            raise InputError(f"--objective {name} needs --{flag}")
     return name
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from divsel.data.attributes import Block, columns
+from divsel.data.attributes import Block, columns, dense
 from divsel.support.errors import InputError, refuse_rows
 
 _RING_SMILES = re.compile(
@@ -27,16 +27,21 @@ class Grouping:
     labels: tuple[Hashable, ...]
 
     @classmethod
-    def of(cls, block: Block) -> "Grouping":
-        """Group by the block's column, or by the combination of its columns."""
+    def of(cls, block: Block, named: Iterable[Hashable] = ()) -> "Grouping":
+        """Group by the block's column, or by the combination of its columns.
+
+        A group that the user has `named` stays, with no rows, if the block has lost them all.
+        """
         parts = [cls.of_column(values, name) for name, values in columns(block)]
         if not parts:
             raise InputError("there is no column to take the groups from")
-        if len(parts) == 1:
-            return parts[0]
-        codes, pairs = pd.MultiIndex.from_arrays([part.codes for part in parts]).factorize()
-        labels = (tuple(part.labels[i] for part, i in zip(parts, pair)) for pair in pairs)
-        return cls(codes.astype(np.int64), tuple(labels))
+        codes, labels = parts[0].codes, parts[0].labels
+        if len(parts) > 1:
+            codes, pairs = pd.MultiIndex.from_arrays([part.codes for part in parts]).factorize()
+            labels = tuple(tuple(part.labels[i] for part, i in zip(parts, pair)) for pair in pairs)
+        if isinstance(block, GroupLabels):
+            labels = tuple(dict.fromkeys([*labels, *(g for g in named if g in block.known)]))
+        return cls(codes.astype(np.int64, copy=False), labels)
 
     @classmethod
     def of_column(cls, values: Any, name: Hashable | None = None) -> "Grouping":
@@ -56,10 +61,6 @@ class Grouping:
         """The same groups, over those rows."""
         return Grouping(self.codes[rows], self.labels)
 
-    def including(self, labels: Iterable[Hashable]) -> "Grouping":
-        """The same groups, and with no rows any of these that is not among them."""
-        return Grouping(self.codes, tuple(dict.fromkeys([*self.labels, *labels])))
-
     def counts(self, rows: Any = slice(None)) -> np.ndarray:
         """How many of those rows each group has."""
         return np.bincount(self.codes[rows], minlength=len(self.labels))
@@ -70,6 +71,33 @@ class Grouping:
             known = ", ".join(sorted(map(repr, self.labels))[:20])
             raise InputError(f"there is no group {label!r}; the groups are {known}")
         return self.labels.index(label)
+
+
+class GroupLabels(pd.DataFrame):
+    """A block that still knows all its groups after rows are taken from it."""
+
+    _metadata = ["known"]  # noqa: RUF012  pandas hands these on to a subset
+    known: frozenset[Hashable]
+
+    @property
+    def _constructor(self) -> type["GroupLabels"]:
+        return GroupLabels
+
+    @classmethod
+    def of(cls, block: Block, named: Iterable[Hashable]) -> "GroupLabels":
+        """The block with its groups, which must include those that the user has named."""
+        if isinstance(block, cls):
+            return block
+        grouping = Grouping.of(block)
+        for label in named:
+            grouping.code(label)
+        if not isinstance(block, pd.DataFrame):
+            kind = block.dtype if block.dtype.kind in "biuf" else object  # so no label is converted
+            names = [None] if block.ndim == 1 else None
+            block = pd.DataFrame(dense(block).astype(kind), columns=names, dtype=kind)
+        labels = cls(block)
+        labels.known = frozenset(grouping.labels)
+        return labels
 
 
 def _plain(label: Hashable) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from divsel.data import attributes, inputs, leaks
 from divsel.data.attributes import Block
-from divsel.data.grouping import Grouping
+from divsel.data.grouping import GroupLabels
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.outcomes import Outcomes
@@ -197,8 +197,7 @@ def _or_positions(labels: pd.Index | None, n_rows: int) -> pd.Index:
 def _subset(term: Any, block: Block, rows: np.ndarray) -> tuple[Any, Block]:
     """A group that the term names must be in the whole block, but need not be in these rows."""
     if named := getattr(term, "named_groups", None):
-        grouping = Grouping.of(block).including(term._vouched)
-        term = replace(term, _vouched=tuple(grouping.labels[grouping.code(g)] for g in named))
+        block = GroupLabels.of(block, named)
     return term, attributes.take_for(term, block, rows)
 
 

@@ -2,58 +2,18 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from divsel.data import attributes, checks, inputs
-from divsel.data.terms import checked_terms
+from divsel.data.terms import Constraint, Objective, checked_terms
+from divsel.model import export
+from divsel.model.check import Check, set_faults
 from divsel.model.constraints import Rows
-from divsel.model.linear import pyomo
-from divsel.model.milp import selection_model
-from divsel.model.objectives import bind
+from divsel.model.objectives.binding import bind
 from divsel.model.objectives.measure import Measure
-from divsel.support.errors import InputError
-from divsel.support.files import replacing
-
-MAX_EXPORTED_SIMILAR_ROWS = 2_000
-OPTIMAL_GAP = 1e-6
-"""A set is optimal if a proven bound is within this of its value, relatively."""
-
-
-@dataclass(frozen=True)
-class Check:
-    """The verdict on a set.
-
-    Attributes
-    ----------
-    valid : bool
-        Whether it meets the size limits and constraints and, for a `Selection`, the guarantee.
-    value : float
-        Its φ.
-    gap : float
-        How far that is below the proven bound, relatively. NaN where no bound is known.
-    reason : str
-        Why it is not valid; empty if it is.
-    """
-
-    valid: bool
-    value: float
-    gap: float
-    reason: str
-
-    def __bool__(self) -> bool:
-        return self.valid
-
-
-def relative_gap(value: float, bound: float) -> float:
-    """The bound less the value, over the larger magnitude."""
-    if value == bound:
-        return 0.0
-    return math.inf if bound == math.inf else (bound - value) / max(abs(value), abs(bound))
 
 
 class Problem:
@@ -100,10 +60,10 @@ class Problem:
     def __init__(
         self,
         z: Any,
-        objective: Any = None,
+        objective: Objective | None = None,
         min_size: int | None = 1,
         max_size: int | None = None,
-        constraints: Sequence[Any] = (),
+        constraints: Sequence[Constraint] = (),
     ) -> None:
         constraints = checked_terms(objective, constraints)
         labels = inputs.row_labels(z=z)
@@ -172,19 +132,7 @@ class Problem:
         It is the textbook linearisation, for export and comparison; `solve` is far faster. Its
         objective is largest where φ is, but need not equal φ.
         """
-        if self.measure.similarity is not None and self.n_rows > MAX_EXPORTED_SIMILAR_ROWS:
-            raise InputError(
-                f"this model has a row for each pair of {self.n_rows:,} rows, and the limit is "
-                f"{MAX_EXPORTED_SIMILAR_ROWS:,} rows: use divsel.solve"
-            )
-        pyo = pyomo()
-        model = selection_model(
-            np.ones(self.n_rows), self.min_size, self.max_size, self.rows.scaled
-        )
-        model.phi = pyo.Block()
-        goal = self.measure.formulate(model.phi, list(model.x.values()), model.size)
-        model.objective = pyo.Objective(expr=goal, sense=pyo.maximize)
-        return model
+        return export.to_pyomo(self.measure, self.rows, self.min_size, self.max_size)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Write `to_pyomo` as an ``.mps`` or ``.lp`` file. Row `i` is the variable ``x(i)``.
@@ -192,25 +140,4 @@ class Problem:
         The file minimises the negated objective, since MPS readers disagree on how to say
         "maximise".
         """
-        from pyomo.opt import guess_format
-
-        form = Path(path).suffix.lower().lstrip(".")
-        checks.choice(form, "the model file's ending", ["mps", "lp"])
-        model = self.to_pyomo()
-        model.objective.expr, model.objective.sense = -model.objective.expr, pyomo().minimize
-        options: dict[str, Any] = {"io_options": {"symbolic_solver_labels": True}}
-        if form == "mps":
-            options["io_options"]["skip_objective_sense"] = options["int_marker"] = True
-        with replacing(path) as draft:
-            # Pyomo warns unless it is given the very format that it guesses from the ending.
-            model.write(str(draft), format=guess_format(f"model.{form}"), **options)
-
-
-def set_faults(members: np.ndarray, low: int, high: int, rows: Rows) -> list[str]:
-    """What is wrong with a set, if anything."""
-    faults = [f"it breaks {name}" for name in rows.broken(members)]
-    if len(members) < low:
-        faults.append(f"it has {len(members)} members, and needs at least {low}")
-    if len(members) > high:
-        faults.append(f"it has {len(members)} members, and may have at most {high}")
-    return faults
+        export.write(path, self.to_pyomo)

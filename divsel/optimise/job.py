@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from divsel.model.check import set_faults
 from divsel.model.linear import pyomo
 from divsel.model.milp import cost_at, exclude, selection_model
-from divsel.model.problem import Problem, set_faults
+from divsel.model.problem import Problem
 from divsel.optimise.kinds import Kinds
-from divsel.optimise.search import Landscape, search
+from divsel.optimise.search import ProblemArrays, search
 from divsel_solvers import Solver, SolverError, Status
 from divsel_solvers.backend import in_background
 
@@ -135,7 +136,7 @@ class Job:
 
     def _search(
         self,
-        land: Landscape,
+        land: ProblemArrays,
         cases: np.ndarray,
         sizes: tuple[int, int],
         start: np.ndarray,

@@ -4,7 +4,7 @@ A set is then a count for each kind, and takes each kind's best-ranked rows.
 """
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from divsel.model.constraints.rows import ROUNDING
 from divsel.model.objectives.counts import GroupCounts
 from divsel.model.problem import Problem
-from divsel.optimise.search import Landscape
+from divsel.optimise.search import ProblemArrays
 from divsel.support.errors import InputError
 
 MAX_SEARCHED_KINDS = 100_000
@@ -59,7 +59,7 @@ class Kinds:
         return matrix[:, self.first] if self._merged else matrix, limits
 
     @cached_property
-    def landscape(self) -> Landscape:
+    def landscape(self) -> ProblemArrays:
         """What local search needs."""
         if len(self) > MAX_SEARCHED_KINDS:
             raise InputError(
@@ -69,8 +69,9 @@ class Kinds:
         measure, (matrix, limits) = self.measure, self.rows
         group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
         n_groups, (starts, row, weight) = 0, compressed(matrix, by_column=True)
-        if isinstance(measure, GroupCounts):
-            n_groups, group = int(measure.counted.sum()), measure.counted_codes
+        if measure.core.is_count:
+            counts = cast(GroupCounts, measure)
+            n_groups, group = int(counts.counted.sum()), counts.counted_codes
             # Where the counts do not decide, lean to the kinds that use up least of the limits.
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
             np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
@@ -79,27 +80,29 @@ class Kinds:
         slack = (
             ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
         )
-        return Landscape(
+        return ProblemArrays(
             int(measure.core),
             measure.score,
             np.empty((0, 0)) if measure.similarity is None else measure.similarity.matrix,
+            np.empty(0) if measure.linear is None else np.ascontiguousarray(measure.linear, float),
+            float(measure.constant),
             *(group, n_groups, bias),
             *(starts, row, weight, limits + slack),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )
 
     @property
-    def ranked_landscape(self) -> Landscape:
-        """The landscape in which rank alone breaks ties."""
+    def ranked_landscape(self) -> ProblemArrays:
+        """The same arrays, in which rank alone breaks ties."""
         rank = self.problem.rank[self._by_kind].astype(np.int64)
         return self.landscape._replace(bias=np.zeros(len(self)), rank=rank)
 
     @cached_property
     def patience(self) -> int:
         """How many sizes in a row search must try in vain, as shares fit only some sizes."""
-        land = self.landscape
-        cycle = land.n_groups + 1 if land.score.size_power > 0 else 1
-        return max(cycle, 10 if (land.weight < 0).any() else 1)
+        arrays = self.landscape
+        cycle = arrays.n_groups + 1 if arrays.score.size_power > 0 else 1
+        return max(cycle, 10 if (arrays.weight < 0).any() else 1)
 
 
 def compressed(matrix: Any, *, by_column: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

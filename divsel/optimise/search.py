@@ -17,15 +17,17 @@ TIE, FAR = 1e-11, 1e30
 # As NumPy's types, because numba compiles a kernel again for each literal that it is called with.
 ADD, DROP, NO_KIND = cast(list[int], np.array([1, -1, -1]))
 YES, NO = cast(list[bool], np.array([True, False]))
-SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR = map(int, Core)
+SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CUSTOM = map(int, Core)
 
 
-class Landscape(NamedTuple):
+class ProblemArrays(NamedTuple):
     """A problem over kinds of rows, as arrays."""
 
     core: int
     score: Score
-    matrix: np.ndarray
+    matrix: np.ndarray  # the similarities
+    linear: np.ndarray  # the pair sum's linear term; empty if it has none
+    constant: float
     group: np.ndarray  # n_groups for a group that the objective does not count
     n_groups: int
     bias: np.ndarray  # added to each kind's crowding
@@ -37,29 +39,29 @@ class Landscape(NamedTuple):
     rank: np.ndarray
 
 
-class _Set(NamedTuple):
+class _State(NamedTuple):
     counts: np.ndarray
     crowding: np.ndarray
     excess: np.ndarray  # A x − limits
-    tried: np.ndarray
+    tried: np.ndarray  # the members for which no better replacement was found
     scratch: np.ndarray
 
 
 @kernel
-def _change(land: Landscape, now: _Set, kind: int, step: int) -> None:
+def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None:
     """Add a row of that kind (step 1), or drop one (step −1)."""
-    counts, crowding, matrix = now.counts, now.crowding, land.matrix
+    counts, crowding, matrix = state.counts, state.crowding, problem.matrix
     counts[kind] += step
-    for entry in range(land.starts[kind], land.starts[kind + 1]):
-        now.excess[land.row[entry]] += step * land.weight[entry]
-    if land.core == PAIR_SUM:
+    for entry in range(problem.starts[kind], problem.starts[kind + 1]):
+        state.excess[problem.row[entry]] += step * problem.weight[entry]
+    if problem.core == PAIR_SUM:
         for other in range(len(counts)):
             crowding[other] += step * matrix[kind, other]
-    elif land.core != WORST_PAIR:
-        group = land.group[kind]
-        if group < land.n_groups:
+    elif problem.core != WORST_PAIR:
+        group = problem.group[kind]
+        if group < problem.n_groups:
             for other in range(len(counts)):
-                crowding[other] += step * (land.group[other] == group)
+                crowding[other] += step * (problem.group[other] == group)
     elif step > 0:
         own = crowding[kind]
         for other in range(len(counts)):
@@ -68,121 +70,132 @@ def _change(land: Landscape, now: _Set, kind: int, step: int) -> None:
     else:
         size = 0
         for other in range(len(counts)):
-            now.scratch[size] = other
+            state.scratch[size] = other
             size += counts[other]
         for other in range(len(counts)):
             if other != kind and crowding[other] == matrix[kind, other]:
                 crowding[other] = 0.0
                 for member in range(size):
-                    if now.scratch[member] != other:
-                        crowding[other] = max(crowding[other], matrix[other, now.scratch[member]])
+                    if state.scratch[member] != other:
+                        crowding[other] = max(crowding[other], matrix[other, state.scratch[member]])
 
 
 @kernel
-def _value(land: Landscape, now: _Set, size: int) -> float:
-    counts, statistic = now.counts, 0.0
-    if land.core == SIZE:
+def _value(problem: ProblemArrays, state: _State, size: int) -> float:
+    counts, statistic = state.counts, 0.0
+    if problem.core == SIZE:
         statistic = float(size)
-    elif land.core == PAIR_SUM:
+    elif problem.core == PAIR_SUM:
         for kind in range(len(counts)):
-            statistic += counts[kind] * now.crowding[kind]
-    elif land.core == WORST_PAIR:
+            statistic += counts[kind] * state.crowding[kind]
+        for kind in range(len(problem.linear)):  # the crowding holds the other half
+            statistic += counts[kind] * problem.linear[kind] / 2
+        statistic += problem.constant
+    elif problem.core == WORST_PAIR:
         for kind in range(len(counts)):
-            statistic = max(statistic, counts[kind] * now.crowding[kind])
+            statistic = max(statistic, counts[kind] * state.crowding[kind])
     else:
-        for group in range(land.n_groups + 1):
-            now.scratch[group] = 0
+        for group in range(problem.n_groups + 1):
+            state.scratch[group] = 0
         for kind in range(len(counts)):
-            now.scratch[land.group[kind]] += counts[kind]
+            state.scratch[problem.group[kind]] += counts[kind]
         fewest = size
-        for group in range(land.n_groups):
-            fewest = min(fewest, now.scratch[group])
-            statistic += now.scratch[group] > 0
-        if land.core == FEWEST:
+        for group in range(problem.n_groups):
+            fewest = min(fewest, state.scratch[group])
+            statistic += state.scratch[group] > 0
+        if problem.core == FEWEST:
             statistic = float(fewest)
-    return evaluate(land.score, float(size), statistic)
+    return evaluate(problem.score, float(size), statistic)
 
 
 @kernel
-def _violation(now: _Set) -> float:
+def _violation(state: _State) -> float:
     violation = 0.0
-    for excess in now.excess:
+    for excess in state.excess:
         violation += max(excess, 0.0)
     return violation
 
 
 @kernel
-def _best(
-    land: Landscape, now: _Set, available: np.ndarray, step: int, favourite: int, heed: bool
+def _best_move(
+    problem: ProblemArrays,
+    state: _State,
+    available: np.ndarray,
+    step: int,
+    favourite: int,
+    constrained: bool,
 ) -> int:
-    """The best kind to add or drop, or −1. A `favourite` wins ties; `heed` minds the rows."""
-    counts, crowding, tried = now.counts, now.crowding, now.tried
-    heed = heed and len(now.excess) > 0
-    best, least_harm, least_cost, least_rank, bar = -1, np.inf, np.inf, 0, FAR
+    """The best kind to add or drop, or −1. A `favourite` wins ties.
+
+    If `constrained`, breaking the constraints less comes before crowding.
+    """
+    counts, crowding, tried = state.counts, state.crowding, state.tried
+    constrained = constrained and len(state.excess) > 0
+    best, least_violation, least_cost, least_rank, worst_useful = -1, np.inf, np.inf, 0, FAR
     for kind in range(len(available)):
         # Written without branches, which the processor could not predict.
-        shut = counts[kind] >= available[kind] if step > 0 else (counts[kind] <= 0) | tried[kind]
-        cost = step * crowding[kind] + 2 * FAR * shut
-        if cost > bar:
+        barred = counts[kind] >= available[kind] if step > 0 else (counts[kind] <= 0) | tried[kind]
+        cost = step * crowding[kind] + 2 * FAR * barred
+        if cost > worst_useful:
             continue
-        harm = 0.0
-        if heed:
-            for entry in range(land.starts[kind], land.starts[kind + 1]):
-                excess = now.excess[land.row[entry]]
-                harm += max(excess + step * land.weight[entry], 0.0) - max(excess, 0.0)
-        if harm > least_harm + TIE:
+        violation = 0.0
+        if constrained:
+            for entry in range(problem.starts[kind], problem.starts[kind + 1]):
+                excess = state.excess[problem.row[entry]]
+                violation += max(excess + step * problem.weight[entry], 0.0) - max(excess, 0.0)
+        if violation > least_violation + TIE:
             continue
-        rank = 2 * step * land.rank[land.first[kind] + counts[kind] - (step < 0)]
+        rank = 2 * step * problem.rank[problem.first[kind] + counts[kind] - (step < 0)]
         rank -= kind == favourite
         if (
-            harm < least_harm - TIE
+            violation < least_violation - TIE
             or cost < least_cost - TIE
             or (cost <= least_cost + TIE and rank < least_rank)
         ):
-            best, least_harm, least_cost, least_rank = kind, harm, cost, rank
-            bar = FAR if heed else cost + TIE
+            best, least_violation, least_cost, least_rank = kind, violation, cost, rank
+            worst_useful = FAR if constrained else cost + TIE
     return best
 
 
 @kernel
-def _settle(land: Landscape, now: _Set, available: np.ndarray, breadth: int) -> None:
+def _swap(problem: ProblemArrays, state: _State, available: np.ndarray, breadth: int) -> None:
     """Swap, until the `breadth` most crowded members have no better replacement."""
     for _ in range(50):  # ties within rounding could otherwise go round for ever
         misses, swaps = 0, 0
-        while misses < breadth and swaps < len(land.rank):
-            leaver = _best(land, now, available, DROP, NO_KIND, _violation(now) > 0)
-            if leaver < 0:
+        while misses < breadth and swaps < len(problem.rank):
+            leaving = _best_move(problem, state, available, DROP, NO_KIND, _violation(state) > 0)
+            if leaving < 0:
                 break
-            _change(land, now, leaver, DROP)
-            newcomer = _best(land, now, available, ADD, leaver, YES)
-            _change(land, now, newcomer, ADD)
-            if newcomer == leaver:
-                now.tried[leaver] = True
+            _change(problem, state, leaving, DROP)
+            entering = _best_move(problem, state, available, ADD, leaving, YES)
+            _change(problem, state, entering, ADD)
+            if entering == leaving:
+                state.tried[leaving] = True
                 misses += 1
             else:
                 swaps += 1
-        for kind in range(len(now.tried)):
-            now.tried[kind] = False
+        for kind in range(len(state.tried)):
+            state.tried[kind] = False
         if swaps == 0:
             return
 
 
 @kernel
-def _become(land: Landscape, now: _Set, counts: np.ndarray, only_drop: bool) -> int:
+def _change_to(problem: ProblemArrays, state: _State, counts: np.ndarray, only_drop: bool) -> int:
     """Change the set to `counts`, or only cut it down to them. Returns its size."""
     size = 0
     for kind in range(len(counts)):
-        while now.counts[kind] > counts[kind] or (
-            now.counts[kind] < counts[kind] and not only_drop
+        while state.counts[kind] > counts[kind] or (
+            state.counts[kind] < counts[kind] and not only_drop
         ):
-            _change(land, now, kind, 1 if now.counts[kind] < counts[kind] else -1)
-        size += now.counts[kind]
+            _change(problem, state, kind, 1 if state.counts[kind] < counts[kind] else -1)
+        size += state.counts[kind]
     return size
 
 
 @kernel
 def search(
-    land: Landscape,
+    problem: ProblemArrays,
     cases: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
@@ -196,16 +209,21 @@ def search(
     set found. low ≤ high ≤ the row's sum. Returns each set's φ, or −inf if it breaks a constraint.
     """
     n_kinds, values = len(start), np.empty(len(cases))
-    best, scratch = np.zeros(n_kinds, np.int64), np.zeros(n_kinds + land.n_groups + 1, np.int64)
+    best, scratch = np.zeros(n_kinds, np.int64), np.zeros(n_kinds + problem.n_groups + 1, np.int64)
     tried, crowding = np.zeros(n_kinds, np.bool_), np.zeros(n_kinds)
-    now = _Set(np.zeros(n_kinds, np.int64), crowding, np.zeros(len(land.limits)), tried, scratch)
-    for row in range(len(land.limits)):
-        now.excess[row] = -land.limits[row]
+    state = _State(
+        np.zeros(n_kinds, np.int64), crowding, np.zeros(len(problem.limits)), tried, scratch
+    )
+    for row in range(len(problem.limits)):
+        state.excess[row] = -problem.limits[row]
     for kind in range(n_kinds):  # a group that does not count only fills up
-        crowding[kind] = land.bias[kind] + len(land.rank) * (land.group[kind] == land.n_groups > 0)
-    _become(land, now, start, NO)
+        uncounted = problem.group[kind] == problem.n_groups > 0
+        crowding[kind] = problem.bias[kind] + len(problem.rank) * uncounted
+    for kind in range(len(problem.linear)):  # halved, as the sum counts each pair twice
+        crowding[kind] += problem.linear[kind] / 2
+    _change_to(problem, state, start, NO)
     for case in range(len(cases)):
-        size, end = _become(land, now, cases[case], YES), n_kinds
+        size, end = _change_to(problem, state, cases[case], YES), n_kinds
         while cases[case, end - 1] == 0:
             end -= 1
         available = cases[case, :end]  # early in the sweep, most kinds have yet to appear
@@ -215,11 +233,11 @@ def search(
         while True:
             while size != target:
                 step = 1 if size < target else -1
-                kind = _best(land, now, available, step, NO_KIND, YES)
-                _change(land, now, kind, step)
+                kind = _best_move(problem, state, available, step, NO_KIND, YES)
+                _change(problem, state, kind, step)
                 size += step
-            _settle(land, now, available, breadth)
-            violation, value = _violation(now), _value(land, now, size)
+            _swap(problem, state, available, breadth)
+            violation, value = _violation(state), _value(problem, state, size)
             misses += 1
             # Going up, an equal value is better too: of two optima the larger is wanted.
             if violation < least_violation * (1 - TIE) or (
@@ -227,10 +245,10 @@ def search(
             ):
                 misses, least_violation, best_value, best_size = 0, violation, value, size
                 for kind in range(n_kinds):
-                    best[kind] = now.counts[kind]
+                    best[kind] = state.counts[kind]
             if misses >= patience or not low[case] <= size + direction <= high[case]:
-                size = _become(land, now, best, NO)
-                only_size = land.core == SIZE and least_violation == 0
+                size = _change_to(problem, state, best, NO)
+                only_size = problem.core == SIZE and least_violation == 0
                 if direction < 0 or best_size > first_size or size == low[case] or only_size:
                     break
                 direction, misses = -1, 0

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from divsel.data import checks
-from divsel.model.objectives.counts import GroupCounts, Size
-from divsel.model.objectives.custom import Custom
-from divsel.model.objectives.maxmin import SmallestDistance
-from divsel.model.objectives.pairs import PairSum
-from divsel.model.problem import OPTIMAL_GAP, Problem, relative_gap
+from divsel.model.check import OPTIMAL_GAP, relative_gap
+from divsel.model.objectives.counts import Size
+from divsel.model.objectives.measure import Core
+from divsel.model.problem import Problem
 from divsel.optimise.job import Job, OutOfTime
 from divsel.optimise.routes import counts, formulated, pair_sum, worst_pair
 from divsel.support.errors import InputError
@@ -24,10 +23,10 @@ log = logging.getLogger(__name__)
 BOUND_ROUNDING = 1e-7
 """How far below the value, relatively, rounding may put a bound."""
 ROUTES = {
-    GroupCounts: counts.prove,
-    PairSum: pair_sum.prove,
-    SmallestDistance: worst_pair.prove,
-    Custom: formulated.prove,
+    **dict.fromkeys([Core.SIZE, Core.FEWEST, Core.COVERED], counts.prove),
+    Core.PAIR_SUM: pair_sum.prove,
+    Core.WORST_PAIR: worst_pair.prove,
+    Core.CUSTOM: formulated.prove,
 }
 
 
@@ -93,7 +92,7 @@ def solve(
     if problem.min_size > problem.max_size:
         job.bound = -math.inf
     else:
-        prove = next(route for core, route in ROUTES.items() if isinstance(problem.measure, core))
+        prove = ROUTES[problem.measure.core]
         with suppress(OutOfTime):
             prove(job)
     members = np.empty(0, np.int64) if job.members is None else job.members

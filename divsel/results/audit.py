@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from divsel.model.problem import Problem, set_faults
+from divsel.model.check import set_faults
+from divsel.model.problem import Problem
 
 
 def faults_of_edit(

@@ -15,33 +15,19 @@ import pandas as pd
 from scipy import sparse
 
 from divsel import __version__
-from divsel.data.grouping import Grouping
 from divsel.data.tables import Data
-from divsel.model.constraints import Rows
-from divsel.model.objectives.counts import GroupCounts, GroupsCovered, Size, SmallestShare
-from divsel.model.objectives.maxmin import SmallestDistance
-from divsel.model.objectives.measure import Measure, Score
-from divsel.model.objectives.pairs import MeanVariance, PairMeasure, SharpeRatio
-from divsel.model.problem import Check, Problem, relative_gap
+from divsel.model import reading
+from divsel.model.check import Check, relative_gap
+from divsel.model.problem import Problem
+from divsel.model.storage import load_problem, store_problem
 from divsel.results.audit import faults_of_edit
-from divsel.similarity import Similarity
 from divsel.support.errors import InputError
 
 if TYPE_CHECKING:
     from divsel.results.selection import Selection
 
 FORMAT, VERSION = "divsel run record", 1
-MAX_STORED_SIMILAR_ROWS = 1_000
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyomo", "highspy", "rdkit", "scikit-learn")
-# These keys are part of the format.
-MEASURES: dict[str, Any] = {
-    "size": Size,
-    "underrepresentation": SmallestShare,
-    "coverage": GroupsCovered,
-    "sharpe": SharpeRatio,
-    "markowitz": MeanVariance,
-    "maxmin": SmallestDistance,
-}
 
 
 def dumps(selection: "Selection") -> str:
@@ -63,7 +49,7 @@ def dumps(selection: "Selection") -> str:
         "indices": selection.indices,
         "ids": selection.ids,
         "eligible_ids": [] if problem is None else pool.data.labels[1][problem.positions].tolist(),
-        "problem": None if problem is None else _dump_problem(problem),
+        "problem": None if problem is None else store_problem(problem),
     }
     lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in record.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
@@ -102,27 +88,6 @@ def _digest(data: Data) -> str:
     return digest.hexdigest()
 
 
-def _dump_problem(problem: Problem) -> dict[str, Any]:
-    rows, measure = problem.rows, problem.measure
-    stored: dict[str, Any] | None = None
-    name = next((key for key, kind in MEASURES.items() if type(measure) is kind), None)
-    if isinstance(measure, GroupCounts):
-        stored = {"name": name, "groups": measure.grouping.codes, "counted": measure.counted}
-    elif isinstance(measure, PairMeasure) and problem.n_rows <= MAX_STORED_SIMILAR_ROWS:
-        pairs = measure.similarity.matrix[np.triu_indices(problem.n_rows, 1)].round(12)
-        stored = {"name": name, "score": measure.score._asdict(), "pairs": pairs}
-    return {
-        "min_size": problem.min_size,
-        "max_size": problem.max_size,
-        "constraints": {
-            **{"names": rows.names, "owner": rows.owner, "limits": rows.limits},
-            **{"starts": rows.matrix.indptr, "columns": rows.matrix.indices},
-            "weights": rows.matrix.data,
-        },
-        "objective": stored,
-    }
-
-
 @dataclass(frozen=True, eq=False)
 class Record:
     """A record, read back. IDs are text, as in a file of picks."""
@@ -140,21 +105,21 @@ class Record:
         """Read a record of this or any earlier version."""
         try:
             record = json.loads(text)
-            if _field(record, "format", str) != FORMAT:
+            if reading.field(record, "format", str) != FORMAT:
                 raise ValueError(f"its format is {record['format']!r}")
-            if _count(record, "version") > VERSION:
+            if reading.count(record, "version") > VERSION:
                 raise ValueError(f"it is of version {record['version']}, so upgrade divsel")
-            ids = pd.Index(list(map(str, _field(record, "eligible_ids", list))))
-            _require(ids.is_unique, "eligible_ids")
-            stored, column = _field(record, "problem", dict, NoneType), record["id_column"]
-            _require(stored is not None or ids.empty, "problem")
+            ids = pd.Index(list(map(str, reading.field(record, "eligible_ids", list))))
+            reading.require(ids.is_unique, "eligible_ids")
+            stored, column = reading.field(record, "problem", dict, NoneType), record["id_column"]
+            reading.require(stored is not None or ids.empty, "problem")
             return cls(
                 None if column is None else str(column),
                 ids,
-                _count(record, "required_size"),
-                _number(record, "value"),
-                math.inf if record["bound"] is None else _number(record, "bound"),
-                None if stored is None else _load_problem(stored, len(ids)),
+                reading.count(record, "required_size"),
+                reading.number(record, "value"),
+                math.inf if record["bound"] is None else reading.number(record, "bound"),
+                None if stored is None else load_problem(stored, len(ids)),
                 stored is not None and stored["objective"] is not None,
             )
         except (ValueError, KeyError, OverflowError, RecursionError) as error:
@@ -172,74 +137,3 @@ class Record:
         if self.problem is not None and self.has_objective and (rows < self.problem.n_rows).all():
             value = self.problem.value(rows)
         return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
-
-
-def _load_problem(stored: dict[str, Any], n_rows: int) -> Problem:
-    rows = _load_rows(_field(stored, "constraints", dict), n_rows)
-    objective = _field(stored, "objective", dict, NoneType)
-    measure = Size.of(n_rows) if objective is None else _load_measure(objective, n_rows)
-    return Problem.of(measure, rows, _count(stored, "min_size"), _count(stored, "max_size"))
-
-
-def _load_rows(stored: dict[str, Any], n_rows: int) -> Rows:
-    names, limits = _field(stored, "names", list), _array(stored, "limits", float)
-    _require(all(isinstance(name, str) for name in names), "names")
-    owner = _array(stored, "owner", int, len(limits), below=len(names))
-    weights = _array(stored, "weights", float)
-    _require(np.isfinite(weights).all(), "weights")
-    columns = _array(stored, "columns", int, len(weights), below=n_rows)
-    starts = _array(stored, "starts", int, len(limits) + 1)
-    _require(starts[0] == 0 and starts[-1] == len(weights) and all(np.diff(starts) >= 0), "starts")
-    matrix = sparse.csr_array((weights, columns, starts), shape=(len(limits), n_rows))
-    return Rows(matrix, limits, owner, tuple(names))
-
-
-def _load_measure(stored: dict[str, Any], n_rows: int) -> Measure:
-    _require(_field(stored, "name", str) in MEASURES, "name")
-    kind = MEASURES[stored["name"]]
-    if issubclass(kind, GroupCounts):
-        counted = _array(stored, "counted", bool)
-        _require(counted.any() or kind is not SmallestShare, "counted")
-        codes = _array(stored, "groups", int, n_rows, below=len(counted))
-        return kind(Grouping(codes, tuple(range(len(counted)))), counted)
-    pairs = _array(stored, "pairs", float, n_rows * (n_rows - 1) // 2)
-    square = np.eye(n_rows) / 2
-    square[np.triu_indices(n_rows, 1)] = pairs
-    score = Score(*(_number(_field(stored, "score", dict), name) for name in Score._fields))
-    powers = (-0.5, -1.0) if kind is SharpeRatio else (1.0, 0.0)
-    _require((score.power, score.size_power) == powers, "score")
-    return kind(Similarity.of("precomputed", square + square.T), score)
-
-
-def _require(is_sound: Any, key: str) -> None:
-    if not is_sound:
-        raise ValueError(f"its {key!r} is damaged")
-
-
-def _field(stored: Any, key: str, *kinds: type) -> Any:
-    if not isinstance(stored, dict):
-        raise KeyError(key)
-    _require(type(stored[key]) in kinds, key)
-    return stored[key]
-
-
-def _number(stored: Any, key: str) -> float:
-    _require(math.isfinite(_field(stored, key, int, float)), key)
-    return float(stored[key])
-
-
-def _count(stored: Any, key: str) -> int:
-    _require(_number(stored, key) >= 0 and stored[key] % 1 == 0, key)
-    return int(stored[key])
-
-
-def _array(
-    stored: Any, key: str, kind: type, length: int | None = None, below: int | None = None
-) -> np.ndarray:
-    """A flat list of one kind. With `below`, they are positions in something of that length."""
-    items = _field(stored, key, list)
-    _require(set(map(type, items)) <= ({int, float} if kind is float else {kind}), key)
-    values: np.ndarray = np.array(items, kind)
-    _require(length in (None, len(values)) and not np.isnan(values).any(), key)
-    _require(below is None or ((values >= 0) & (values < below)).all(), key)
-    return values

@@ -9,7 +9,8 @@ import pandas as pd
 
 from divsel.data import checks, inputs
 from divsel.data.tables import LeftOut
-from divsel.model.problem import Check, Problem, relative_gap
+from divsel.model.check import Check, relative_gap
+from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution
 from divsel.results import hindsight, record, summary
 from divsel.results.audit import faults_of_edit

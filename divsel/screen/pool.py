@@ -8,7 +8,7 @@ from divsel.data import attributes, checks
 from divsel.data.options import Options
 from divsel.data.tables import Data, Terms
 from divsel.model.constraints import Rows
-from divsel.model.objectives import bind
+from divsel.model.objectives.binding import bind
 from divsel.model.objectives.measure import Measure
 from divsel.model.problem import Problem
 from divsel.screen.ordering import sweep_order

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from divsel.model.problem import Check, Problem, relative_gap
+from divsel.model.check import Check, relative_gap
+from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, solve
 from divsel.support.errors import InputError
 from divsel.support.parallel import progress_bar

@@ -46,7 +46,6 @@ class Quota:
     on: On = None
     _: KW_ONLY
     final_only: bool = False
-    _vouched: tuple[Hashable, ...] = ()  # named groups that exist, though perhaps not in these rows
 
     def __post_init__(self) -> None:
         given = self._given()
@@ -83,7 +82,7 @@ class Quota:
 
     def rows(self, z: Block) -> tuple[Any, Any, Any]:
         """A row for each group's count, and one in whole numbers for each share."""
-        grouping = Grouping.of(z).including(self._vouched)
+        grouping = Grouping.of(z, self.named_groups)
         n_rows, n_groups = len(grouping.codes), len(grouping.labels)
         entries = (np.ones(n_rows), (grouping.codes, np.arange(n_rows)))
         counts = sparse.csr_array(entries, shape=(n_groups, n_rows))
@@ -107,7 +106,7 @@ class Quota:
         """The pace of each group in the balanced order. Groups with no share split the rest."""
         if self.min_share is None and self.max_share is None:
             return None
-        grouping = Grouping.of(z).including(self._vouched)
+        grouping = Grouping.of(z, self.named_groups)
         shares = self._by_group("min_share", grouping, 0)
         shares = np.where(shares > 0, shares, self._by_group("max_share", grouping, np.nan))
         rest = np.isnan(shares)

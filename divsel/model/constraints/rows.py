@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from divsel.data.attributes import Block
+from divsel.data.terms import Constraint
 from divsel.support.errors import InputError
 
 LARGEST = 1e100
@@ -31,7 +32,7 @@ class Rows:
         return cls(sparse.csr_array((0, n_columns)), np.empty(0), np.empty(0, np.int64), ())
 
     @classmethod
-    def of(cls, constraint: Any, z: Block, among: np.ndarray) -> "Rows":
+    def of(cls, constraint: Constraint, z: Block, among: np.ndarray) -> "Rows":
         """One constraint on the rows `among`, with its groups and scaling from all of `z`."""
         plain = type(constraint).__repr__ is object.__repr__
         name = type(constraint).__name__ if plain else repr(constraint)

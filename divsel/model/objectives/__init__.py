@@ -1,20 +1,31 @@
-"""Measures of diversity. An objective holds no data; bound to rows, it becomes a `Measure`."""
+"""Measures of diversity. An objective holds no data; bound to rows, it becomes a `Measure`.
 
-from typing import Any
+This file imports nothing slow, because ``divsel --help`` reads the list.
+"""
 
-from divsel.data.attributes import Block
-from divsel.model.objectives.counts import Coverage, Size, Underrepresentation
-from divsel.model.objectives.custom import Custom
-from divsel.model.objectives.maxmin import MaxMin
-from divsel.model.objectives.measure import Measure
-from divsel.model.objectives.pairs import Markowitz, Sharpe
-
-__all__ = ["Coverage", "Markowitz", "MaxMin", "Sharpe", "Underrepresentation", "bind"]
+from importlib import import_module
+from typing import Any, NamedTuple
 
 
-def bind(objective: Any, block: Block, n_rows: int) -> Measure:
-    """The objective as a function of sets of the block's rows."""
-    if objective is None:
-        return Size.of(n_rows)
-    bound = objective.bind(block)
-    return bound if isinstance(bound, Measure) else Custom.of(objective, bound, n_rows)
+class Listed(NamedTuple):
+    """Where an objective is: its module, its class, and the class that its `bind` returns."""
+
+    module: str
+    objective: str
+    measure: str
+
+    def classes(self) -> tuple[Any, Any]:
+        """The objective's class and the measure's."""
+        module = import_module(self.module, __name__)
+        return getattr(module, self.objective), getattr(module, self.measure)
+
+
+# The public names follow from this list. Its keys are the values of --objective, and are stored in
+# run records, so they never change.
+OBJECTIVES = {
+    "underrepresentation": Listed(".counts", "Underrepresentation", "SmallestShare"),
+    "coverage": Listed(".counts", "Coverage", "GroupsCovered"),
+    "sharpe": Listed(".pairs", "Sharpe", "SharpeRatio"),
+    "markowitz": Listed(".pairs", "Markowitz", "MeanVariance"),
+    "maxmin": Listed(".maxmin", "MaxMin", "SmallestDistance"),
+}

@@ -1,7 +1,7 @@
 """Objectives that read only how many members each group has."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from divsel.data.attributes import Block, On
 from divsel.data.grouping import Grouping
+from divsel.model import reading
 from divsel.model.linear import dot, pyomo, total
 from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
 from divsel.support.errors import InputError
@@ -28,7 +29,6 @@ class Underrepresentation:
 
     on: On = None
     groups: Iterable[Hashable] | None = None
-    _vouched: tuple[Hashable, ...] = field(default=(), repr=False)  # as in `Quota`
 
     def __post_init__(self) -> None:
         if self.groups is not None:
@@ -44,7 +44,7 @@ class Underrepresentation:
 
     def bind(self, z: Block) -> "SmallestShare":
         """This objective on the rows of `z`."""
-        grouping = Grouping.of(z).including(self._vouched)
+        grouping = Grouping.of(z, self.named_groups)
         counted = np.full(len(grouping.labels), self.groups is None)
         counted[[grouping.code(label) for label in self.named_groups]] = True
         return SmallestShare(grouping, counted)
@@ -95,6 +95,16 @@ class GroupCounts(Measure):
 
     def twins(self) -> np.ndarray:
         return self.grouping.codes
+
+    def store(self, n_rows: int) -> dict[str, Any]:
+        return {"groups": self.grouping.codes, "counted": self.counted}
+
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        counted = reading.array(stored, "counted", bool)
+        reading.require(counted.any() or cls.core is not Core.FEWEST, "counted")
+        codes = reading.array(stored, "groups", int, n_rows, below=len(counted))
+        return cls(Grouping(codes, tuple(range(len(counted)))), counted)
 
     def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
         """φ and size of the largest optimal set, with no constraints.

@@ -18,8 +18,14 @@ class Core(IntEnum):
     SIZE = 0
     FEWEST = 1  # the smallest group count
     COVERED = 2  # the number of groups present
-    PAIR_SUM = 3  # 1ᵀΣ1
+    PAIR_SUM = 3  # 1ᵀΣ1, plus any linear term and constant
     WORST_PAIR = 4  # the largest similarity of two members
+    CUSTOM = 5  # a user's own objective, of which nothing is known
+
+    @property
+    def is_count(self) -> bool:
+        """Whether the statistic follows from the groups' counts."""
+        return self in (Core.SIZE, Core.FEWEST, Core.COVERED)
 
 
 class Score(NamedTuple):
@@ -47,6 +53,8 @@ class Measure:
     name: str
     score: Score
     similarity: Similarity | None = None
+    linear: np.ndarray | None = None  # this and `constant` are explained in `PairSum`
+    constant: float = 0.0
 
     @property
     def empty(self) -> float:
@@ -78,6 +86,15 @@ class Measure:
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         """Add rows to a Pyomo block, and return an expression that is largest where φ is."""
+        raise NotImplementedError
+
+    def store(self, n_rows: int) -> dict[str, Any] | None:
+        """What a run record needs to compute φ; None if it cannot hold that."""
+        return None
+
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        """The measure that `store` described. Damage raises a ValueError or a KeyError."""
         raise NotImplementedError
 
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real
+from divsel.model import reading
 from divsel.model.linear import dot, pyomo
 from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
 from divsel.similarity import Similarity, SimilarityOption, check_option
 from divsel.support.errors import InputError
+
+MAX_STORED_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -69,28 +72,89 @@ class Markowitz:
 class PairMeasure(Measure):
     """A measure of the members' similarities."""
 
+    powers: ClassVar = (1.0, 0.0)  # its score's `power` and `size_power`
     similarity: Similarity = field()  # overrides the default of None
     score: Score
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, similarity=self.similarity.take(rows))
 
+    def store(self, n_rows: int) -> dict[str, Any] | None:
+        if n_rows > MAX_STORED_ROWS:
+            return None
+        pairs = self.similarity.matrix[np.triu_indices(n_rows, 1)].round(12)
+        return {"score": self.score._asdict(), "pairs": pairs}
 
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        pairs = reading.array(stored, "pairs", float, n_rows * (n_rows - 1) // 2)
+        square = np.eye(n_rows) / 2
+        square[np.triu_indices(n_rows, 1)] = pairs
+        terms = reading.field(stored, "score", dict)
+        score = Score(*(reading.number(terms, name) for name in Score._fields))
+        reading.require((score.power, score.size_power) == cls.powers, "score")
+        return cls(Similarity.of("precomputed", square + square.T), score)
+
+
+@dataclass(frozen=True, eq=False)
 class PairSum(PairMeasure):
-    """A measure that, at each size, falls as 1ᵀΣ1 rises."""
+    """A measure that, at each size, falls as the sum xᵀΣx + linearᵀx + constant rises.
+
+    `linear` is what each row costs by itself. Neither it nor `constant` may be negative: proofs
+    rely on the sum being at least the size.
+    """
 
     core = Core.PAIR_SUM
+    linear: np.ndarray | None = None
+    constant: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, values in (("linear", self.linear), ("constant", self.constant)):
+            if values is not None and not np.all(np.isfinite(values) & (values >= 0)):
+                raise ValueError(f"the measure's {name!r} must be finite and not negative")
+
+    def take(self, rows: np.ndarray) -> Self:
+        linear = None if self.linear is None else self.linear[rows]
+        return replace(self, similarity=self.similarity.take(rows), linear=linear)
 
     def statistic(self, rows: np.ndarray) -> float:
-        return float(self.similarity.take(rows).matrix.sum())
+        linear = 0.0 if self.linear is None else self.linear[rows].sum()
+        return float(self.similarity.take(rows).matrix.sum() + linear + self.constant)
+
+    def largest_sum(self, size: Any) -> Any:
+        """No set of that size has a larger sum."""
+        dearest = 0.0 if self.linear is None else float(self.linear.max(initial=0))
+        return size**2 + size * dearest + self.constant
+
+    def store(self, n_rows: int) -> dict[str, Any] | None:
+        stored = super().store(n_rows)
+        if stored is not None and self.linear is not None:
+            stored["linear"] = self.linear
+        if stored is not None and self.constant:
+            stored["constant"] = self.constant
+        return stored
+
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        linear = reading.array(stored, "linear", float, n_rows) if "linear" in stored else None
+        constant = reading.number(stored, "constant") if "constant" in stored else 0.0
+        return replace(super().load(stored, n_rows), linear=linear, constant=constant)
 
     def sum_at(self, size: Any, value: float) -> Any:
-        """The 1ᵀΣ1 at which a set of that size has that φ."""
+        """The sum at which a set of that size has that φ."""
         score = self.score
         varying = value - score.constant - score.per_row * size
         return (varying * size**score.size_power / score.weight) ** (1 / score.power)
 
     def twins(self) -> np.ndarray:
+        alike = self._equally_similar()
+        if self.linear is None:
+            return alike
+        return np.unique(np.column_stack([alike, self.linear]), axis=0, return_inverse=True)[
+            1
+        ].ravel()
+
+    def _equally_similar(self) -> np.ndarray:
         if (equal := self.similarity.equal_rows()) is not None:
             return equal
         matrix = self.similarity.matrix
@@ -101,29 +165,32 @@ class PairSum(PairMeasure):
         return first
 
     def _sum_variable(self, block: Any, x: Sequence[Any]) -> Any:
-        """The textbook linearisation of 1ᵀΣ1: a variable for each product."""
+        """The textbook linearisation of the sum: a variable for each product."""
         pyo, matrix = pyomo(), self.similarity.matrix
         first, second = np.nonzero(np.triu(matrix > 1e-12, 1))
         block.both = pyo.Var(range(len(first)), bounds=(0, 1))
         block.products = pyo.ConstraintList()
         for both, i, j in zip(block.both.values(), first.tolist(), second.tolist()):
             block.products.add(x[i] + x[j] - both <= 1)
-        weights = np.concatenate([np.ones(len(x)), 2 * matrix[first, second]])
-        return dot(weights, [*x, *block.both.values()])
+        alone = np.ones(len(x)) if self.linear is None else 1 + self.linear
+        weights = np.concatenate([alone, 2 * matrix[first, second]])
+        return dot(weights, [*x, *block.both.values()]) + self.constant
 
 
 class SharpeRatio(PairSum):
     """`Sharpe`, bound."""
 
     name = "Sharpe ratio"
+    powers = (-0.5, -1.0)
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         """Maximise −1 / φ² = −1ᵀΣ1 / |S|², scaled by the largest |S|²."""
         pair_sum = self._sum_variable(block, x)
         if size.lb == size.ub:
             return -pair_sum
-        squares = np.arange(size.lb, size.ub + 1) ** 2
-        return dot(-(size.ub**2) / squares, split_by_size(block, pair_sum, size, squares))
+        sizes = np.arange(size.lb, size.ub + 1)
+        parts = split_by_size(block, pair_sum, size, self.largest_sum(sizes))
+        return dot(-(size.ub**2) / sizes**2, parts)
 
 
 class MeanVariance(PairSum):
@@ -133,4 +200,4 @@ class MeanVariance(PairSum):
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         """Maximise φ, scaled by 2 / γ so that solvers see the similarities."""
-        return size / -self.score.weight - self._sum_variable(block, x)
+        return self.score.per_row * size / -self.score.weight - self._sum_variable(block, x)

@@ -47,6 +47,10 @@ class Reduced:
         held = np.flatnonzero(part.low)
         crowding = part.low[held] @ land.matrix[held]
         self.constant, self.linear = float(crowding @ part.low), 2 * crowding[self.open]
+        self.constant += land.constant
+        if len(land.linear):
+            self.constant += float(land.linear @ part.low)
+            self.linear += land.linear[self.open]
         self.held = int(part.low.sum())
         self.room = (part.high - part.low)[self.open]
         self.rows: Any = None

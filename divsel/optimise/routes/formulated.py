@@ -9,8 +9,8 @@ import math
 import statistics
 from typing import Any
 
+from divsel.model.check import OPTIMAL_GAP, relative_gap
 from divsel.model.linear import pyomo
-from divsel.model.problem import OPTIMAL_GAP, relative_gap
 from divsel.optimise.job import Answer, Job
 from divsel.support.errors import InputError
 

@@ -76,7 +76,9 @@ class _Proof:
 
     def cutoff(self, size: int) -> float:
         """The 1ᵀΣ1 that a set of that size must be below to matter."""
-        return min(float(self.measure.sum_at(size, self.target)), size**2 + 1.0)
+        return min(
+            float(self.measure.sum_at(size, self.target)), self.measure.largest_sum(size) + 1.0
+        )
 
     def ceiling(self, part: Subproblem) -> float:
         """The best φ that the subproblem could hold."""

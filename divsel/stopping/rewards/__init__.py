@@ -1,8 +1,10 @@
 """Rewards: the forecast mean of each cell's optimal φ."""
 
+from typing import cast
+
 from divsel.data.options import Options
 from divsel.model.objectives.counts import SmallestShare
-from divsel.model.objectives.custom import Custom
+from divsel.model.objectives.measure import Core
 from divsel.stopping.rewards.cells import Cells, Rewards
 from divsel.stopping.rewards.sampled import Sampled
 from divsel.stopping.rewards.scarcest import Scarcest
@@ -15,8 +17,8 @@ __all__ = ["Cells", "Rewards", "choose_rewards"]
 def choose_rewards(visible: Visible, options: Options) -> Rewards:
     """The fastest way that the options and the objective allow."""
     problem = visible.problem
-    if options.rewards == "exact" or isinstance(problem.measure, Custom):
+    if options.rewards == "exact" or problem.measure.core is Core.CUSTOM:
         return Solved(visible, options)
-    if isinstance(problem.measure, SmallestShare) and not len(problem.rows):
-        return Scarcest(problem.measure, visible.calibration)
+    if problem.measure.core is Core.FEWEST and not len(problem.rows):
+        return Scarcest(cast(SmallestShare, problem.measure), visible.calibration)
     return Sampled(problem, options)

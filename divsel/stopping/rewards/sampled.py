@@ -30,7 +30,7 @@ class Sampled:
         self.kinds, self.options = Kinds(problem), options
         constrained = len(problem.rows) > 0  # then the chance of no valid set needs more draws
         self.draws = options.draws or (64 if constrained else 10)
-        self.searched = constrained or not isinstance(problem.measure, GroupCounts)
+        self.searched = constrained or not problem.measure.core.is_count
         move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
         move *= (1 + self.kinds.patience) // 2 if self.searched else 1
         self.most_cells = max(WORK // (4 if constrained else 1) // move, 200)

@@ -1,4 +1,4 @@
-"""A user's own objective."""
+"""Any objective becomes a `Measure`: a built-in one is that already, and a user's is wrapped."""
 
 import math
 from collections.abc import Sequence
@@ -7,30 +7,38 @@ from typing import Any, Self
 
 import numpy as np
 
+from divsel.data.attributes import Block
+from divsel.data.terms import BoundObjective, Objective
 from divsel.model.linear import pyomo
-from divsel.model.objectives.measure import Measure
+from divsel.model.objectives.counts import Size
+from divsel.model.objectives.measure import Core, Measure
 from divsel.support.errors import InputError
+
+
+def bind(objective: Objective | None, block: Block, n_rows: int) -> Measure:
+    """The objective as a function of sets of the block's rows."""
+    if objective is None:
+        return Size.of(n_rows)
+    name, bound = type(objective).__name__, objective.bind(block)
+    if isinstance(bound, Measure):
+        return bound
+    if not (hasattr(bound, "value") and hasattr(bound, "formulate")):
+        raise InputError(
+            f"{name}.bind(z) must return an object with value(indices) and "
+            "formulate(block, x, size)"
+        )
+    return Custom(name, bound, n_rows, np.arange(n_rows))
 
 
 @dataclass(frozen=True, eq=False)
 class Custom(Measure):
     """What a user's ``bind(z)`` returned, restricted to some of the rows of `z`."""
 
+    core = Core.CUSTOM
     name: str
-    bound: Any
+    bound: BoundObjective
     n_bound: int
     rows: np.ndarray
-
-    @classmethod
-    def of(cls, objective: Any, bound: Any, n_rows: int) -> "Custom":
-        """Wrap the result of ``objective.bind``."""
-        name = type(objective).__name__
-        if not (hasattr(bound, "value") and hasattr(bound, "formulate")):
-            raise InputError(
-                f"{name}.bind(z) must return an object with value(indices) and "
-                "formulate(block, x, size)"
-            )
-        return cls(name, bound, n_rows, np.arange(n_rows))
 
     @property
     def empty(self) -> float:

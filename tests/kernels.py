@@ -1,0 +1,67 @@
+"""Tiny runs that reach every kernel. As a script, it prints their results and what they missed."""
+
+import inspect
+import json
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+import divsel
+
+
+def results():
+    """The picks and the value of each run."""
+    rng = np.random.default_rng(0)
+    pred, z, group = rng.normal(size=44), rng.normal(size=(44, 2)), rng.integers(0, 3, 44)
+    good = pred + rng.normal(size=44) > 0
+
+    def select(objective, z, rows=44, **options):
+        n = rows - rows // 3
+        return divsel.select(
+            *(pred[:n], good[:n], pred[n:rows]),
+            **{"z_cal": z[:n], "z_new": z[n:rows], "objective": objective},
+            **{"fdr": 0.5, "n_jobs": 1, "draws": 2, **options},
+        )
+
+    def solve(objective, rows, size, *constraints):
+        table = {"x": z[:rows, 0], "y": z[:rows, 1], "cost": 1 + np.abs(pred[:rows])}
+        return divsel.solve(divsel.Problem(table, objective, size, size, constraints))
+
+    runs = [
+        select(divsel.Underrepresentation(), group),
+        select(divsel.Coverage(), group, constraints=[divsel.Quota(max_count=3)]),
+        select(divsel.Sharpe(), z),
+        select(divsel.Coverage(), group, rows=18, rewards="exact"),
+        solve(divsel.Sharpe(on=["x", "y"]), 16, 5, divsel.Budget(7.0, "cost")),
+        solve(divsel.MaxMin(on=["x", "y"]), 10, 4),
+    ]
+    return [[run.indices.tolist(), run.value] for run in runs]
+
+
+def kernels():
+    """Each kernel's name by its code, which is plain Python while the JIT is off."""
+    root, found = Path(divsel.__file__).parent, {}
+    for path in root.rglob("*.py"):
+        if "@kernel" in path.read_text(encoding="utf-8"):
+            module = import_module(".".join(path.relative_to(root.parent).with_suffix("").parts))
+            for name, function in inspect.getmembers(module, inspect.isfunction):
+                is_its_own = function.__module__ == module.__name__
+                if is_its_own and inspect.getsource(function).startswith("@kernel"):
+                    found[function.__code__] = f"{module.__name__}.{name}"
+    return found
+
+
+if __name__ == "__main__":
+    missed = kernels()
+    n_kernels = len(missed)
+
+    def note_call(frame, event, argument):
+        missed.pop(frame.f_code, None)
+
+    threading.settrace(note_call)
+    sys.settrace(note_call)
+    found = results()
+    print(json.dumps({"results": found, "kernels": n_kernels, "missed": list(missed.values())}))
