@@ -34,7 +34,7 @@ def results():
         select(divsel.Underrepresentation(), group),
         select(divsel.Coverage(), group, constraints=[divsel.Quota(max_count=3)]),
         select(divsel.Sharpe(), z),
-        select(divsel.Coverage(), group, rows=18, rewards="exact"),
+        select(divsel.Coverage(), group, rows=24, rewards="exact", fdr=0.4),
         solve(divsel.Sharpe(on=["x", "y"]), 16, 5, divsel.Budget(7.0, "cost")),
         solve(divsel.MaxMin(on=["x", "y"]), 10, 4),
     ]

@@ -20,7 +20,8 @@ def bind_terms(
     terms: Terms, options: Options, n_rows: int, among: np.ndarray
 ) -> tuple[Measure, list[Rows]]:
     """The objective on all rows, and the constraints on those `among` them."""
-    objective, *constraints = [(None, None), *terms] if options.objective is None else terms
+    objective = (None, None) if options.objective is None else terms[0]
+    constraints = terms if options.objective is None else terms[1:]
     return bind(*objective, n_rows), [Rows.of(*term, among) for term in constraints]
 
 
