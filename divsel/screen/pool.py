@@ -20,9 +20,9 @@ def bind_terms(
     terms: Terms, options: Options, n_rows: int, among: np.ndarray
 ) -> tuple[Measure, list[Rows]]:
     """The objective on all rows, and the constraints on those `among` them."""
-    objective = (None, None) if options.objective is None else terms[0]
+    objective, block = (None, None) if options.objective is None else terms[0]
     constraints = terms if options.objective is None else terms[1:]
-    return bind(*objective, n_rows), [Rows.of(*term, among) for term in constraints]
+    return bind(objective, block, n_rows), [Rows.of(*term, among) for term in constraints]
 
 
 class Pool:
