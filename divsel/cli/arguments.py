@@ -9,8 +9,7 @@ from typing import Any
 from divsel import __version__
 from divsel.cli.console import in_flags
 from divsel.data.options import Options
-
-OBJECTIVES = ["underrepresentation", "coverage", "sharpe", "markowitz", "maxmin", "none"]
+from divsel.model.objectives import OBJECTIVES
 
 SELECT_EXAMPLES = """\
 examples:
@@ -187,9 +186,9 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     add(
         "--objective",
         type=str.lower,
-        choices=OBJECTIVES,
+        choices=[*OBJECTIVES, "none"],
         metavar="NAME",
-        help=", ".join(OBJECTIVES),
+        help=", ".join([*OBJECTIVES, "none"]),
     )
     add("--similarity", choices=["rbf", "cosine", "tanimoto"], help="of --features (default: rbf)")
     add("--gamma", type=float, metavar="G", help="markowitz: 1 / (wanted size x mean similarity)")

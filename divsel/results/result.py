@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from divsel.data.tables import LeftOut
-from divsel.model.problem import Problem, relative_gap
+from divsel.model.check import relative_gap
+from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution
 from divsel.results.conformal import plain_selection
 from divsel.results.reasons import why_empty

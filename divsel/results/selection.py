@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from divsel.data import checks, inputs
-from divsel.model.problem import Check, relative_gap
+from divsel.model.check import Check, relative_gap
 from divsel.results import hindsight, record, summary
 from divsel.results.audit import faults_of_edit
 from divsel.results.result import Result

@@ -5,7 +5,7 @@ import numpy as np
 from divsel.data import attributes
 from divsel.data.options import Options
 from divsel.data.tables import Data
-from divsel.model.objectives import bind
+from divsel.model.objectives.binding import bind
 from divsel.screen.numbering import blind_order
 from divsel.screen.sweep import Sweep, required_sizes
 from divsel.stopping.view import Items, Seen, View

@@ -13,7 +13,7 @@ from divsel.data.cleaning import clean
 from divsel.data.options import Options
 from divsel.data.tables import Data
 from divsel.model.constraints import Rows
-from divsel.model.objectives import bind
+from divsel.model.objectives.binding import bind
 from divsel.results.conformal import plain_selection
 from divsel.results.hindsight import limit
 from divsel.results.selection import Selection
