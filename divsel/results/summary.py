@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import defaultdict
 from html import escape
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from divsel.data.grouping import Grouping
 from divsel.data.tables import TABLES, Data
 from divsel.model.constraints import Quota
 from divsel.model.objectives.counts import SmallestShare
+from divsel.model.objectives.measure import Core
 from divsel.results import drift
 from divsel.results.result import Result
 
@@ -130,8 +132,8 @@ def _on_groups(selection: Result) -> list[str]:
     if grouping is None:
         return found
     eligible = selection.eligible[screened.data.positions]
-    if isinstance(screened.measure, SmallestShare) and selection.value == 0:
-        missing = screened.measure.counted & (grouping.counts(eligible) == 0)
+    if screened.measure.core is Core.FEWEST and selection.value == 0:
+        missing = cast(SmallestShare, screened.measure).counted & (grouping.counts(eligible) == 0)
         if absent := [repr(grouping.labels[g]) for g in np.flatnonzero(missing)]:
             found.append(
                 f"No candidate of {', '.join(absent[:MOST_GROUPS])} is eligible, so every set's "

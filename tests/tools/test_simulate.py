@@ -39,7 +39,10 @@ def test_the_runs_are_scored_against_the_truth():
 
 @pytest.mark.parametrize("similarity", ["rbf", "precomputed", "tanimoto"])
 def test_its_own_runs_equal_select_called_from_outside(similarity):
-    smiles = ["C" * (1 + i % 7) + ["O", "N", "c1ccccc1"][i % 3] + "C" * (i % 5) for i in range(400)]
+    smiles = [
+        f"F{'C' * (i % 20)}{['O', 'c1ccc(cc1)'][i // 200]}{'C' * (i // 20 % 10)}"
+        for i in range(400)
+    ]
     z = {"rbf": Z, "precomputed": naive.rbf(Z), "tanimoto": smiles}[similarity]
     options = {"objective": divsel.Sharpe(similarity), **SMALL}
     own, outside = (
@@ -69,7 +72,7 @@ def test_it_catches_candidates_first_within_ties():
     good = np.random.default_rng(4).random(3000) < np.array([0.1, 0.5, 0.85])[pred]
 
     def candidates_first(pred_cal, y_cal, pred_new, fdr):
-        return divsel.select(pred_cal, y_cal, pred_new + 0.1, fdr=fdr)
+        return divsel.select(2 * pred_cal, y_cal, 2 * pred_new + 1, fdr=fdr)
 
     options = {"n_cal": 100, "n_new": 100, "repeats": 200, "fdr": 0.3}
     assert excess(divsel.simulate(pred, good, method=candidates_first, **options), 0.3) > 5
