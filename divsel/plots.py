@@ -78,7 +78,7 @@ def sweep(selection: Selection, ax: Any = None, max_steps: int = 60) -> Any:
         ax.plot(known.step, known[name], **style)
     if selection.step:
         ax.axvline(selection.step, color="black", linewidth=0.8, label="stopped")
-    labels = {"xlabel": "step (the walk goes right to left)", "title": "Along the sweep"}
+    labels = {"xlabel": "step (the walk goes right to left)", "title": "Along the last stage"}
     ax.set_ylabel(selection.screened.measure.name, parse_math=False)
     return _finish(ax, **labels)
 

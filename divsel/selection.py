@@ -8,6 +8,8 @@ from divsel.data.options import Options, takes_options
 from divsel.data.tables import Data
 from divsel.optimise.solve import solve
 from divsel.results.selection import Selection
+from divsel.screen.kernel_ridge import KernelRidge
+from divsel.screen.learners import Learner, start_learning
 from divsel.screen.screened import Screened
 from divsel.screen.stages import screen
 
@@ -52,9 +54,17 @@ def select(
     return run(clean(data, checked.seed), checked)
 
 
-def run(data: Data, options: Options) -> Selection:
+def run(data: Data, options: Options, learner: Learner | None = None) -> Selection:
     """The one pipeline, from clean rows on: screen them blind, then take the best set."""
-    return best_set(screen(data, options))
+    return best_set(screening(data, options, learner))
+
+
+def screening(data: Data, options: Options, learner: Learner | None = None) -> Screened:
+    """Rows with no predictions are learned from on the way, by default with kernel ridge."""
+    if data.predictions is not None:
+        return screen(data, options)
+    data, course = start_learning(data, learner or KernelRidge(options.n_jobs), options.seed)
+    return screen(data, options, course)
 
 
 def best_set(screened: Screened) -> Selection:

@@ -17,7 +17,7 @@ examples:
     divsel select measured.csv library.csv --id id --prediction predicted \\
         --outcome clearance --good-below 1.5 --fdr 0.2 --smiles smiles --out picks.csv
 
-  No predictions yet: train a random forest, and fill a plate with scaffolds:
+  No predictions yet: learn from the measured rows, and fill a plate with scaffolds:
     divsel select measured.xlsx library.xlsx --outcome pIC50 --good-above 7 --fdr 0.2 \\
         --smiles smiles --scaffolds --max-size 96
 
@@ -157,8 +157,8 @@ def _outcomes(sub: argparse.ArgumentParser) -> Any:
     group.add_argument(
         "--prediction",
         metavar="COL",
-        help="from a model that never saw these rows; without it, a random forest is trained on "
-        "the --smiles or --features of half of the rows with outcomes",
+        help="from a model that never saw these rows; without it, divsel learns from the "
+        "--smiles or --features as it screens",
     )
     _option_flags(group, "outcomes")
     return group

@@ -10,7 +10,6 @@ import pandas as pd
 
 from divsel.cli.files.table import Table, locating
 from divsel.cli.outcomes import read_outcomes
-from divsel.cli.predicting import with_trained_predictions
 from divsel.cli.request import Request, described_by
 from divsel.data.cleaning import clean
 from divsel.data.molecules import Molecules
@@ -39,13 +38,10 @@ def load(
     if described_by(args):
         features = pd.concat([a[described_by(args)] for a in request.attributes], ignore_index=True)
     if features is not None and args.smiles is not None:
-        features = Molecules.of(features[args.smiles], args.smiles)
+        features = Molecules.of(features[args.smiles], args.smiles, to_learn=not args.prediction)
     with tracing(tables):
         data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
-        data = clean(data, options.seed, strict_ids=True)
-    if args.prediction is None:
-        data = with_trained_predictions(data, args, tables[0].source)
-    return data
+        return clean(data, options.seed, strict_ids=True)
 
 
 def tracing(tables: Sequence[Table]) -> AbstractContextManager[None]:

@@ -17,6 +17,8 @@ from divsel.support.parallel import progress_bar
 BITS = 2048
 CHUNK = 2_000
 NO_RING = "acyclic"
+PROPERTIES = ("NumHeavyAtoms", "TPSA", "NumAromaticRings", "FractionCSP3", "NumLipinskiHBD")
+SLOW_PROPERTIES, SLOW_UP_TO = ("CrippenDescriptors",), 10_000  # logP costs twice all the rest
 
 # RDKit's own list lacks these, and each can be larger than the compound that it is sold with.
 COUNTER_IONS = {
@@ -99,23 +101,28 @@ class Molecules:
 
     smiles: np.ndarray
     counts: sparse.csr_array  # the parents' Morgan features of radius 2; none for a bad SMILES
+    properties: np.ndarray  # such as size and polarity, if a model is to learn from them
     name: Hashable | None = None
 
     ndim = 1
 
     @classmethod
-    def of(cls, smiles: Iterable[Any], name: Hashable | None = None) -> "Molecules":
+    def of(
+        cls, smiles: Iterable[Any], name: Hashable | None = None, *, to_learn: bool = False
+    ) -> "Molecules":
         """Describe each molecule, keeping none of them in memory."""
         texts = np.fromiter(smiles, dtype=object)
         chunks = np.array_split(texts, 1 + len(texts) // CHUNK)
-        parts = [_count_features(chunk) for chunk in progress_bar(None, "molecules", chunks)]
-        return cls(texts, sparse.csr_array(sparse.vstack(parts)), name)
+        wanted = (PROPERTIES + SLOW_PROPERTIES * (len(texts) <= SLOW_UP_TO)) * to_learn
+        parts = [_describe(chunk, wanted) for chunk in progress_bar(None, "molecules", chunks)]
+        counts, properties = zip(*parts)
+        return cls(texts, sparse.csr_array(sparse.vstack(counts)), np.vstack(properties), name)
 
     def __len__(self) -> int:
         return len(self.smiles)
 
     def __getitem__(self, rows: Any) -> "Molecules":
-        return Molecules(self.smiles[rows], self.counts[rows], self.name)
+        return Molecules(self.smiles[rows], self.counts[rows], self.properties[rows], self.name)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.smiles, dtype=dtype, copy=copy)
@@ -153,17 +160,24 @@ def refuse_unparsed(wrong: np.ndarray, column: Hashable | None, advice: str = ""
     refuse_rows(wrong, "a SMILES that does not parse", advice or "correct or drop it", column)
 
 
-def _count_features(texts: np.ndarray) -> sparse.csr_array:
+def _describe(texts: np.ndarray, wanted: tuple[str, ...]) -> tuple[sparse.csr_array, np.ndarray]:
     morgan = rdkit("Chem.rdFingerprintGenerator").GetMorganGenerator(radius=2, fpSize=BITS)
     counts, parser = np.zeros((len(texts), BITS), np.uint8), _parser()
+    measures = [getattr(rdkit("Chem.rdMolDescriptors"), f"Calc{name}") for name in wanted]
+    properties = np.zeros((len(texts), len(wanted)), np.float32)
     with rdkit("rdBase").BlockLogs():
         for row, text in enumerate(texts):
             if (molecule := parser.parent(text)) is not None:
                 counts[row] = np.minimum(morgan.GetCountFingerprintAsNumPy(molecule), 255)
+                properties[row] = [_first(measure(molecule)) for measure in measures]
     places = np.flatnonzero(counts.ravel() != 0)
     ends = np.searchsorted(places, BITS * np.arange(len(texts) + 1)).astype(np.int32)
     entries = (counts.ravel()[places], (places % BITS).astype(np.int32), ends)
-    return sparse.csr_array(entries, shape=counts.shape)
+    return sparse.csr_array(entries, shape=counts.shape), properties
+
+
+def _first(found: Any) -> float:
+    return round(found[0] if isinstance(found, tuple) else found, 3)  # the atoms' order adds noise
 
 
 def _canonical(text: str) -> str:

@@ -69,10 +69,10 @@ class Options:
     )
     max_size: int | None = option(None, "The largest size.", Flag("limits", int, "N"))
     order: str = option(
-        "prediction",
-        "The order in which rows leave. Balanced gives each group its own cut-off.",
+        "auto",
+        "Who leaves the pool first. Auto is diverse where the objective allows, else prediction.",
         Flag("rule"),
-        choices=("prediction", "balanced"),
+        choices=("auto", "diverse", "prediction", "balanced"),
     )
     forecast: str = option(
         "informed",
@@ -147,6 +147,19 @@ class Options:
         get_solver(self.solver)
         self._set("best", self.best or ("high" if self.good_below is None else "low"))
         self._set("constraints", checked_terms(self.objective, self.constraints))
+        self._set("order", self._order())
+
+    def _order(self) -> str:
+        has_look_alikes = getattr(self.objective, "has_look_alikes", False)
+        if self.order == "diverse" and not has_look_alikes:
+            raise InputError(
+                "the diverse order needs an objective on similarities, or Coverage. To even out "
+                "groups, use the balanced order"
+            )
+        if self.order != "auto":
+            return self.order
+        is_the_papers = self.rewards == "exact" or self.forecast == "exchangeable"
+        return "diverse" if has_look_alikes and not is_the_papers else "prediction"
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

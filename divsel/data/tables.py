@@ -38,7 +38,7 @@ class Data:
     """
 
     labels: tuple[pd.Index, pd.Index]
-    predictions: np.ndarray | None  # None until a model is trained
+    predictions: np.ndarray | None  # None if they are to be learned
     origin: np.ndarray
     scores: np.ndarray  # the predictions, turned so that the lowest is best; or zeros
     outcomes: Outcomes

@@ -37,7 +37,12 @@ def warnings(data: Data) -> list[str]:
             f"{'every' if good else 'no'} calibration row counts as good. Check the threshold, "
             "and its units."
         )
-    if good and bad and _are_behind(*(data.scores[: data.n][k] for k in (data.good, ~data.good))):
+    if (
+        data.predictions is not None
+        and good
+        and bad
+        and _are_behind(*(data.scores[: data.n][k] for k in (data.good, ~data.good)))
+    ):
         found.append(
             "the predictions run the wrong way: the rows ranked first are more often bad. "
             "Check best (high or low), and which outcomes count as good."

@@ -13,7 +13,27 @@ FIX_BEFOREHAND = (
     "Options must be fixed beforehand: changing them now and running again on the same data voids "
     "the guarantee."
 )
+WALKED_TOO_FAR = (
+    "The walk passed the last step that had a valid set, expecting a better one further on. It may "
+    "not look ahead or turn back, so this risk is the price of diversity. More calibration rows "
+    "make it rarer."
+)
 LOWERS_SIZE = "More calibration rows, fewer candidates or a larger fdr would lower it."
+
+
+def why_not_eligible(screened: Screened) -> np.ndarray | str:
+    """For each candidate, why it left the pool, if it did."""
+    if not screened.step:
+        return "no one is eligible"
+    behind, order = "not eligible: ranked behind the cut-off", screened.options.order
+    if screened.lessons:
+        behind = "not eligible: ranked low by the model when it left the pool"
+    if order == "balanced":
+        return "not eligible: ranked behind its group's cut-off"
+    if order == "prediction":
+        return behind
+    alike = "not eligible: too like other rows, for its prediction"
+    return np.where(screened.left_by_rank[screened.place], behind, alike)
 
 
 def why_empty(
@@ -62,16 +82,14 @@ def _never_stopped(screened: Screened, p_values: np.ndarray) -> str:
             f"max_size is {options.max_size}, and the smallest size that the guarantee allows is "
             f"{smallest}. {LOWERS_SIZE}"
         )
+    if sweep.last == 0 and screened.most_passing:
+        return _passed_earlier(screened)
     if sweep.last == 0:
         return f"No candidate passes at fdr = {options.fdr}. {_what_would_pass(screened, p_values)}"
-    counts, most = sweep.calibration[sweep.steps], sweep.last - sweep.calibration[sweep.last]
+    counts, most = sweep.calibration[sweep.steps], screened.most_passing
     low, high = screened.view.size_limits(sweep.steps, counts)
     if (low <= high).any():
-        return (
-            "The walk passed the last step that had a valid set, expecting a better one further "
-            "on. It may not look ahead or turn back, so this risk is the price of diversity. More "
-            "calibration rows make it rarer."
-        )
+        return WALKED_TOO_FAR
     enough = low <= sweep.steps - counts
     if not enough.any():
         limit = (
@@ -87,10 +105,30 @@ def _never_stopped(screened: Screened, p_values: np.ndarray) -> str:
     )
 
 
+def _passed_earlier(screened: Screened) -> str:
+    """Some candidates passed in an earlier stage, which the walk left behind."""
+    options, fewest = screened.options, screened.view.items.size_limits[0]
+    if screened.most_passing < fewest:
+        return (
+            f"At most {screened.most_passing} candidates pass at fdr = {options.fdr}, and a set "
+            f"needs {fewest}."
+        )
+    if options.max_size is not None or options.planned:
+        return (
+            f"Up to {screened.most_passing} candidates passed at fdr = {options.fdr}. The walk "
+            "went on, to where a set within max_size and the constraints would be allowed or more "
+            "diverse, and no later step passed. More calibration rows or a larger fdr would help."
+        )
+    return WALKED_TOO_FAR
+
+
 def _what_would_pass(screened: Screened, p_values: np.ndarray) -> str:
+    if screened.lessons:
+        return "A future run needs more measurements, features that say more, or a larger fdr."
     needed = (np.sort(p_values) * len(p_values) / np.arange(1, len(p_values) + 1)).min()
     if needed <= screened.options.fdr:
-        return "Some would in the prediction order, but none does in the balanced order."
+        order = screened.options.order
+        return f"Some would in the prediction order, but none does in the {order} order."
     scale = 10 ** (2 - math.floor(math.log10(needed)))
     needed = math.ceil(needed * scale - 1e-9) / scale
     if needed >= 1:

@@ -76,7 +76,10 @@ def _plain(value: Any) -> Any:
 
 
 def _digest(data: Data) -> str:
-    digest = hashlib.sha256(np.asarray(data.predictions, float).tobytes() + data.good.tobytes())
+    digest = hashlib.sha256(
+        (data.scores if data.predictions is None else data.predictions).tobytes()
+        + data.good.tobytes()
+    )
     blocks: list[Any] = [data.labels[1], *(z for _, z in data.terms + data.final_terms)]
     for block in blocks:
         parts = (block.indptr, block.indices, block.data) if sparse.issparse(block) else [block]

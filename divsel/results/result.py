@@ -11,7 +11,7 @@ from divsel.model.check import relative_gap
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution
 from divsel.results.conformal import plain_selection
-from divsel.results.reasons import why_empty
+from divsel.results.reasons import why_empty, why_not_eligible
 from divsel.screen.screened import Screened
 
 
@@ -91,21 +91,27 @@ class Result:
         """A row for each candidate, in the input's order, with why it is in or out."""
         data, everyone = self.screened.data, np.arange(len(self.eligible))
         selected = np.isin(everyone, self.indices)
-        left_out = (
+        reason = np.empty(len(everyone), dtype=object)
+        reason[data.positions] = why_not_eligible(self.screened)
+        reason[self.eligible] = (
             "eligible, but not in the best set" if len(self) else "eligible, but no set was chosen"
         )
-        beyond = "not eligible: ranked behind the cut-off" if self.step else "no one is eligible"
+        reason[selected] = "selected"
+        for row in data.left_out:
+            if row.table == "candidates":
+                reason[row.position] = row.reason
+        if data.predictions is None:
+            prediction = np.full(len(everyone), np.nan)
+            prediction[data.positions] = -self.screened.view.scores[self.screened.place]
+        else:
+            prediction = data.predictions[len(data.labels[0]) :]
         columns = {
-            "prediction": np.asarray(data.predictions)[len(data.labels[0]) :],
+            "prediction": prediction,
             "p_value": self.p_values,
             "e_value": self.e_values,
             "eligible": self.eligible,
             "conformal": np.isin(everyone, self.conformal),
             "selected": selected,
-            "reason": np.where(selected, "selected", np.where(self.eligible, left_out, beyond)),
+            "reason": reason,
         }
-        columns["reason"] = columns["reason"].astype(object)
-        for row in data.left_out:
-            if row.table == "candidates":
-                columns["reason"][row.position] = row.reason
         return pd.DataFrame(columns, index=data.labels[1])

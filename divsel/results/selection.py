@@ -68,7 +68,7 @@ class Selection(Result):
         return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
 
     def path(self, max_steps: int = 1000) -> pd.DataFrame:
-        """The observed sweep, step by step: values only, since hindsight voids the guarantee.
+        """The last stage of the screen, step by step. Values only: hindsight voids the guarantee.
 
         Parameters
         ----------

@@ -16,6 +16,7 @@ from divsel.model.objectives.counts import SmallestShare
 from divsel.model.objectives.measure import Core
 from divsel.results import drift
 from divsel.results.result import Result
+from divsel.stopping.view import Seen
 
 MOST_GROUPS = 20
 COLUMNS = ["divsel", "plain conformal"]
@@ -38,10 +39,7 @@ def _sets(selection: Result) -> list[np.ndarray]:
 def candidate_groups(selection: Result) -> Grouping | None:
     """The candidates' groups, from the objective or else from the first quota."""
     screened = selection.screened
-    quotas = (
-        Grouping.of(block) for term, block in screened.view.items.terms if isinstance(term, Quota)
-    )
-    grouping = screened.measure.shown_grouping or next(quotas, None)
+    grouping = screened.view.items.grouping
     if grouping is not None:
         return grouping.take(screened.place)
     return next(
@@ -84,8 +82,8 @@ def notes(selection: Result) -> list[str]:
     else:
         found.append(
             f"{screened.data.good.sum():,} of the {screened.data.n:,} calibration rows are good. "
-            f"The best ranked {selection.eligible.sum():,} candidates were eligible, and the "
-            f"guarantee needs at least {selection.required_size:,} of them."
+            f"{_who_is_eligible(selection)}, and the guarantee needs at least "
+            f"{selection.required_size:,} of them."
         )
         found += _on_groups(selection)
     if selection.status == "feasible":
@@ -99,8 +97,24 @@ def notes(selection: Result) -> list[str]:
             "average over runs, not a promise about this set. It covers one run with options "
             "fixed beforehand, and a list edited only through check."
         )
+    if (training := screened.view.items.training) is not None:
+        learned = len(training) + int((screened.view.seen >= Seen.BAD).sum())
+        found.append(
+            f"The model began with {len(training):,} measured rows, which do not calibrate. As the "
+            f"screen let it, it went on to learn from up to {learned:,}. Plain conformal selection "
+            "and the p-values need one fixed model, so they use the first."
+        )
     found += on_cleaning(screened.data)
     return found + [f"Warning: {warning}" for warning in drift.warnings(screened.data)]
+
+
+def _who_is_eligible(selection: Result) -> str:
+    screened, count = selection.screened, selection.eligible.sum()
+    if screened.options.order == "diverse":
+        return f"The screen kept {count:,} candidates, for their predictions and their variety"
+    if screened.lessons:
+        return f"The screen kept {count:,} candidates"
+    return f"The best ranked {count:,} candidates were eligible"
 
 
 def on_cleaning(data: Data) -> list[str]:
@@ -139,7 +153,7 @@ def _on_groups(selection: Result) -> list[str]:
                 f"No candidate of {', '.join(absent[:MOST_GROUPS])} is eligible, so every set's "
                 "smallest share is 0."
             )
-    if screened.options.order == "balanced":
+    if screened.options.order == "balanced" and not screened.lessons:
         predictions = pd.Series(selection.to_frame().prediction.to_numpy()[selection.eligible])
         by_group = predictions.groupby(grouping.codes[eligible])
         worst = by_group.min() if screened.options.best == "high" else by_group.max()

@@ -7,23 +7,32 @@ import pandas as pd
 from scipy import sparse
 
 from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix
-from divsel.data.hashing import spelled
+from divsel.data.hashing import row_hashes, spelled
 from divsel.data.tables import Data
 
 
-def blind_order(data: Data, outside: np.ndarray, seed: int) -> np.ndarray:
+def blind_order(data: Data, outside: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """All rows: the pool, then those `outside` it; each by prediction, and then by content.
 
-    Lots decide only between rows that are the same in all that anything reads.
+    Lots decide only between rows that look the same to all that reads them. So this also returns,
+    in the new order, a number for each look.
     """
     keys = [outside, data.scores]
     order = np.lexsort(keys[::-1])
-    if not np.all([key[order][1:] == key[order][:-1] for key in keys], axis=0).any():
-        return order
+    if (looks := _looks(keys, order))[-1:].sum() == len(order) - 1 or not len(order):
+        return order, looks
     with data.naming(np.arange(len(order))):
-        content = [key for term in data.terms for key in _content_keys(*term, data.scores)]
+        keys += [key for term in data.terms for key in _content_keys(*term, data.scores)]
+    if data.predictions is None:
+        keys.append(row_hashes([data.features], len(order)))
     lots = np.random.default_rng([seed, 1]).permutation(len(order))
-    return np.lexsort([*keys, *content, lots][::-1])
+    order = np.lexsort([*keys, lots][::-1])
+    return order, _looks(keys, order)
+
+
+def _looks(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:
+    differs = np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)
+    return np.concatenate([[0], np.cumsum(differs)])[: len(order)]
 
 
 def _content_keys(term: Any, block: Block, scores: np.ndarray) -> list[np.ndarray]:

@@ -25,6 +25,9 @@ class Screened:
     sweep: Sweep  # of the last stage
     rule: StoppingRule
     step: int  # where it stopped, or 0
+    lessons: int  # how often a model was trained during the screen
+    left_by_rank: np.ndarray  # the rows of the view that left for their predictions alone
+    most_passing: int  # the most candidates in any pool that passed at `fdr`
 
     @property
     def options(self) -> Options:

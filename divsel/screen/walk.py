@@ -1,11 +1,14 @@
 """The walk, which alone holds the hidden labels. Rows only ever leave its pool."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from divsel.data import attributes
 from divsel.data.options import Options
 from divsel.data.tables import Data
 from divsel.model.objectives.binding import bind
+from divsel.screen.learners import Course
 from divsel.screen.numbering import blind_order
 from divsel.screen.sweep import Sweep, required_sizes
 from divsel.stopping.view import Items, Seen, View
@@ -20,15 +23,18 @@ class Walk:
         All that may be known now. Orders, learners and stopping rules get this, never the walk.
     rows : numpy.ndarray
         For each row of the view, its number in the data.
+    most_passing : int
+        The most candidates at any step left behind that had enough of them.
     """
 
-    def __init__(self, data: Data, options: Options) -> None:
+    def __init__(self, data: Data, options: Options, course: Course | None = None) -> None:
         outside = np.pad(data.good, (0, data.m))
-        self.rows = blind_order(data, outside, options.seed)
+        self.rows, self._look = blind_order(data, outside, options.seed)
+        self.most_passing = 0
         self._is_measured = self.rows < data.n
         self._merit = np.pad(data.outcomes.merit, (0, data.m), constant_values=np.nan)[self.rows]
         with data.naming(self.rows):
-            items = _items(data, options, self.rows)
+            items = _items(data, options, self.rows, course)
         outside = outside[self.rows]
         pool, scores = np.flatnonzero(~outside), data.scores[self.rows]
         self.view = View(
@@ -42,13 +48,44 @@ class Walk:
         ).ordered_by(scores[pool])
 
     def reorder(self, *keys: np.ndarray) -> None:
-        """Sort the pool by keys that were computed from the view."""
-        self.view = self.view.ordered_by(*keys)
+        """Sort the pool by keys that were computed from the view.
+
+        Rows that look the same get the same keys, whatever the caller made of their places.
+        """
+        looks = self._look[self.view.pool]
+        first = np.zeros(len(self.rows), np.int64)
+        first[looks[::-1]] = np.arange(len(looks))[::-1]
+        self.view = self.view.ordered_by(*(key[first[looks]] for key in keys))
+
+    def rescore(self, scores: np.ndarray, is_held_out: bool) -> None:
+        """Take a learner's new scores."""
+        self.view = replace(self.view, scores=scores, is_held_out=is_held_out)
+
+    def advance_until(self, target: int, level: float | None) -> None:
+        """Go to the last block end that is not past `target`, or at least to the next one.
+
+        If the pool is not yet within `level`, halt as soon as it is.
+        """
+        view = self.view
+        ends = np.flatnonzero(view.block_end[:-1])
+        ends = ends[ends >= min(target, ends[-1])]
+        if not view.is_within(level):
+            ends = ends[
+                view.are_within(ends, self._sweep().calibration[ends], level) | (ends == ends[0])
+            ]
+            ends = ends[-1:]
+        self.advance(int(ends[0]))
+
+    def _sweep(self) -> Sweep:
+        view = self.view
+        return Sweep(self._is_measured[view.pool], view.block_end, view.items.required)
 
     def advance(self, step: int) -> None:
         """Let the rows after a block end leave, and reveal what they were."""
         view, leaving = self.view, self.view.pool[step:]
         assert view.block_end[step]
+        if (sweep := self._sweep()).last > step:
+            self.most_passing = max(self.most_passing, sweep.last - sweep.calibration[sweep.last])
         seen, merit, measured = view.seen.copy(), view.merit.copy(), self._is_measured[leaving]
         seen[leaving] = np.where(measured, Seen.BAD, Seen.CANDIDATE)
         merit[leaving] = self._merit[leaving]
@@ -62,21 +99,25 @@ class Walk:
 
     def advance_to_last_stage(self) -> Sweep:
         """Walk on to T, the first step with enough candidates. The order is then final."""
-        view = self.view
-        sweep = Sweep(self._is_measured[view.pool], view.block_end, view.items.required)
+        sweep = self._sweep()
         self.advance(sweep.last)
         return sweep
 
 
-def _items(data: Data, options: Options, rows: np.ndarray) -> Items:
+def _items(data: Data, options: Options, rows: np.ndarray, course: Course | None) -> Items:
     """Terms are bound to the rows in their blind order, so that no scaling can tell the tables."""
     terms = [(term, attributes.take_for(term, z, rows)) for term, z in data.terms]
     objective, block = (None, None) if options.objective is None else terms[0]
+    features = None
+    if course is not None:
+        training = np.arange(len(rows), course.features.shape[0])
+        features = attributes.take(course.features, np.concatenate([rows, training]))
     return Items(
         data.n,
         data.m,
         options,
-        None if data.features is None else attributes.take(data.features, rows),
+        features,
+        None if course is None else course.training,
         terms,
         bind(objective, block, len(rows)),
         required_sizes(int((~data.good).sum()) + 1, data.n, data.m, options.alpha),

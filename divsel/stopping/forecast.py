@@ -1,13 +1,17 @@
-"""Forecasts: the log odds that each of the pool's rows is a calibration row."""
+"""Forecasts: the log odds that each row of the pool is a calibration row."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from divsel.stopping.neighbourhoods import neighbourhoods
 from divsel.stopping.view import Seen, View
 from divsel.support.jit import kernel
 
-PRIOR_MEAN = np.array([0.0, 2.0])
-PRIOR_PRECISION = np.diag([1 / 10**2, 1 / 2**2])
+PRIOR_MEAN, PRIOR_SPREAD = np.array([0.0, 2.0]), np.array([10.0, 2.0])
+NEIGHBOURHOOD_SPREAD = 0.7
+"""The prior doubt, in log odds, about how far a group or a neighbourhood is off its predictions."""
 HIDDEN, BAD, GOOD = int(Seen.HIDDEN), int(Seen.BAD), int(Seen.GOOD)
 
 
@@ -17,22 +21,28 @@ def exchangeable(view: View) -> np.ndarray:
 
 
 def informed(view: View) -> np.ndarray:
-    """Odds in proportion to the chance that the row is bad, fitted to its score."""
-    share, fits = view.items.n / (view.items.n + view.items.m), []
-    for u in _shapes(view.scores):
-        evidence, mode, covariance = _fit(u, view.seen, share, view.calibration)
-        design = np.column_stack([np.ones(view.step), u[view.pool]])
-        spread = np.sqrt(((design @ covariance) * design).sum(axis=1))
-        # Gauss-Hermite, so that doubt about the fit raises the smallest chances.
-        logits = (design @ mode)[:, None] + spread[:, None] * np.array([-(3**0.5), 0, 3**0.5])
-        fits.append((evidence, (1 + np.tanh(logits / 2)) @ np.array([1, 4, 1]) / 12))
-    evidences, chances = map(np.array, zip(*fits))
+    """Odds in proportion to the chance that the row is bad, fitted to its score and its `z`."""
+    return np.log(np.maximum(chance_of_bad(view), 1e-9))
+
+
+def chance_of_bad(view: View) -> np.ndarray:
+    """For each row of the pool: logistic curves, averaged by their evidence."""
+    rows = view.scored_rows
+    seen, pool = view.seen[rows], np.searchsorted(rows, view.pool)
+    share = view.items.n / (view.items.n + view.items.m)
+    designs = [np.column_stack([np.ones(len(rows)), u]) for u in _shapes(view.scores[rows])]
+    fits = [_fit(design, seen, share, view.calibration, PRIOR_MEAN) for design in designs]
+    if (around := neighbourhoods(view, rows)) is not None:
+        best = int(np.argmax([fit.evidence for fit in fits]))
+        designs.append(np.column_stack([designs[best], around]))
+        fits.append(_fit(designs[-1], seen, share, view.calibration, fits[best].mode))
+    evidences = np.array([fit.evidence for fit in fits])
     weights = np.exp(evidences - evidences.max())
-    return np.log(np.maximum(weights @ chances / weights.sum(), 1e-9))
+    return weights @ [fit.chances(d[pool]) for fit, d in zip(fits, designs)] / weights.sum()
 
 
 def _shapes(scores: np.ndarray) -> list[np.ndarray]:
-    """Three scales on which the log odds may be linear, to be weighed by their evidence.
+    """Three scales on which the log odds may be linear.
 
     Ranks are cautious at the top and normal scores bold. The scores themselves suit a regression
     with even noise.
@@ -43,21 +53,33 @@ def _shapes(scores: np.ndarray) -> list[np.ndarray]:
     return [((u - u.mean()) / (u.std() or 1)).clip(-5, 5) for u in shapes]
 
 
-def _fit(
-    u: np.ndarray, seen: np.ndarray, share: float, count: int
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """Fisher scoring to the posterior mode. Returns Laplace's log evidence, mode and covariance."""
+class _Fit(NamedTuple):
+    """Laplace's approximation: the log evidence, and the coefficients' mode and covariance."""
+
+    evidence: float
+    mode: np.ndarray
+    covariance: np.ndarray
+
+    def chances(self, design: np.ndarray) -> np.ndarray:
+        """By Gauss-Hermite, so that doubt about the fit raises the smallest chances."""
+        spread = np.sqrt(((design @ self.covariance) * design).sum(axis=1))
+        logits = (design @ self.mode)[:, None] + np.outer(spread, [-(3**0.5), 0, 3**0.5])
+        return (1 + np.tanh(logits / 2)) @ np.array([1, 4, 1]) / 12
+
+
+def _fit(design: np.ndarray, seen: np.ndarray, share: float, count: int, start: np.ndarray) -> _Fit:
+    """Fisher scoring to the posterior mode."""
+    extra = np.zeros(design.shape[1] - 2)
+    mean = np.concatenate([PRIOR_MEAN, extra])
+    precision = np.concatenate([PRIOR_SPREAD, extra + NEIGHBOURHOOD_SPREAD]) ** -2.0
 
     def posterior(b: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        gradient, information = PRIOR_PRECISION @ (PRIOR_MEAN - b), PRIOR_PRECISION.copy()
-        prior = gradient @ (b - PRIOR_MEAN) / 2
-        return (
-            prior + _likelihood(b, u, seen, share, count, gradient, information),
-            gradient,
-            information,
-        )
+        gradient, information = precision * (mean - b), np.diag(precision)
+        prior = gradient @ (b - mean) / 2
+        height = prior + _likelihood(b, design, seen, share, count, gradient, information)
+        return height, gradient, information
 
-    mode = PRIOR_MEAN
+    mode = np.concatenate([start, extra])
     height, gradient, information = posterior(mode)
     step = np.linalg.solve(information, gradient)
     for _ in range(60):
@@ -69,53 +91,55 @@ def _fit(
             step = np.linalg.solve(information, gradient)
         else:
             step = step / 2
-    return height - np.log(np.linalg.det(information)) / 2, mode, np.linalg.inv(information)
+    evidence = height + (np.log(precision).sum() - np.linalg.slogdet(information)[1]) / 2
+    return _Fit(evidence, mode, np.linalg.inv(information))
 
 
 @kernel
 def _likelihood(
     b: np.ndarray,
-    u: np.ndarray,
+    design: np.ndarray,
     seen: np.ndarray,
     share: float,
     count: int,
     gradient: np.ndarray,
     information: np.ndarray,
 ) -> float:
-    """The log likelihood of p = sigmoid(b₀ + b₁ u); adds its gradient and Fisher information.
+    """The log likelihood of p = sigmoid(design · b); adds its gradient and Fisher information.
 
     A row is in the calibration table with chance `share`. So a hidden row, which is a bad
     calibration row or a candidate, is the former with chance q = share·p / (share·p + 1 − share).
     The known `count` of those enters as a normal density.
     """
-    total, mean, variance, mean_0, mean_1 = 0.0, 0.0, 0.25, 0.0, 0.0
-    for i in range(len(u)):
-        p = 1 / (1 + np.exp(-min(max(b[0] + b[1] * u[i], -30.0), 30.0)))
+    total, mean, variance, mean_slope = 0.0, 0.0, 0.25, np.zeros(len(b))
+    for i in range(len(design)):
+        row, logit = design[i], 0.0
+        for j in range(len(b)):
+            logit += b[j] * row[j]
+        p = 1 / (1 + np.exp(-min(max(logit, -30.0), 30.0)))
         in_pool = share * p + 1 - share
         q = share * p / in_pool
-        slope, weight = 0.0, share * p * (1 - p)
+        slope, weight, count_slope = 0.0, share * p * (1 - p), 0.0
         if seen[i] == HIDDEN:
-            total, slope = total + np.log(in_pool), q * (1 - p)
+            total, slope, count_slope = total + np.log(in_pool), q * (1 - p), q * (1 - p) * (1 - q)
             mean, variance = mean + q, variance + q * (1 - q)
-            mean_0, mean_1 = mean_0 + slope * (1 - q), mean_1 + slope * (1 - q) * u[i]
         elif seen[i] == BAD:
             total, slope = total + np.log(p), 1 - p
         elif seen[i] == GOOD:
             total, slope = total + np.log(1 - p), -p
         if seen[i] == HIDDEN or seen[i] == GOOD:  # seen only as good or not
             weight = q * p * (1 - p)
-        gradient[0] += slope
-        gradient[1] += slope * u[i]
-        information[0, 0] += weight
-        information[0, 1] += weight * u[i]
-        information[1, 1] += weight * u[i] ** 2
+        for j in range(len(b)):
+            if row[j] != 0:
+                gradient[j] += slope * row[j]
+                mean_slope[j] += count_slope * row[j]
+                for k in range(len(b)):
+                    information[j, k] += weight * row[j] * row[k]
     miss = (count - mean) / variance
-    gradient[0] += miss * mean_0
-    gradient[1] += miss * mean_1
-    information[0, 0] += mean_0**2 / variance
-    information[0, 1] += mean_0 * mean_1 / variance
-    information[1, 1] += mean_1**2 / variance
-    information[1, 0] = information[0, 1]
+    for j in range(len(b)):
+        gradient[j] += miss * mean_slope[j]
+        for k in range(len(b)):
+            information[j, k] += mean_slope[j] * mean_slope[k] / variance
     return total - (miss * (count - mean) + np.log(variance)) / 2
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from divsel.stopping.counting import chances, count_distributions
 from divsel.stopping.envelope import reach, snell
 from divsel.stopping.forecast import FORECASTS
-from divsel.stopping.rewards import Cells, Rewards, choose_rewards
+from divsel.stopping.rewards import Cells, Rewards, Sampled, choose_rewards
 from divsel.stopping.view import View
 
 UNLIKELY = 1e-3
@@ -27,6 +27,7 @@ class Plan:
 
     steps: np.ndarray
     first: np.ndarray
+    visits: np.ndarray  # the chance of reaching each cell, if the walk never stops
     covered: np.ndarray
     reward: np.ndarray
     envelope: np.ndarray
@@ -38,6 +39,10 @@ class Plan:
         """j, by step."""
         return {step: j for j, step in enumerate(self.steps.tolist())}
 
+    def first_wanted(self, chance: float) -> int:
+        """The largest step at which the walk has that chance of wanting to stop, or 0."""
+        return int(self.steps[(self.visits * self.stop).sum(axis=1) >= chance].max(initial=0))
+
     def covers(self, j: int, calibration: int) -> bool:
         """Whether the plan foresaw that cell."""
         k = calibration - self.first[j]
@@ -47,8 +52,9 @@ class Plan:
 class StoppingRule:
     """Decides, from a step and its count of calibration rows alone, whether to stop there."""
 
-    def __init__(self, view: View) -> None:
-        self.view, self.options = view, view.items.options
+    def __init__(self, view: View, rough_odds: np.ndarray | None = None) -> None:
+        """Given the pool's log odds, the rule is only a quick sketch, for comparing orders."""
+        self.view, self.options, self._rough_odds = view, view.items.options, rough_odds
         self.plans: list[Plan] = []
 
     def stops(self, step: int, calibration: int) -> bool:
@@ -77,15 +83,18 @@ class StoppingRule:
         """With only size to gain, the first valid step is best: walking on loses candidates."""
         if self.options.objective is not None or self.options.planned:
             return False
-        low, high = self.view.size_limits(np.array(step), np.array(calibration))
-        return bool(low <= high)
+        return bool(self.view.are_valid(np.array(step), np.array(calibration)))
 
     @cached_property
     def _log_odds(self) -> np.ndarray:
+        if self._rough_odds is not None:
+            return self._rough_odds
         return FORECASTS[self.options.forecast](self.view)
 
     @cached_property
     def _rewards(self) -> Rewards:
+        if self._rough_odds is not None:
+            return Sampled(self.view.problem, self.options, rough=True)
         return choose_rewards(self.view, self.options)
 
     def plan(self, step: int, calibration: int) -> Plan:
@@ -116,7 +125,7 @@ class StoppingRule:
         reward = value + bonus * size - penalty * lost
         envelope = np.full(visits.shape, empty - penalty)
         snell(before, between, reward, allowed, 1e-9 * np.abs(reward).max(), envelope, value)
-        return Plan(steps, before.first, covered, reward, envelope, allowed, value)
+        return Plan(steps, before.first, visits, covered, reward, envelope, allowed, value)
 
     def _grid(self, chance: np.ndarray) -> np.ndarray:
         """The steps at which stopping is considered, with 0 and the present one."""
@@ -127,8 +136,7 @@ class StoppingRule:
         inner = steps[1:-1]
         mean = np.cumsum(chance)[inner - 1]
         fewest = (mean - 3 * np.sqrt(mean)).clip(0, view.calibration).astype(np.int64)
-        low, high = view.size_limits(inner, fewest)
-        inner = inner[low <= high]
+        inner = inner[view.are_valid(inner, fewest)]
         if len(inner) > most:  # denser early on, where one row changes more
             inner = inner[(np.linspace(0, 1, most) ** 1.5 * (len(inner) - 1)).astype(np.int64)]
         return np.unique(np.concatenate([steps[[0, -1]], inner]))

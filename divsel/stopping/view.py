@@ -12,9 +12,11 @@ import numpy as np
 
 from divsel.data import checks
 from divsel.data.attributes import Block
+from divsel.data.grouping import Grouping
 from divsel.data.options import Options
+from divsel.data.outcomes import Outcomes
 from divsel.data.tables import Terms
-from divsel.model.constraints import Rows
+from divsel.model.constraints import Quota, Rows
 from divsel.model.objectives.measure import Measure
 from divsel.model.problem import Problem
 
@@ -35,17 +37,28 @@ class Items:
     n: int
     m: int
     options: Options
-    features: Block | None  # what a learner reads
+    features: Block | None  # what a learner reads: of these rows, then of its training share
+    training: Outcomes | None
     terms: Terms
     measure: Measure
     required: np.ndarray  # K, by the count of calibration rows in the pool
 
+    @cached_property
+    def grouping(self) -> Grouping | None:
+        """The rows' groups, from the objective or else from the first quota."""
+        quotas = (Grouping.of(block) for term, block in self.terms if isinstance(term, Quota))
+        return self.measure.shown_grouping or next(quotas, None)
+
     def problem(self, rows: np.ndarray) -> Problem:
         """The choice among those rows, as if all were candidates."""
-        options, constraints = self.options, self.terms[self.options.objective is not None :]
-        parts = [Rows.of(*term, rows) for term in constraints]
-        low, high = checks.size_limits(options.min_size, options.max_size, len(rows))
-        return Problem.of(self.measure.take(rows), Rows.stack(parts, len(rows)), low, high)
+        parts = [Rows.of(*term, rows) for term in self.terms[self.options.objective is not None :]]
+        return Problem.of(self.measure.take(rows), Rows.stack(parts, len(rows)), *self.size_limits)
+
+    @cached_property
+    def size_limits(self) -> tuple[int, int]:
+        """What the user and the objective allow of a set that is not empty."""
+        low, high = checks.size_limits(self.options.min_size, self.options.max_size, self.m)
+        return max(low, self.measure.fewest_members), high
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +71,10 @@ class View:
     calibration: int  # c: how many of the pool's rows are calibration rows
     seen: np.ndarray
     merit: np.ndarray  # of each measured row that is not in the pool; otherwise NaN
-    scores: np.ndarray  # the present predictions, lowest best
+    scores: np.ndarray  # lowest is best. A candidate that has left keeps the last one that it had
+    is_held_out: bool = (
+        True  # whether the measured rows' scores are of the same model as the pool's
+    )
 
     @property
     def step(self) -> int:
@@ -70,6 +86,29 @@ class View:
         """How many of the pool's rows are candidates."""
         return self.step - self.calibration
 
+    @property
+    def scored_rows(self) -> np.ndarray:
+        """The rows to fit chances to. Candidates that have left add little, and may be stale."""
+        has_left = self.seen == Seen.CANDIDATE
+        return np.flatnonzero(~has_left | (self.items.training is None and has_left.sum() < 20_000))
+
+    def is_within(self, level: float | None) -> bool:
+        """Whether the pool's estimated share of bad candidates is at most `level`.
+
+        With no level: whether the guarantee and the size limits allow some set now.
+        """
+        return bool(self.are_within(np.array(self.step), np.array(self.calibration), level))
+
+    def are_within(self, step: np.ndarray, count: np.ndarray, level: float | None) -> np.ndarray:
+        """`is_within`, at each step with that count c."""
+        if level is None:
+            return self.are_valid(step, count)
+        return self.items.m * (1 + count) <= level * (self.items.n + 1) * (step - count)
+
+    def are_valid(self, step: np.ndarray, count: np.ndarray) -> np.ndarray:
+        """Whether some set is allowed, at each step with that count c."""
+        return np.less_equal(*self.size_limits(step, count))
+
     @cached_property
     def problem(self) -> Problem:
         """The choice among the pool's rows, in their order."""
@@ -77,12 +116,12 @@ class View:
 
     def size_limits(self, step: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The smallest and largest size of a valid set, at each step with that count c."""
-        low = np.maximum(self.items.required[count], self.problem.min_size)
-        return low, np.minimum(step - count, self.problem.max_size)
+        low, high = self.items.size_limits
+        return np.maximum(self.items.required[count], low), np.minimum(step - count, high)
 
     def ordered_by(self, *keys: np.ndarray) -> "View":
         """The view with the pool sorted by the keys, lowest first. Rows that tie form a block."""
-        places = np.lexsort(keys[::-1])
+        places = np.lexsort([self.pool, *keys[::-1]])
         differ = np.any([key[places][1:] != key[places][:-1] for key in keys], axis=0)
         block_end = np.concatenate([[True], differ, [True]])[: self.step + 1]
         return self.with_pool(places, block_end=block_end)

@@ -1,12 +1,13 @@
 """`DiverseSelector`: `select` around a scikit-learn model."""
 
 import copy
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from divsel.data import inputs
+from divsel.data import inputs, leaks
 from divsel.data.cleaning import clean
 from divsel.data.options import DEFAULTS, Options, takes_options
 from divsel.data.outcomes import Outcomes
@@ -14,8 +15,9 @@ from divsel.data.tables import Data
 from divsel.results.selection import Selection
 from divsel.selection import run
 from divsel.support.errors import InputError, optional, refuse_rows
+from divsel.tools.model_learner import ModelLearner
 from divsel.tools.models import is_classifier, ranking
-from divsel.tools.training import Training, stacked
+from divsel.tools.training import Features, Training, stack, stacked
 
 if TYPE_CHECKING:
     from sklearn import base
@@ -149,6 +151,38 @@ class DiverseSelector(base.BaseEstimator):
         if not self.prefit and (seen := self._training.seen_in(data)).any():
             data = data.leaving_out(seen, "the model was trained on it")
         return run(clean(data, options.seed), options)
+
+    def screen(self, X: Any, y: Any, X_new: Any, z: Any = None, z_new: Any = None) -> Selection:
+        """Select among `X_new`, and learn from all the measured rows on the way.
+
+        This takes the place of `fit`, `conformalize` and `select`, and usually finds more. The
+        estimator is trained afresh at each stage, and is itself left as it was.
+
+        Parameters
+        ----------
+        X, y
+            All the measured rows, and their outcomes.
+        X_new
+            The candidates. A data frame's index gives the IDs.
+        z, z_new : optional
+            What the objective and the constraints read. By default, `X` and `X_new`.
+        """
+        if self.prefit or not hasattr(self.estimator, "fit"):
+            raise InputError("screen trains the model, so it needs a fit method and prefit=False")
+        if (z is None) != (z_new is None):
+            raise InputError("pass both z and z_new, or neither")
+        options, labels = self._options(), inputs.row_labels(X=X, y=y, z=z)
+        labels_new = inputs.row_labels(X_new=X_new, z_new=z_new)
+        if not self._outcomes(y, "y").good.any() and self.good_value is not None:
+            raise InputError(f"good_value={self.good_value!r} never occurs in y")
+        y = y if self.good_value is None else self._goodness(y, "y")
+        features = leaks.without_outcomes(Features(), stack(X, X_new), X, y)
+        tables = (X, X_new) if z is None else (z, z_new)
+        data = Data.of(None, y, None, *tables, options, features)
+        named = (old if new is None else new for old, new in zip(data.labels, (labels, labels_new)))
+        data = replace(data, labels=(next(named), next(named)))
+        learner = ModelLearner(self.estimator, options.seed, 1 if self.good_below is None else -1)
+        return run(clean(data, options.seed), options, learner)
 
     def _options(self) -> Options:
         given = {name: getattr(self, name) for name in DEFAULTS}

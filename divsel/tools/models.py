@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from divsel.data import attributes, inputs
+from divsel.screen.learners import without_noise
 
 
 def is_classifier(model: Any) -> bool:
@@ -39,7 +40,7 @@ def ranking(model: Any, X: Any, good_classes: np.ndarray | None) -> np.ndarray:
         raw = inputs.vector(model.predict(X), "the prediction")[:, None]
     else:
         raw = _class_scores(model, X)[:, good_classes]
-    return _without_noise(attributes.numeric_matrix(raw)).sum(axis=1)
+    return without_noise(attributes.numeric_matrix(raw)).sum(axis=1)
 
 
 def _class_scores(model: Any, X: Any) -> np.ndarray:
@@ -61,11 +62,3 @@ def _class_scores(model: Any, X: Any) -> np.ndarray:
         scores[:, first] += margin
         scores[:, second] -= margin
     return scores
-
-
-def _without_noise(predictions: np.ndarray) -> np.ndarray:
-    """Keep ten digits. Threads add up a forest's trees in any order, so equal rows would get
-    predictions that differ by table in the last bits, and ties split that way break the guarantee.
-    """
-    fraction, exponent = np.frexp(predictions)
-    return np.ldexp(np.rint(fraction * 2**34), exponent - 34)

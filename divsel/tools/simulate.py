@@ -19,8 +19,7 @@ from divsel.results.hindsight import limit
 from divsel.results.selection import Selection
 from divsel.results.summary import on_cleaning
 from divsel.screen.screened import Screened
-from divsel.screen.stages import screen
-from divsel.selection import best_set
+from divsel.selection import best_set, screening
 from divsel.support.errors import InputError
 from divsel.support.parallel import in_workers, progress_bar
 from divsel.tools.compare import Heuristic
@@ -175,7 +174,7 @@ class _Trial:
         rows = np.random.default_rng([options.seed, 3, split]).permutation(self.table.n)
         calibration, candidates = rows[: self.n_cal], rows[self.n_cal :][: self.n_new]
         screened, extra = (
-            screen(self.table.split(calibration, candidates), options),
+            screening(self.table.split(calibration, candidates), options),
             dict[str, Any](),
         )
         if self.audit is not None:

@@ -69,16 +69,34 @@ def _are_replicates(keys: pd.Series, seen: pd.Series, n: int) -> bool:
     return plainly_more(keys[:n], seen[:n], keys[n:], seen[n:])
 
 
-def stacked(first: Any, second: Any) -> Block | None:
-    """Two tables of features as one block, or None if they are not tables."""
+@dataclass(frozen=True)
+class Features:
+    """Stands for the model among the terms that read columns."""
+
+    on: Any = None
+
+
+def stack(first: Any, second: Any) -> Block:
+    """Two tables of features as one block."""
+    tables = {"X": _as_block(first), "X_new": _as_block(second)}
+    names = list(tables["X"]) if isinstance(tables["X"], pd.DataFrame) else None
+    if names is None or not isinstance(tables["X_new"], pd.DataFrame):
+        names = None
+    block = attributes.read(Features(names), tables)
+    head = attributes.take(block, np.arange(min(block.shape[0], 1)))
     try:
-        tables = {"X": _as_block(first), "X_new": _as_block(second)}
-        block = attributes.read(object(), tables)
-        head = attributes.take(block, np.arange(min(block.shape[0], 1)))
         row_hashes([head], head.shape[0])
-    except (ValueError, TypeError):  # a model may read graphs, or anything else
-        return None
+    except TypeError as error:
+        raise InputError(f"X must be a table, or a vector of text ({error})") from None
     return block
+
+
+def stacked(first: Any, second: Any) -> Block | None:
+    """`stack`, or None if they are not tables: a fitted model may read graphs, or anything else."""
+    try:
+        return stack(first, second)
+    except (ValueError, TypeError):
+        return None
 
 
 def _as_block(X: Any) -> Block:

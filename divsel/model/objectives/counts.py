@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -65,6 +65,7 @@ class Coverage:
         Where the groups are.
     """
 
+    has_look_alikes: ClassVar = True  # so the diverse order applies
     on: On = None
 
     def bind(self, z: Block) -> "GroupsCovered":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class MaxMin:
         As in `Sharpe`.
     """
 
+    has_look_alikes: ClassVar = True  # so the diverse order applies
     similarity: SimilarityOption = "rbf"
     on: On = None
 

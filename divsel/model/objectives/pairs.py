@@ -29,6 +29,7 @@ class Sharpe:
         The columns that the similarity reads.
     """
 
+    has_look_alikes: ClassVar = True  # so the diverse order applies
     similarity: SimilarityOption = "rbf"
     on: On = None
 
@@ -52,6 +53,7 @@ class Markowitz:
         The price of similarity: about 1 / (wanted size × mean similarity).
     """
 
+    has_look_alikes: ClassVar = True  # so the diverse order applies
     similarity: SimilarityOption = "rbf"
     _: KW_ONLY
     gamma: float

@@ -11,7 +11,7 @@ from divsel.stopping.rewards.scarcest import Scarcest
 from divsel.stopping.rewards.solved import Solved
 from divsel.stopping.view import View
 
-__all__ = ["Cells", "Rewards", "choose_rewards"]
+__all__ = ["Cells", "Rewards", "Sampled", "choose_rewards"]
 
 
 def choose_rewards(view: View, options: Options) -> Rewards:

@@ -5,6 +5,8 @@ the c lowest keys among the first t rows. This is Pareto sampling: very close to
 law, and neighbouring cells differ in one row, so noise cancels and each search starts nearly done.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from divsel.data.options import Options
@@ -19,6 +21,7 @@ from divsel.support.parallel import in_threads, progress_bar
 WORK = 1_000_000
 """Cells times the work of one move of the search, in each draw."""
 BREADTH = 2
+ROUGH_DRAWS = 4
 
 
 class Sampled:
@@ -26,7 +29,7 @@ class Sampled:
 
     every_cell = False
 
-    def __init__(self, problem: Problem, options: Options) -> None:
+    def __init__(self, problem: Problem, options: Options, *, rough: bool = False) -> None:
         self.kinds, self.options = Kinds(problem), options
         constrained = len(problem.rows) > 0  # then the chance of no valid set needs more draws
         self.draws = options.draws or (64 if constrained else 10)
@@ -35,6 +38,9 @@ class Sampled:
         move *= (1 + self.kinds.patience) // 2 if self.searched else 1
         self.most_cells = max(WORK // (4 if constrained else 1) // move, 200)
         self.most_steps = self.most_cells // 5
+        if rough:
+            self.draws, self.most_steps, self.most_cells = ROUGH_DRAWS * (1 + constrained), 16, 48
+            self.options = replace(options, progress=False)
 
     def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
         kinds, options, measure = self.kinds, self.options, self.kinds.measure

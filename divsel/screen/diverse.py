@@ -1,0 +1,58 @@
+"""The diverse order: look-alikes leave first, and take their bad calibration neighbours along."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from divsel.screen.redundancy import leaving_keys
+from divsel.stopping.counting import chances
+from divsel.stopping.forecast import informed
+from divsel.stopping.rule import StoppingRule
+from divsel.stopping.view import View
+
+CAUTIONS = (1.5, 5.0, 17.0, 60.0)
+"""How many standard deviations of redundancy weigh as much as being surely bad."""
+NEARBY = 1.8
+WORTH_THE_RISK = 0.002
+"""A bolder order must promise this much more, relatively, since the forecast may be wrong."""
+UNLIKELY_STOP = 0.03
+
+
+class Choice(NamedTuple):
+    """An order for the pool, and what the stopping rule would make of it."""
+
+    caution: float
+    keys: np.ndarray
+    expected: float
+    first_wanted: int  # the rule is unlikely to stop before this step
+
+
+def choose_order(view: View, earlier: Choice | None) -> Choice:
+    """The best of a few orders by the forecast's own value. No row leaves to find that out."""
+    log_odds = informed(view)
+    bad, is_candidate = np.exp(log_odds), 1 - chances(log_odds, view.calibration)
+    odds_of_row = np.zeros(len(view.scores))
+    odds_of_row[view.pool] = log_odds
+
+    def sketch(caution: float) -> Choice:
+        keys = view.scores[view.pool]
+        if caution < math.inf:
+            keys = leaving_keys(measure, bad, is_candidate, caution)
+        ordered = view.ordered_by(keys)
+        rule = StoppingRule(ordered, odds_of_row[ordered.pool])
+        return Choice(
+            caution, keys, rule.expected_value(), rule.plans[0].first_wanted(UNLIKELY_STOP)
+        )
+
+    measure = view.problem.measure
+    if measure.similarity is not None:
+        _ = measure.similarity.matrix  # once, for all the orders
+    cautions: tuple[float, ...] = CAUTIONS
+    if earlier is not None and earlier.caution < math.inf:
+        cautions = (earlier.caution / NEARBY, earlier.caution, earlier.caution * NEARBY)
+    best = sketch(math.inf)  # the prediction order
+    for choice in map(sketch, reversed(cautions)):
+        if choice.expected > best.expected + WORTH_THE_RISK * abs(best.expected):
+            best = choice
+    return best

@@ -1,0 +1,133 @@
+"""The default learner: kernel ridge regression, quick to refit and good on small tables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.special import ndtri
+
+from divsel.data.attributes import Block
+from divsel.data.molecules import Molecules
+from divsel.data.outcomes import Outcomes
+from divsel.similarity.base import BLOCK_ENTRIES
+from divsel.similarity.tanimoto import Tanimoto
+from divsel.support.parallel import in_threads
+
+NOISE = 0.2
+FINGERPRINT_SHARE = 0.7
+"""Of the kernel. The rest is on a molecule's bulk properties, which fingerprints show poorly."""
+MOST_KNOWN = 3_000
+"""The fit takes cubic time, so of more rows it uses an even sample."""
+MOST_CATEGORIES, FINGERPRINT_COLUMNS = 50, 100
+
+
+@dataclass(frozen=True, eq=False)
+class Descriptors:
+    """Counts, compared by Tanimoto; and values, by distance. Either may have no column."""
+
+    counts: sparse.csr_array
+    values: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int]:
+        """As of a vector."""
+        return (len(self.values),)
+
+    def __getitem__(self, rows: Any) -> "Descriptors":
+        return Descriptors(self.counts[rows], self.values[rows])
+
+    def kernel(self, other: "Descriptors") -> np.ndarray:
+        """The similarity of each of these rows to each of the other's."""
+        a, b = self.values, other.values
+        if not a.shape[1]:
+            return Tanimoto(self.counts).compare(self.counts, other.counts)
+        near = a @ b.T
+        near -= (a * a).sum(axis=1)[:, None] / 2
+        near -= (b * b).sum(axis=1) / 2
+        np.exp(near, out=near)
+        if self.counts.shape[1]:
+            near *= 1 / FINGERPRINT_SHARE - 1
+            near += Tanimoto(self.counts).compare(self.counts, other.counts)
+            near *= FINGERPRINT_SHARE
+        return near
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """See `Learner`."""
+
+    n_jobs: int | None = None
+
+    def prepare(self, features: Block) -> Descriptors:
+        """Molecules, or a frame of numbers and categories. Many counts are a fingerprint."""
+        if isinstance(features, Molecules):
+            return Descriptors(features.counts, _scaled(pd.DataFrame(features.properties)))
+        is_numeric = all(kind.kind in "biuf" for kind in features.dtypes)
+        if is_numeric and features.shape[1] >= FINGERPRINT_COLUMNS:
+            values = features.to_numpy(float)
+            if ((values >= 0) & (values == np.rint(values))).all() and (values == 0).mean() > 0.5:
+                return Descriptors(sparse.csr_array(values), np.empty((len(values), 0)))
+        return Descriptors(sparse.csr_array((len(features), 0)), _scaled(features))
+
+    def predict(
+        self,
+        known: Descriptors,
+        outcomes: Outcomes,
+        new: Descriptors,
+        hidden_bad: int,
+        held_out: bool,
+    ) -> np.ndarray:
+        target = _target(outcomes)
+        # The known rows lack the bad ones that are still hidden, so their own mean is too high.
+        typical_bad = np.quantile(target[~outcomes.good], 0.6) if not outcomes.good.all() else -1
+        mean = (target.sum() + hidden_bad * typical_bad) / (len(target) + hidden_bad)
+        used = np.unique(np.linspace(0, len(target) - 1, MOST_KNOWN).round().astype(np.int64))
+        basis = known[used]
+        matrix = basis.kernel(basis)
+        matrix.flat[:: len(used) + 1] += NOISE
+        factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
+        weights = cho_solve(factor, target[used] - mean, check_finite=False)
+
+        def predicted(rows: Descriptors) -> np.ndarray:
+            count = rows.shape[0]
+            parts = np.array_split(np.arange(count), 1 + 8 * count * len(used) // BLOCK_ENTRIES)
+            found = in_threads(lambda part: rows[part].kernel(basis) @ weights, parts, self.n_jobs)
+            return mean + np.concatenate(list(found))
+
+        if not held_out:
+            return predicted(new)
+        own, unused = np.empty(len(target)), np.setdiff1d(np.arange(len(target)), used)
+        inverse = lapack.dtrtri(np.triu(factor[0]), overwrite_c=1)[0]
+        own[used] = target[used] - weights / (inverse * inverse).sum(axis=1)  # leaving one out
+        own[unused] = predicted(known[unused])
+        return np.concatenate([predicted(new), own])
+
+
+def _target(outcomes: Outcomes) -> np.ndarray:
+    """Ranks, so that skewed or censored values do no harm; steepest about the threshold."""
+    if np.ptp(outcomes.merit) == 0 or np.isin(outcomes.merit, [0, 1]).all():
+        return np.where(outcomes.good, 1.0, -1.0)
+    rank = pd.Series(outcomes.merit).rank().to_numpy() - 0.5
+    return np.tanh(3.5 * (rank - (~outcomes.good).sum()) / len(rank))
+
+
+def _scaled(frame: pd.DataFrame) -> np.ndarray:
+    """Normal scores of the numbers, and indicators of the categories.
+
+    Two rows then have a squared distance of 2 on average. Ranks and counts, unlike means, do not
+    depend on the rows' order even in their last bit.
+    """
+    parts = []
+    for _, column in frame.items():
+        if column.nunique() == 1:
+            continue
+        if column.dtype.kind in "biuf":
+            scores = ndtri((column.rank().to_numpy() - 0.5) / len(column))
+            parts.append(scores[:, None] / np.sort(scores).std())
+        else:
+            common = column.value_counts().sort_index().nlargest(MOST_CATEGORIES).index
+            parts.append(1.0 * (column.to_numpy()[:, None] == common.to_numpy()))
+    return np.hstack(parts) / np.sqrt(len(parts)) if parts else np.zeros((len(frame), 1))
