@@ -13,12 +13,11 @@ from divsel.data import checks, inputs
 from divsel.model.objectives.custom import Custom
 from divsel.model.objectives.pairs import PairSum
 from divsel.model.problem import Problem
-from divsel.optimise.job import Job
+from divsel.optimise.job import Job, Route
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.relaxation import relaxed_set
 from divsel.optimise.search import search
 from divsel.support.errors import InputError
-from divsel_solvers import Highs
 
 __all__ = ["greedy", "local_search", "relax_and_repair", "relax_and_round", "repair"]
 
@@ -94,7 +93,7 @@ def _searchable(problem: Problem) -> bool:
 
 
 def _searched(problem: Problem, shakes: int, breadth: int) -> np.ndarray:
-    job = Job(problem, Highs(), True, math.inf)  # the solver is never called
+    job = Job(problem, Route(), math.inf)
     if _searchable(problem):
         job.search(shakes, breadth)
     return np.empty(0, np.int64) if job.members is None else job.members

@@ -21,7 +21,6 @@ result = divsel.select(
     rewards="exact",
     forecast="exchangeable",
     size_bonus=0,
-    presolve=False,  # with presolve, most proofs end before the solver is called
-    solver="highs",
+    solver="highs",  # a named solver is called on every distinct drawn problem
 )
 print(result, result.path().to_string(index=False), sep="\n\n")

@@ -196,7 +196,7 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     add("--gamma", type=float, metavar="G", help="markowitz: 1 / (wanted size x mean similarity)")
 
     add = sub.add_argument_group("solving").add_argument
-    add("--solver", default="highs", metavar="NAME", help="see divsel solvers (default: highs)")
+    add("--solver", default="auto", metavar="NAME", help="see divsel solvers (default: auto)")
     add("--time-limit", type=float, default=30.0, metavar="S", help="seconds (default: 30)")
     add("--no-presolve", dest="presolve", action="store_false", help="leave all to the solver")
 

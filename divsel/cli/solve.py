@@ -44,10 +44,10 @@ def _model(problem: Problem, ending: str) -> bytes:
 
 def _summary(problem: Problem, solution: Solution, solver: str) -> str:
     if solution.status == "infeasible":
-        return f"Infeasible: {why_infeasible(problem, solver)}."
+        return f"Infeasible: {why_infeasible(problem, solver)} (proven by {solution.proved_by})."
     if solution.status == "unknown":
         return "Time ran out before any set was found, so infeasibility is not proven."
-    proof = "proven optimal"
+    proof = f"proven optimal by {solution.proved_by}"
     if solution.status != "optimal":
         proof = (
             f"not proven optimal: the bound is {solution.bound:.6g}, a gap of {solution.gap:.3%}"

@@ -6,9 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 from divsel.data import checks
+from divsel.data.solver_choice import check_solver
 from divsel.data.terms import checked_terms
 from divsel.support.errors import InputError
-from divsel_solvers import Solver, get_solver
+from divsel_solvers import Solver
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Options:
             object.__setattr__(self, "draws", checks.whole(self.draws, "draws"))
         if self.n_jobs is not None and checks.whole(self.n_jobs, "n_jobs", -1024) == 0:
             raise InputError("n_jobs must not be 0: give a number of cores, or None for all")
-        get_solver(self.solver)
+        check_solver(self.solver, self.presolve)
 
     @property
     def alpha(self) -> Fraction:

@@ -1,21 +1,18 @@
-"""One solve in progress: its clock, its best set, and its ways to find a better one."""
+"""One solve in progress: its clock, its best set, and the local search for a better one."""
 
 import math
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
-from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from divsel.model.linear import pyomo
-from divsel.model.milp import cost_at, exclude, selection_model
 from divsel.model.problem import Problem, set_faults
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.search import Landscape, search
-from divsel_solvers import Solver, SolverError, Status
+from divsel_solvers import Solver
 from divsel_solvers.backend import in_background
 
 T = TypeVar("T")
@@ -25,26 +22,28 @@ QUICK_KINDS = 300
 
 
 class OutOfTime(Exception):
-    """The time limit has passed. The job's best set and bound still hold."""
+    """A limit on time or work was reached. The job's best set and bound still hold."""
 
 
-class Answer(NamedTuple):
-    """What one solver call gave. Only `bound` proves anything."""
+class Route(NamedTuple):
+    """Who may prove what. The default is the native route."""
 
-    point: np.ndarray | None  # the rounded x
-    bound: float  # on the minimum; infinite if the model is infeasible
-    finished: bool  # no limit stopped the solver, so it is worth asking again
-    cost: float = math.nan  # at the solver's own point
+    solver: Solver | None = None
+    presolve: bool = True
+    closed_forms: bool = True
+    branching: bool = True
 
 
 class Job:
-    """A route lowers `bound` and offers sets until the two meet. −inf means there is no set."""
+    """A proof lowers `bound` and offers sets until the two meet. −inf means there is no set."""
 
-    def __init__(self, problem: Problem, solver: Solver, presolve: bool, time_limit: float) -> None:
-        self.problem, self.solver, self.presolve = problem, solver, presolve
+    def __init__(self, problem: Problem, route: Route, time_limit: float) -> None:
+        self.problem, self.route, self.solver = problem, route, route.solver
         self.deadline = time.perf_counter() + time_limit
         self.members: np.ndarray | None = None
         self.value, self.bound = -math.inf, math.inf
+        self.bound_by: str | None = None  # set where the bound is not the solver's
+        self.spare_bound = math.inf  # our own, to report if the proof is cut short
         self.solver_calls = 0
         self.undecided = np.zeros(problem.n_rows, dtype=bool)  # rows that presolve left open
 
@@ -146,77 +145,3 @@ class Job:
         values = self.run(lambda: search(land, cases, low, high, start, *effort), timed=timed)
         if values.max() > -math.inf:
             self.offer(cases[values.argmax()])
-
-    def model(self, *row_sets: tuple[Any, Any]) -> Any:
-        """The size limits and constraints as a MILP over all kinds, with any further rows."""
-        problem, kinds = self.problem, self.kinds
-        self.seconds_left()
-        self.undecided[:] = True
-        return selection_model(
-            kinds.count, problem.min_size, problem.max_size, kinds.rows, *row_sets
-        )
-
-    def minimise(self, model: Any, cost: Any, start: np.ndarray | None = None) -> Answer:
-        """One solver call."""
-        pyo, x = pyomo(), list(model.x.values())
-        model.del_component("objective")
-        model.objective = pyo.Objective(expr=cost)
-        warm = None if start is None else pyo.ComponentMap(zip(x, start.tolist()))
-        time_limit = self.seconds_left()
-        self.solver_calls += 1
-        outcome = self.solver.solve(model, start=warm, time_limit=time_limit)
-        if outcome.status == Status.INFEASIBLE:
-            return Answer(None, math.inf, True)
-        point, reached = None, math.nan
-        bound = -math.inf if math.isnan(outcome.bound) else outcome.bound
-        if outcome.point is not None:
-            point = np.rint([outcome.point.get(v, 0.0) or 0.0 for v in x]).astype(np.int64)
-            point = point.clip(0, [v.ub for v in x])
-            reached, rounding = cost_at(cost, outcome.point)
-            if bound > reached + rounding:
-                raise SolverError(
-                    f"the solver's lower bound, {bound:.9g}, is above the cost of its own point, "
-                    f"{reached:.9g}: check its options, or use another solver"
-                )
-        if point is None and outcome.status == Status.OPTIMAL:
-            raise SolverError("the solver says 'optimal', but gives no point")
-        return Answer(point, bound, outcome.status == Status.OPTIMAL, reached)
-
-    def best_valid(self, model: Any, cost: Any, *, warm: bool = True) -> Answer:
-        """`minimise` over `model()`, and offer the set.
-
-        A solver's tolerance can let through a set that just breaks a row. It is cut off.
-        """
-        start = self.counts if warm and self.members is not None else None
-        while True:
-            point, bound, finished, _ = answer = self.minimise(model, cost, start)
-            if point is None and bound == math.inf and start is not None:
-                raise SolverError("the solver calls a model infeasible that has a known solution")
-            if point is None or self.offer(point):
-                return answer
-            if not finished:
-                return Answer(None, bound, False)
-            if not self.problem.min_size <= point.sum() <= self.problem.max_size:
-                raise SolverError("the solver's answer breaks the limits on its size")
-            exclude(model, point)
-
-    def has_a_set(self, model: Any) -> bool:
-        """Offer any valid set of the model, or prove that it has none."""
-        answer = self.best_valid(model, 0 * model.size, warm=False)
-        if answer.point is None and answer.bound < math.inf:
-            raise OutOfTime
-        return answer.point is not None
-
-    def find_a_set(self, shakes: int) -> bool:
-        """Get a good set from search, or else any from the solver; False if none exists."""
-        self.search(0)
-        with suppress(OutOfTime):
-            if shakes:
-                self.search(shakes)
-        if self.members is None:
-            model = self.model()
-            if not self.has_a_set(model):
-                self.bound = -math.inf
-                return False
-            self.search(shakes)
-        return True

@@ -9,20 +9,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from divsel.data import checks
+from divsel.data.solver_choice import check_solver
 from divsel.model.objectives.counts import GroupCounts, Size
 from divsel.model.objectives.custom import Custom
 from divsel.model.objectives.maxmin import SmallestDistance
 from divsel.model.objectives.pairs import PairSum
 from divsel.model.problem import OPTIMAL_GAP, Problem, relative_gap
-from divsel.optimise.job import Job, OutOfTime
+from divsel.optimise.job import Job, OutOfTime, Route
+from divsel.optimise.milp import NeedsSolver
 from divsel.optimise.routes import counts, formulated, pair_sum, worst_pair
 from divsel.support.errors import InputError
-from divsel_solvers import Solver, SolverError, get_solver
+from divsel_solvers import Highs, Solver, SolverError
 
 log = logging.getLogger(__name__)
 
+HIGHS_ROWS = 60
+"""Up to this many rows, "auto" leaves the branching to HiGHS."""
 BOUND_ROUNDING = 1e-7
 """How far below the value, relatively, rounding may put a bound."""
+PROVEN = ("optimal", "infeasible")
 ROUTES = {
     GroupCounts: counts.prove,
     PairSum: pair_sum.prove,
@@ -45,9 +50,12 @@ class Solution:
         "optimal" means a gap of at most 1e-6; "unknown", that a limit came before any set.
     seconds : float
     solver_calls : int
-        How many MILPs the solver got. It gets none where presolve completes the proof.
+        How many MILPs the solver got. It gets none where the proof is divsel's own.
     fixed : int
-        How many rows presolve decided.
+        How many rows were decided without the solver.
+    proved_by : str or None
+        Whose bound proves the status: the solver's name, "native", "closed form", or "presolve"
+        where there is at most one valid set. None if nothing is proven.
     """
 
     indices: np.ndarray
@@ -58,11 +66,12 @@ class Solution:
     seconds: float
     solver_calls: int
     fixed: int
+    proved_by: str | None = None
 
 
 def solve(
     problem: Problem,
-    solver: str | Solver = "highs",
+    solver: str | Solver = "auto",
     presolve: bool = True,
     time_limit: float | None = 30.0,
 ) -> Solution:
@@ -72,9 +81,12 @@ def solve(
     ----------
     problem : Problem
     solver : str or Solver
-        One of `available_solvers`, or an object that carries its native options.
+        One of `available_solvers`, or a `Solver`, is always called, and its bound is the proof.
+        "native" is divsel's own closed forms and branch and bound. "auto" takes a closed form if
+        there is one, HiGHS for up to 60 rows, for a sparse model and for what "native" cannot do,
+        and "native" for the rest.
     presolve : bool
-        False leaves every row for the solver to decide.
+        False gives the solver every row, and its proof then rests on no bound of divsel's.
     time_limit : float or None
         Seconds, presolve included. Past it, the best set found and a true bound are returned.
 
@@ -83,25 +95,60 @@ def solve(
     >>> import divsel
     >>> problem = divsel.Problem(["a", "a", "b", "c"], divsel.Coverage(), max_size=3)
     >>> solution = divsel.solve(problem)
-    >>> solution.indices.tolist(), solution.value, solution.status
-    ([0, 2, 3], 3.0, 'optimal')
+    >>> solution.indices.tolist(), solution.value, solution.status, solution.proved_by
+    ([0, 2, 3], 3.0, 'optimal', 'closed form')
     """
     if not isinstance(problem, Problem):
         raise InputError(f"solve takes a divsel.Problem, and got a {type(problem).__name__}")
-    began = time.perf_counter()
-    job = Job(problem, get_solver(solver), presolve, checks.seconds(time_limit))
+    return _solve(problem, _route(solver, presolve, problem.n_rows > HIGHS_ROWS), time_limit)
+
+
+def solve_one_of_many(
+    problem: Problem, solver: str | Solver, presolve: bool, time_limit: float | None
+) -> Solution:
+    """`solve`, where "auto" is native at every size that it can be: a solver takes ms to start."""
+    return _solve(problem, _route(solver, presolve, prefer_native=True), time_limit)
+
+
+def _route(solver: str | Solver, presolve: bool, prefer_native: bool) -> Route:
+    choice = check_solver(solver, presolve)
+    if not isinstance(choice, str):
+        return Route(choice, presolve, closed_forms=False, branching=False)
+    if choice == "native":
+        return Route()
+    return Route(Highs(), presolve, closed_forms=presolve, branching=presolve and prefer_native)
+
+
+def _solve(problem: Problem, route: Route, time_limit: float | None) -> Solution:
+    began, job = time.perf_counter(), Job(problem, route, checks.seconds(time_limit))
     if problem.min_size > problem.max_size:
-        job.bound = -math.inf
+        job.bound, job.bound_by = -math.inf, "presolve"
+    elif problem.min_size == problem.n_rows and route.presolve:
+        job.offer_rows(np.arange(problem.n_rows))
+        job.bound, job.bound_by = job.value, "presolve"
     else:
         prove = next(route for core, route in ROUTES.items() if isinstance(problem.measure, core))
         with suppress(OutOfTime):
             prove(job)
+    solution = _certificate(job, time.perf_counter() - began)
+    log.debug("%r is %s, proved by %s", problem, solution.status, solution.proved_by)
+    return solution
+
+
+def _certificate(job: Job, seconds: float) -> Solution:
+    """The status that the job's bound proves, and whose bound it is."""
     members = np.empty(0, np.int64) if job.members is None else job.members
     value = math.nan if job.members is None else job.value
     status, bound, gap = verdict(value, float(job.bound))
-    seconds, fixed = time.perf_counter() - began, int((~job.undecided).sum()) if presolve else 0
-    log.debug("%r is %s after %.3f s and %d MILPs", problem, status, seconds, job.solver_calls)
-    return Solution(members, value, bound, gap, status, seconds, job.solver_calls, fixed)
+    prover = job.bound_by or str(getattr(job.solver, "name", type(job.solver).__name__))
+    if status not in PROVEN:
+        spare = verdict(value, min(bound, job.spare_bound))
+        # Our own bound may narrow the gap that a named solver left, but never close it.
+        if job.route.closed_forms or spare[0] not in PROVEN:
+            (status, bound, gap), prover = spare, "native"
+    fixed = int((~job.undecided).sum()) if job.route.presolve else 0
+    proved_by = prover if status in PROVEN else None
+    return Solution(members, value, bound, gap, status, seconds, job.solver_calls, fixed, proved_by)
 
 
 def verdict(value: float, bound: float) -> tuple[str, float, float]:
@@ -118,7 +165,7 @@ def verdict(value: float, bound: float) -> tuple[str, float, float]:
     return "optimal" if gap <= OPTIMAL_GAP else "feasible", bound, gap
 
 
-def why_infeasible(problem: Problem, solver: str | Solver, what: str = "rows") -> str:
+def why_infeasible(problem: Problem, solver: str | Solver = "auto", what: str = "rows") -> str:
     """Name the constraints that no set meets, leaving out those that are not needed for that."""
     low, high, rows = problem.min_size, problem.max_size, problem.rows
     if low > problem.n_rows:
@@ -131,8 +178,9 @@ def why_infeasible(problem: Problem, solver: str | Solver, what: str = "rows") -
         relaxed = Problem.of(
             Size.of(problem.n_rows), rows.only(np.isin(rows.owner, rest)), low, high
         )
-        if solve(relaxed, solver, time_limit=1.0).status == "infeasible":
-            blamed = rest
+        with suppress(NeedsSolver):  # then the constraint stays among those that are named
+            if solve(relaxed, solver, time_limit=1.0).status == "infeasible":
+                blamed = rest
     sizes = f"{low}" if low == high else f"{low} to {high}"
     names = " together with ".join(rows.names[owner] for owner in blamed)
     return f"no set of {sizes} of the {problem.n_rows} {what} meets {names}"

@@ -23,7 +23,7 @@ def compare(
     problems: Problem | Iterable[Problem] | Mapping[Hashable, Problem],
     methods: Mapping[str, Heuristic],
     *,
-    solver: str | Solver = "highs",
+    solver: str | Solver = "auto",
     time_limit: float | None = 30.0,
     progress: bool | None = None,
 ) -> pd.DataFrame:

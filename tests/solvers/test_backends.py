@@ -1,4 +1,4 @@
-"""One set of problems that every backend passes."""
+"""What every backend does at limits, with options, and when it is missing."""
 
 import math
 import os
@@ -8,8 +8,7 @@ import pyomo.environ as pyo
 import pytest
 
 import divsel
-from divsel_solvers import BACKENDS, Outcome, SolverError, Status, get_solver
-from tests.cases import CONSTRAINTS, OBJECTIVES, Case
+from divsel_solvers import BACKENDS, SolverError, Status, get_solver
 from tests.processes import stderr_after_ctrl_c
 
 
@@ -23,20 +22,6 @@ def market_split(slack):
         model.rows.add(sum(w * x for w, x in zip(row, model.x.values())) + miss == sum(row) // 2)
     model.cost = pyo.Objective(expr=sum(model.miss.values()) + 0.001 * model.x[0] + 5)
     return model
-
-
-@pytest.mark.parametrize("presolve", [True, False])
-@pytest.mark.parametrize("objective", OBJECTIVES)
-def test_optimal_or_infeasible_as_brute_force_says(name, objective, presolve, repeats):
-    calls = 0
-    for seed in range(repeats(10)):
-        rng = np.random.default_rng([seed, 9])
-        case, low = Case.draw(rng, 8, objective, CONSTRAINTS[seed % 5]), int(rng.integers(2, 5))
-        solution = divsel.solve(case.problem(low, low + 1), name, presolve)
-        optimum, calls = case.optimum(np.arange(8), low, low + 1), calls + solution.solver_calls
-        assert solution.status == ("infeasible" if optimum == -np.inf else "optimal")
-        assert optimum == -np.inf or solution.value == pytest.approx(optimum, rel=1e-8, abs=1e-12)
-    assert presolve or calls >= repeats(10)
 
 
 @pytest.mark.parametrize("presolve", [True, False])
@@ -134,25 +119,3 @@ def test_a_missing_solver_says_how_to_install_it(monkeypatch):
         divsel.select([0], [False], [1], fdr=0.5, solver="glpk")
     with pytest.raises(SolverError, match="unknown solver 'mosek'"):
         get_solver("mosek")
-
-
-def test_a_users_own_solver():
-    class Counting:
-        calls = 0
-
-        def solve(self, model, *, start, time_limit):
-            self.calls += 1
-            return get_solver("highs").solve(model, start=start, time_limit=time_limit)
-
-    problem, solver = divsel.Problem([0, 1, 5, 6], divsel.Sharpe(), 2, 2), Counting()
-    solution = divsel.solve(problem, solver, presolve=False)
-    assert list(solution.indices) == [0, 3] and solution.solver_calls == solver.calls > 0
-
-
-def test_a_solver_that_claims_an_optimum_without_a_bound_proves_nothing():
-    class Boastful:
-        def solve(self, model, *, start, time_limit):
-            return Outcome(Status.OPTIMAL, start)
-
-    problem = divsel.Problem([1, 2, 3, 4], constraints=[divsel.Budget(6)])
-    assert divsel.solve(problem, Boastful(), presolve=False).status == "feasible"

@@ -129,7 +129,7 @@ def test_gaps_limits_and_cut_offs_leave_the_bound_true(name, options, repeats):
 def test_nothing_below_a_cut_off_is_not_infeasible(name, objective, monkeypatch):
     problem = divsel.Problem([1, 2, 4, 7, 11, 12], objective, 3, 4, [divsel.Budget(17)])
     optimum = divsel.solve(problem).value
-    monkeypatch.setattr("divsel.exact.job.Job.search", lambda *args, **kwargs: None)
+    monkeypatch.setattr("divsel.optimise.job.Job.search", lambda *args, **kwargs: None)
     cut_off = next(
         options for options in LOOSE[name] if "cut" in str(options) or "_bound" in str(options)
     )
@@ -177,7 +177,7 @@ def test_a_bound_below_the_value_is_an_error(objective, with_point, monkeypatch)
 
     problem = divsel.Problem([1, 2, 4, 7, 11, 12], objective, 3, 4, [divsel.Budget(24)])
     monkeypatch.setattr(
-        "divsel.exact.job.Job.search", lambda job, *_, **__: job.offer_rows(np.arange(3))
+        "divsel.optimise.job.Job.search", lambda job, *_, **__: job.offer_rows(np.arange(3))
     )
     with pytest.raises(SolverError, match="bound"):
         divsel.solve(problem, Overstating(), presolve=False)

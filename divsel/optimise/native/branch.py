@@ -1,4 +1,4 @@
-"""Presolve for the sum over pairs: a convex bound, probing, and branching.
+"""The sum over pairs: a convex bound and probing, which presolve uses too, and branching.
 
 The problem is min yᵀΣy + cᵀy over whole numbers with Σy = total and A y ≤ b. With a diagonal shift
 d that leaves Σ − D convex along the size constraint, it is relaxed to
@@ -75,11 +75,11 @@ def _limit(form: Form, node: np.ndarray, i: int, low: float, high: float) -> Non
 
 @kernel
 def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[float, float, float]:
-    """The Lagrangian at y, how far below that its minimum can be, and how unsettled the rows are.
+    """The Lagrangian at y, its duality gap, and how far the rows are from being met.
 
     `level` is the multiplier of the size constraint.
     """
-    value, doubt, unsettled = level * total, 0.0, 0.0
+    value, gap, infeasibility = level * total, 0.0, 0.0
     for i in range(len(form.shift)):
         y, low, high, slope = node[Y, i], node[LOW, i], node[HIGH, i], node[SLOPE, i]
         if form.shift[i] > 0:
@@ -87,13 +87,13 @@ def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[f
             high = low + 1
         value += y * (0.5 * (slope + form.linear[i]) - level)
         value += form.shift[i] * ((low + high) * y - low * high)
-        doubt += max(level - slope - node[RISE, i], 0.0) * (node[HIGH, i] - y)
-        doubt += max(slope + node[FALL, i] - level, 0.0) * (y - node[LOW, i])
+        gap += max(level - slope - node[RISE, i], 0.0) * (node[HIGH, i] - y)
+        gap += max(slope + node[FALL, i] - level, 0.0) * (y - node[LOW, i])
     for row in range(len(form.limits)):
         multiplier, excess = max(node[PRICE, row], 0.0), node[EXCESS, row]
         value += 0.5 * multiplier * (excess - form.limits[row])
-        unsettled += multiplier * abs(excess) + PENALTY * max(excess, 0.0) ** 2
-    return value, doubt, unsettled
+        infeasibility += multiplier * abs(excess) + PENALTY * max(excess, 0.0) ** 2
+    return value, gap, infeasibility
 
 
 @kernel
@@ -118,9 +118,9 @@ def _row_curvature(form: Form, node: np.ndarray, i: int, j: int) -> float:
 
 @kernel
 def _relax(
-    form: Form, node: np.ndarray, total: float, cutoff: float, care: float
+    form: Form, node: np.ndarray, total: float, cutoff: float, accuracy: float
 ) -> tuple[float, float, int]:
-    """Descend until the bound reaches `cutoff`, or its doubt is within `care` of the way there.
+    """Descend until the bound reaches `cutoff`, or its gap is `accuracy` of the way there.
 
     Returns the bound, the size constraint's multiplier, and the number of passes over the rows.
     """
@@ -149,15 +149,15 @@ def _relax(
         if stuck or checks % 4 == 0:
             level = (cheapest if up >= 0 else dearest) + (dearest if down >= 0 else cheapest)
             level = level / 2 if up >= 0 or down >= 0 else 0.0
-            value, doubt, unsettled = _assess(form, node, total, level)
+            value, gap, infeasibility = _assess(form, node, total, level)
             if (
-                value - doubt >= cutoff
-                or doubt + unsettled <= care * (cutoff - value)
-                or (stuck and unsettled < 1e-12)
+                value - gap >= cutoff
+                or gap + infeasibility <= accuracy * (cutoff - value)
+                or (stuck and infeasibility < 1e-12)
                 or checks > 400 + 20 * n
             ):
-                return value - doubt, level, passes
-            if stuck or doubt < unsettled:
+                return value - gap, level, passes
+            if stuck or gap < infeasibility:
                 for row in range(len(form.limits)):
                     multiplier = max(node[PRICE, row], 0.0)
                     _reprice(form, node, row, multiplier + PENALTY * node[EXCESS, row])
@@ -249,9 +249,11 @@ def explore(
     margin: float,
     passes: int,
     best: np.ndarray,
+    branching: bool,
 ) -> tuple[float, bool]:
     """Look for points below `cutoff`, for about `passes` passes; with 0, only relax the root.
 
+    Without `branching` it only probes: it tries one variable at a time, and stays at the root.
     Each point found goes into `best`, and lowers the cutoff to its value less `margin`. The root
     keeps what was fixed there. Returns a bound on the points not yet ruled out (infinity if there
     are none), and whether a point was found.
@@ -265,6 +267,7 @@ def explore(
     stack, tried = np.empty((MAX_DEPTH + 2, root.shape[0], root.shape[1])), np.zeros(n, np.bool_)
     _copy(root, stack[0])
     depth, misses, at_root = 0, 0, True
+    patience = PROBE_MISSES if branching else 4 * PROBE_MISSES
     while depth >= 0:
         node, child = stack[depth], stack[depth + 1]
         bound, level, spent = _relax(form, node, total, cutoff, 0.1)
@@ -276,24 +279,24 @@ def explore(
                 for i in range(n):
                     best[i] = np.rint(node[Y, i])
             _tighten(form, node, level, cutoff - bound)
-        i = _pick(form, node, level, tried, misses < PROBE_MISSES and at_root)
+        i = _pick(form, node, level, tried, misses < patience and at_root)
         if at_root:
             _copy(node, root)
             root_bound = max(root_bound, bound)
         if bound >= cutoff or (i < 0 and _pick(form, node, level, tried, False) < 0):
             depth -= 1
             continue
-        if passes < 0 or depth == MAX_DEPTH:
+        if passes < 0 or depth == MAX_DEPTH or (misses >= patience and not branching):
             return root_bound, found
         if i < 0:
-            misses = PROBE_MISSES
+            misses = patience
             continue
         # Split between `cut` and the next whole number, with the side that holds y in the child.
         low, high, y = node[LOW, i], node[HIGH, i], node[Y, i]
         cut = min(np.floor(y), high - 1)
         near_is_low = y < cut + 0.5
         _copy(node, child)
-        if at_root and misses < PROBE_MISSES:
+        if at_root and misses < patience:
             _limit(form, child, i, cut + 1 if near_is_low else low, high if near_is_low else cut)
             bound, level, spent = _relax(form, child, total, cutoff, 0.7)
             passes -= spent

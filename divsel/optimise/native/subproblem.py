@@ -1,6 +1,7 @@
 """The sets of one size, within limits on each kind's count, under the sum over pairs."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -15,7 +16,7 @@ class Next(Enum):
 
     PROBE = auto()
     SHIFT = auto()
-    SPLIT = auto()
+    SPLIT = auto()  # or, where a solver does the branching, hand it over
 
 
 @dataclass
@@ -35,6 +36,14 @@ class Subproblem:
     def open(self) -> np.ndarray:
         """The kinds whose count is not yet fixed."""
         return np.flatnonzero(self.low < self.high)
+
+    def split(self, kind: int) -> list["Subproblem"]:
+        """Two halves, divided on that kind's count. The one nearer to the relaxation is first."""
+        cut = min(math.floor(self.relaxed[kind]), self.high[kind] - 1)
+        below = replace(self, high=self.high.copy(), next=Next.SHIFT)
+        above = replace(self, low=self.low.copy(), next=Next.SHIFT)
+        below.high[kind], above.low[kind] = cut, cut + 1
+        return [below, above] if self.relaxed[kind] < cut + 0.5 else [above, below]
 
 
 class Reduced:

@@ -8,25 +8,31 @@ import numpy as np
 
 from divsel.model.objectives.counts import GroupCounts
 from divsel.optimise.job import QUICK_KINDS, Job
+from divsel.optimise.milp import base_model, best_valid
 
 
 def prove(job: Job) -> None:
     """Find the optimal φ, then the largest set that has it, then the most even."""
     problem, measure = job.problem, cast(GroupCounts, job.problem.measure)
     value, size = measure.optimum(measure.grouping.counts(), problem.min_size, problem.max_size)
-    job.bound = float(value)  # constraints can only lower it
-    if job.presolve:
-        unconstrained = measure.most_even(int(size), problem.rank)
-        unconstrained.sort()
-        if job.offer_rows(unconstrained):
-            return
+    job.spare_bound = float(value)  # constraints can only lower it
+    unconstrained = np.sort(measure.most_even(int(size), problem.rank))
+    is_valid = job.offer_rows(unconstrained)
     try:
-        _offer_cheapest(job, int(size))
-        job.search(0)
-        if not (job.presolve and job.value == job.bound and job.counts.sum() == size):
+        if not is_valid:
+            _offer_cheapest(job, int(size))
+            job.search(0)
+        if job.route.closed_forms and (
+            is_valid or (job.value == job.spare_bound and job.counts.sum() == size)
+        ):
+            job.bound, job.bound_by = job.spare_bound, "closed form"
+        else:
             _solve(job, measure)
     finally:
-        job.prefer_best_ranked()
+        if not is_valid:
+            job.prefer_best_ranked()
+        elif job.solver_calls:  # of the optima, the solver's need not be the most even
+            job.offer_rows(unconstrained)
 
 
 def _offer_cheapest(job: Job, most: int) -> None:
@@ -39,7 +45,7 @@ def _offer_cheapest(job: Job, most: int) -> None:
 
 
 def _solve(job: Job, measure: GroupCounts) -> None:
-    model, is_ratio = job.model(), measure.score.size_power == 1
+    model, is_ratio = base_model(job), measure.score.size_power == 1
     merged = cast(GroupCounts, job.kinds.measure)
     count = merged.count_variable(model, list(model.x.values()), model.size)
     while True:
@@ -49,7 +55,7 @@ def _solve(job: Job, measure: GroupCounts) -> None:
         if job.members is not None:
             held, size = int(measure.statistic(job.members)), len(job.members)
         gain = size * count - held * model.size if is_ratio else count - held
-        point, bound, finished, _ = job.best_valid(model, -gain)
+        point, bound, finished, _ = best_valid(job, model, -gain)
         if bound == math.inf:
             job.bound = -math.inf
             return
@@ -66,4 +72,4 @@ def _solve(job: Job, measure: GroupCounts) -> None:
             break
     if count is not model.size and job.counts.sum() < job.problem.max_size:
         model.rows.add(gain >= 0)
-        job.best_valid(model, -model.size)
+        best_valid(job, model, -model.size)

@@ -11,7 +11,8 @@ from typing import Any
 
 from divsel.model.linear import pyomo
 from divsel.model.problem import OPTIMAL_GAP, relative_gap
-from divsel.optimise.job import Answer, Job
+from divsel.optimise.job import Job
+from divsel.optimise.milp import Answer, base_model, best_valid, has_a_set
 from divsel.support.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ WIDEST_ROW = 1e7
 
 def prove(job: Job) -> None:
     """Solve the model, and hold its bound against the objective's `value`."""
-    model, measure = job.model(), job.problem.measure
+    model, measure = base_model(job), job.problem.measure
     model.phi = pyomo().Block()
     goal = measure.formulate(model.phi, list(model.x.values()), model.size) + 0 * model.size
     costs = _magnitudes(goal, measure.name)
@@ -35,7 +36,7 @@ def prove(job: Job) -> None:
 
     scale = USUAL_COST / largest
     while True:
-        answer = job.best_valid(model, -scale * goal)
+        answer = best_valid(job, model, -scale * goal)
         if answer.bound == math.inf:
             _confirm_infeasible(job)
             return
@@ -96,7 +97,7 @@ def _check_agreement(job: Job, answer: Answer, scale: float, largest: float) -> 
 
 def _confirm_infeasible(job: Job) -> None:
     """Solvers say the same of an unbounded model, so ask again without the objective."""
-    if job.has_a_set(job.model()):
+    if has_a_set(job, base_model(job)):
         raise InputError(
             f"{job.problem.measure.name}'s value and formulate disagree: a valid set has the value "
             f"{job.value:.6g}, but the model is infeasible or unbounded: check its rows, their "

@@ -14,7 +14,7 @@ from divsel.data.checks import seconds
 from divsel.data.options import Options
 from divsel.model.problem import Problem
 from divsel.optimise.kinds import Kinds
-from divsel.optimise.solve import solve
+from divsel.optimise.solve import solve_one_of_many
 from divsel.stopping.counting import count_distributions
 from divsel.stopping.rewards.cells import UNLIMITED, Cells
 from divsel.stopping.visible import Visible
@@ -128,7 +128,8 @@ def _solve_batch(problem: Problem, options: Options, tasks: list[Task]) -> list[
     limit = max(seconds(options.time_limit), 30.0) if exact else 5.0
     for bits, low in tasks:
         rows = np.flatnonzero(np.unpackbits(np.frombuffer(bits, np.uint8)))
-        solution = solve(problem.restrict(rows, low), options.solver, options.presolve, limit)
+        drawn = problem.restrict(rows, low)
+        solution = solve_one_of_many(drawn, options.solver, options.presolve, limit)
         if exact and solution.status in ("feasible", "unknown"):
             raise InputError(
                 f"the exact mode could not prove a step with {len(rows)} candidates in "
