@@ -27,7 +27,7 @@ from divsel_solvers import SolverError
 TANGENTS = np.array([-0.8, -0.55, -0.35, -0.2, -0.08, 0.08, 0.2, 0.35, 0.55, 0.8])
 LARGEST_COST, RESOLUTION = 1000, 1e-5
 """Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
-FEW_PRODUCTS, PRODUCTS_PER_ROW, MOST_PRODUCTS = 66, 2, 20_000
+FEW_PRODUCTS, PRODUCTS_PER_ROW, MOST_PRODUCTS = 45, 2, 20_000
 
 
 def is_sparse(matrix: np.ndarray) -> bool:
@@ -91,7 +91,10 @@ class _PairModel:
         self.least = float(reduced.matrix.min())  # every pair pays this, so it is a constant
         alike = reduced.matrix > self.least
         self.n_products = (room @ alike @ room - room**2 @ alike.diagonal()) // 2
-        self.is_exact = self.n_products <= max(FEW_PRODUCTS, PRODUCTS_PER_ROW * len(self.kind))
+        # Where the relaxation passes the cutoff, the plane at x₀ is all that the solver needs.
+        plane_only = part.bound >= cutoff and not job.route.presolve
+        affordable = max(FEW_PRODUCTS, PRODUCTS_PER_ROW * len(self.kind))
+        self.is_exact = self.n_products <= affordable and not plane_only
         self.factor: np.ndarray | None = None
         if self.is_exact:
             self.constant, weights, variables = self._products()
@@ -110,7 +113,7 @@ class _PairModel:
         self.model.squares = pyomo().Var(domain=pyomo().NonNegativeReals)
         self.cost = dot([*weights / self.unit, 1], [*self.steps, self.model.squares])
         self.radius = math.sqrt(np.clip((cutoff - part.bound) / self.unit, 0.1, 1e3 * len(room)))
-        if part.bound < cutoff:  # or else the plane at x₀ is all that the solver needs
+        if not plane_only:
             self._add_squares()
 
     def scaled(self, pair_sum: float) -> float:
@@ -185,8 +188,10 @@ class _PairModel:
             model.rows.add(
                 dot([*direction, -1], [*self.x, along]) == float(direction @ self.centre)
             )
-        for offset in self.radius * TANGENTS:
-            self._add_tangents(np.full(len(self.factor), offset))
+        # No set lies far along a direction of little curvature, so its tangents are closer.
+        reach = np.minimum(self.radius, np.linalg.norm(self.factor, axis=1))
+        for offset in TANGENTS:
+            self._add_tangents(offset * reach)
 
     def _add_tangents(self, touch: np.ndarray) -> None:
         model = self.model

@@ -9,6 +9,16 @@ from .backend import GAP, Backend, run_interruptibly
 from .matrix import Matrix
 from .protocol import Outcome, Point, SolverError, Status
 
+SMALL = 64
+"""With this few integer variables, searching the tree is quicker than these aids to it."""
+SLOW_ON_SMALL_MODELS = (
+    "mip_heuristic_run_rins",
+    "mip_heuristic_run_rens",
+    "mip_heuristic_run_root_reduced_cost",
+    "mip_allow_cut_separation_at_nodes",
+    "mip_allow_restart",
+)
+
 
 class Highs(Backend):
     """HiGHS through highspy. Options are named as in its manual, such as ``mip_rel_gap``."""
@@ -39,6 +49,10 @@ class Highs(Backend):
         # Two start-up heuristics take most of a small solve. Not every version has both.
         highs.setOptionValue("mip_heuristic_run_feasibility_jump", False)
         highs.setOptionValue("mip_find_analytic_centre", False)
+        if matrix.integer.sum() <= SMALL:
+            for option in SLOW_ON_SMALL_MODELS:
+                highs.setOptionValue(option, False)
+            highs.setOptionValue("mip_heuristic_effort", 0.0)
         ours = {"mip_rel_gap": GAP, "mip_abs_gap": 0.0, "time_limit": float(time_limit)}
         for option, value in (ours | dict(self.options)).items():
             if highs.setOptionValue(option, value) != highspy.HighsStatus.kOk:

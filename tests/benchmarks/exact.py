@@ -1,4 +1,4 @@
-"""Proofs of min 1ᵀΣ1 over k of a rows: divsel beside Gurobi, SCIP and the textbook MILP.
+"""Proofs of min 1ᵀΣ1 over k of a rows: each of divsel's routes beside Gurobi, SCIP and the textbook MILP.
 
 Everything runs on one thread, to a gap of 1e-6, and the others are cut off.
 """
@@ -21,9 +21,9 @@ RBF = [("k1", 60, 30), ("k1", 100, 40), ("k2", 100, 40), ("k2", 200, 60)]
 GUROBI_LICENCE = 200  # variables of a quadratic model
 
 
-def by_divsel(matrix, low, high, objective=None):
+def by_divsel(matrix, low, high, objective=None, solver="native", presolve=True):
     problem = divsel.Problem(matrix, objective or divsel.Sharpe("precomputed"), low, high)
-    solution = divsel.solve(problem)
+    solution = divsel.solve(problem, solver, presolve)
     return solution if solution.status == "optimal" else None
 
 
@@ -66,7 +66,9 @@ def one_row(name, matrix, size, cut_off):
     solution, seconds = timed(partial(by_divsel, matrix, size, size), 1 + 4 * (len(matrix) <= 200))
     optimum = math.nan if solution is None else (size / solution.value) ** 2
     row = {"matrix": name, "a": len(matrix), "k": size, "optimum": f"{optimum:.4f}"}
-    row |= {"divsel, s": seconds, "Gurobi, s": math.nan, "SCIP, s": math.nan}
+    row |= {"native, s": seconds, "Gurobi, s": math.nan, "SCIP, s": math.nan}
+    proof, row["auto, s"] = timed(partial(by_divsel, matrix, size, size, solver="auto"), 3)
+    row["auto's proof"] = proof and proof.proved_by
     for rival, module, solve in (("Gurobi", "gurobipy", by_gurobi), ("SCIP", "pyscipopt", by_scip)):
         if find_spec(module) and len(matrix) <= GUROBI_LICENCE:
             value, row[f"{rival}, s"] = solve(matrix, size, cut_off)
@@ -85,6 +87,21 @@ def one_row(name, matrix, size, cut_off):
     return row
 
 
+def on_highs(name, matrix):
+    """Seconds with solver="highs", with presolve and without."""
+    markowitz = divsel.Markowitz("precomputed", gamma=1 / 20 / matrix.mean())
+    sizes = {str(k): (k, k) for k in (len(matrix) // 6, len(matrix) // 2)}
+    sizes |= {f"from {k}": (k, None) for k in (len(matrix) // 4, 1)}
+    for presolve in (True, False):
+        row = {"matrix": name, "presolve": presolve}
+        for label, case in (sizes | {"Markowitz": (1, None, markowitz)}).items():
+            proof, seconds = timed(
+                partial(by_divsel, matrix, *case, solver="highs", presolve=presolve)
+            )
+            row[label] = seconds if proof else math.inf
+        yield row
+
+
 def run(args):
     cut_off, matrices = 0.2 if args.quick else 10.0, []
     if (tables := data.adme()) is not None:
@@ -93,22 +110,31 @@ def run(args):
         matrices += [("Tanimoto", whole[:a, :a].copy(), k) for a, k in TANIMOTO]
     matrices += [(name, data.kernel(data.draw(name, args.seed, a)), k) for name, a, k in RBF]
     by_divsel(matrices[0][1], 10, 20)  # compiles
+    by_divsel(matrices[0][1], 10, 10, solver="highs")  # loads Pyomo
     with threadpool_limits(1):
         rows = pd.DataFrame(one_row(*case, cut_off) for case in matrices[-2 * args.quick :])
+        side = 16 if args.quick else 60
+        trio = matrices[0], matrices[-4], matrices[-1]
+        highs = [row for name, matrix, _ in trio for row in on_highs(name, matrix[:side, :side])]
         small = []
-        for name, matrix, _ in matrices[0], matrices[-4], matrices[-1]:
+        for name, matrix, _ in trio:
             for size in (10,) if args.quick else (5, 10, 15):
                 ours = timed(partial(by_divsel, matrix[:30, :30], size, size), 5)[1]
                 ratio = by_textbook(matrix[:30, :30], size, cut_off) / ours
-                small.append({"matrix": name, "k": size, "divsel, s": ours, "speed-up": ratio})
-    show("Fixed size; then free sizes, as multiples of its time (Sharpe, and Markowitz)", rows)
-    ratios = {rival: rows[f"{rival}, s"] / rows["divsel, s"] for rival in ("Gurobi", "SCIP")}
+                small.append({"matrix": name, "k": size, "native, s": ours, "speed-up": ratio})
+    show("Fixed size; then free sizes on the native route, as multiples of its time", rows)
+    ratios = {
+        f"{route} against {rival}": rows[f"{rival}, s"] / rows[f"{route}, s"]
+        for route in ("native", "auto")
+        for rival in ("Gurobi", "SCIP")
+    }
     show(
         f"Speed-up, with the others cut off at {cut_off:g} s",
         [
-            {"against": rival, "geometric mean": geometric_mean(ratio), "least": ratio.min()}
+            {"route": rival, "geometric mean": geometric_mean(ratio), "least": ratio.min()}
             for rival, ratio in ratios.items()
             if ratio.notna().any()
         ],
     )
-    show("Against the textbook MILP on HiGHS, at a = 30", small)
+    show(f'Seconds for {side} rows with solver="highs": Sharpe by size, and Markowitz', highs)
+    show("Native against the textbook MILP on HiGHS, at a = 30", small)

@@ -23,7 +23,7 @@ from divsel.optimise.pair_milp import is_sparse, settle
 
 FEW_KINDS, LAST_PASSES = 30, 2_000_000
 """With this few open kinds, the kernel may go on for that many passes: a few seconds."""
-PROBE_MISSES = 8
+PROBE_MISSES = 30
 """Probes with their own shift that may fail before the solver gets the rest."""
 LEAST_CERTAIN = 4
 """The members, and the outsiders, that the solver gets where probing could settle every row."""
@@ -196,7 +196,7 @@ class _Proof:
             settle(job, part, lambda: self.cutoff(part.size))
             return []
         if not self.shaken:  # the problem is not an easy one, so a better set will pay
-            job.search(shakes=8)
+            job.search(shakes=8 if self.branching or len(self.kinds) > SMALL_KINDS else 100)
             self.shaken = True
         self.improve_shift(part, self.cutoff(part.size))
         if not job.route.presolve:
@@ -266,12 +266,12 @@ class _Proof:
                     misses += 1
 
     def is_ruled_out(self, trial: Subproblem) -> bool:
-        """Bound, and fix by reduced costs, for as long as that gains much."""
+        """Bound and probe under that one assumption, for as long as that gains much."""
         n_open = math.inf
         while len(trial.open) < 0.85 * n_open and self.matters(trial.size, trial.bound):
             n_open = len(trial.open)
             self.improve_shift(trial, self.cutoff(trial.size))
-            self.probe(trial, 1)
+            self.probe(trial, 500 + 100 * n_open)
         return not self.matters(trial.size, trial.bound)
 
     def improve_shift(self, part: Subproblem, cutoff: float) -> None:
