@@ -32,7 +32,7 @@ FEW_PRODUCTS, PRODUCTS_PER_ROW, MOST_PRODUCTS = 45, 2, 20_000
 
 def is_sparse(matrix: np.ndarray) -> bool:
     """Whether so few pairs are alike that each can have a variable."""
-    return np.count_nonzero(matrix) - len(matrix) <= 2 * PRODUCTS_PER_ROW * len(matrix)
+    return int(np.count_nonzero(matrix)) - len(matrix) <= 2 * PRODUCTS_PER_ROW * len(matrix)
 
 
 def settle(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:

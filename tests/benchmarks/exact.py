@@ -1,4 +1,4 @@
-"""Proofs of min 1ᵀΣ1 over k of a rows: each of divsel's routes beside Gurobi, SCIP and the textbook MILP.
+"""Proofs of min 1ᵀΣ1 over k of a rows: each route beside Gurobi, SCIP and the textbook MILP.
 
 Everything runs on one thread, to a gap of 1e-6, and the others are cut off.
 """

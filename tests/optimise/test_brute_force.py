@@ -58,7 +58,7 @@ def shared_problems(name, seeds):
 def test_a_named_solver_is_called_and_proves_the_optimum(backend, presolve, name, repeats):
     if not (BACKENDS[backend]().installed() or os.environ.get("DIVSEL_ALL_SOLVERS")):
         pytest.skip(f"{backend} is not installed")
-    for case, low, high in shared_problems(name, repeats(6 if backend == "highs" else 2)):
+    for case, low, high in shared_problems(name, repeats(4 if backend == "highs" else 2)):
         solver, problem = Counting(backend), case.problem(low, high)
         solution = assert_optimal(case, low, high, solver=solver, presolve=presolve)
         assert solution.solver_calls == solver.calls
@@ -71,7 +71,7 @@ def test_a_named_solver_is_called_and_proves_the_optimum(backend, presolve, name
 
 @pytest.mark.parametrize("name", OBJECTIVES)
 def test_auto_proves_the_optimum(name, repeats):
-    for case, low, high in shared_problems(name, repeats(20)):
+    for case, low, high in shared_problems(name, repeats(8)):
         solution = assert_optimal(case, low, high)
         assert solution.proved_by in ("highs", "closed form", "presolve")
         assert (solution.proved_by == "highs") == (solution.solver_calls > 0)

@@ -39,7 +39,7 @@ class Subproblem:
 
     def split(self, kind: int) -> list["Subproblem"]:
         """Two halves, divided on that kind's count. The one nearer to the relaxation is first."""
-        cut = min(math.floor(self.relaxed[kind]), self.high[kind] - 1)
+        cut = np.clip(math.floor(self.relaxed[kind]), self.low[kind], self.high[kind] - 1)
         below = replace(self, high=self.high.copy(), next=Next.SHIFT)
         above = replace(self, low=self.low.copy(), next=Next.SHIFT)
         below.high[kind], above.low[kind] = cut, cut + 1
