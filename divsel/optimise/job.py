@@ -122,6 +122,14 @@ class Job:
             timed=shakes > 0 or self.members is not None,  # a first set is worth the wait
         )
 
+    def good_set_of(self, size: int) -> np.ndarray:
+        """A start for a solver, by kind: the best set, or what search finds at another size."""
+        counts, cases, sizes = self.counts, self.kinds.count[None].copy(), np.array([size])
+        if counts.sum() == size:
+            return counts
+        self.run(lambda: search(self.kinds.landscape, cases, sizes, sizes, counts, 64, 0))
+        return cases[0] if self.offer(cases[0]) else counts
+
     def prefer_best_ranked(self) -> None:
         """Swap members for better-ranked rows, or for evenness, wherever nothing is lost."""
         if self.members is not None:

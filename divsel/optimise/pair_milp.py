@@ -41,7 +41,8 @@ def settle(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
     milp, seen, ties = _PairModel(job, part, cutoff()), set[bytes](), 0
     model, reduced, has_cuts = milp.model, milp.reduced, False
     while True:
-        start = None if has_cuts else milp.point_of(job.counts)
+        known = job.counts if job.route.presolve else job.good_set_of(part.size)
+        start = None if has_cuts else milp.point_of(known)
         if start is not None and start.tobytes() not in seen:
             seen.add(start.tobytes())
             milp.touch(start)

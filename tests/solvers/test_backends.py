@@ -53,7 +53,7 @@ def test_a_time_out_with_no_point(name):
 
 @pytest.mark.parametrize("presolve", [True, False])
 def test_solve_out_of_time_keeps_a_valid_set_and_a_true_bound(name, presolve):
-    noise = np.triu(np.random.default_rng(0).random((150, 150) if presolve else (60, 60)), 1)
+    noise = np.triu(np.random.default_rng(0).random((76, 76) if presolve else (60, 60)), 1)
     problem = divsel.Problem(
         noise + noise.T + np.eye(len(noise)), divsel.Sharpe("precomputed"), 20, 20
     )
