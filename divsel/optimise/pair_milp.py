@@ -25,6 +25,7 @@ from divsel.optimise.native.subproblem import Reduced, Subproblem
 from divsel_solvers import SolverError
 
 TANGENTS = np.array([-0.8, -0.55, -0.35, -0.2, -0.08, 0.08, 0.2, 0.35, 0.55, 0.8])
+TANGENT_ROUNDS = 3
 LARGEST_COST, RESOLUTION = 1000, 1e-5
 """Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
 FEW_PRODUCTS, PRODUCTS_PER_ROW, MOST_PRODUCTS = 45, 2, 20_000
@@ -65,9 +66,9 @@ def settle(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
         if point is None or not finished or bound == -math.inf or cost - bound > 1000 * slack:
             raise OutOfTime
         if is_valid and point.tobytes() not in seen and not milp.is_exact:
-            # Tangents would have to visit each of many equal sets. Products value them all.
+            # Tangents would have to visit each of many (nearly) equal sets. Products value all.
             ties += abs(milp.cost_of(point) - milp.scaled(cutoff())) <= 1000 * slack
-            milp.refine(point, exactly=ties >= 2)
+            milp.refine(point, exactly=ties >= 2 or len(seen) > TANGENT_ROUNDS)
             seen.add(point.tobytes())
         else:  # the solver's tolerances favour this point, and its true value is known by now
             exclude(model, point)
