@@ -14,12 +14,11 @@ from divsel.data import checks, inputs
 from divsel.model.objectives.measure import Core
 from divsel.model.objectives.pairs import PairSum
 from divsel.model.problem import Problem
-from divsel.optimise.job import Job
+from divsel.optimise.job import Job, Route
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.relaxation import relaxed_set
 from divsel.optimise.search import search
 from divsel.support.errors import InputError
-from divsel_solvers import Highs
 
 __all__ = ["greedy", "local_search", "relax_and_repair", "relax_and_round", "repair"]
 
@@ -77,7 +76,7 @@ def repair(problem: Problem, indices: Iterable[int]) -> np.ndarray:
     kinds = Kinds(Problem.of(problem.measure, problem.rows, size[0], size[0], rank=rank))
     for breadth in (0, 64):
         found = kinds.count[None].copy()
-        search(kinds.landscape, found, size, size, kinds.counts(members), breadth, 0)
+        search(kinds.arrays, found, size, size, kinds.counts(members), breadth, 0)
         if problem.check(repaired := kinds.members(found[0])):
             return repaired
     return members[:0]
@@ -96,7 +95,7 @@ def _searchable(problem: Problem) -> bool:
 
 
 def _searched(problem: Problem, shakes: int, breadth: int) -> np.ndarray:
-    job = Job(problem, Highs(), True, math.inf)  # the solver is never called
+    job = Job(problem, Route(), math.inf)
     if _searchable(problem):
         job.search(shakes, breadth)
     return np.empty(0, np.int64) if job.members is None else job.members

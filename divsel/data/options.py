@@ -99,7 +99,9 @@ class Options:
         check=partial(checks.real, low=0),
     )
     solver: Any = option(
-        "highs", "Who proves the best set: a name, or a Solver.", Flag("solving", str, "NAME")
+        "auto",
+        "Who proves the best set: auto, native, or a MILP solver such as highs.",
+        Flag("solving", str, "NAME"),
     )
     presolve: bool = option(
         True,
@@ -130,8 +132,8 @@ class Options:
         return cls(**given)
 
     def __post_init__(self) -> None:
+        from divsel.data.solver_choice import check_solver
         from divsel.data.terms import checked_terms
-        from divsel_solvers import get_solver
 
         for each in fields(self):
             value, facts = getattr(self, each.name), each.metadata
@@ -144,7 +146,7 @@ class Options:
         checks.rate(self.fdr, "fdr")
         checks.size_limits(self.min_size, self.max_size, 0)
         checks.seconds(self.time_limit)
-        get_solver(self.solver)
+        check_solver(self.solver, self.presolve)
         self._set("best", self.best or ("high" if self.good_below is None else "low"))
         self._set("constraints", checked_terms(self.objective, self.constraints))
         self._set("order", self._order())

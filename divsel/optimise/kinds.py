@@ -14,6 +14,7 @@ from divsel.model.objectives.counts import GroupCounts
 from divsel.model.problem import Problem
 from divsel.optimise.search import ProblemArrays
 from divsel.support.errors import InputError
+from divsel.support.jit import compressed
 
 MAX_SEARCHED_KINDS = 100_000
 
@@ -59,7 +60,7 @@ class Kinds:
         return matrix[:, self.first] if self._merged else matrix, limits
 
     @cached_property
-    def landscape(self) -> ProblemArrays:
+    def arrays(self) -> ProblemArrays:
         """What local search needs."""
         if len(self) > MAX_SEARCHED_KINDS:
             raise InputError(
@@ -68,7 +69,7 @@ class Kinds:
             )
         measure, (matrix, limits) = self.measure, self.rows
         group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
-        n_groups, (starts, row, weight) = 0, compressed(matrix, by_column=True)
+        n_groups, (starts, row, weight) = 0, compressed(matrix.tocsc())
         if measure.core.is_count:
             counts = cast(GroupCounts, measure)
             n_groups, group = int(counts.counted.sum()), counts.counted_codes
@@ -92,22 +93,14 @@ class Kinds:
         )
 
     @property
-    def ranked_landscape(self) -> ProblemArrays:
+    def ranked_arrays(self) -> ProblemArrays:
         """The same arrays, in which rank alone breaks ties."""
         rank = self.problem.rank[self._by_kind].astype(np.int64)
-        return self.landscape._replace(bias=np.zeros(len(self)), rank=rank)
+        return self.arrays._replace(bias=np.zeros(len(self)), rank=rank)
 
     @cached_property
     def patience(self) -> int:
         """How many sizes in a row search must try in vain, as shares fit only some sizes."""
-        arrays = self.landscape
+        arrays = self.arrays
         cycle = arrays.n_groups + 1 if arrays.score.size_power > 0 else 1
         return max(cycle, 10 if (arrays.weight < 0).any() else 1)
-
-
-def compressed(matrix: Any, *, by_column: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A CSR matrix's starts, indices and entries, in the types that kernels are compiled for."""
-    if by_column and not matrix.nnz:
-        return np.zeros(matrix.shape[1] + 1, np.int64), np.empty(0, np.int64), np.empty(0)
-    form = matrix.tocsc() if by_column else matrix
-    return form.indptr.astype(np.int64), form.indices.astype(np.int64), form.data

@@ -17,7 +17,7 @@ from divsel.optimise.native.subproblem import Reduced, Subproblem
 def relaxed_set(problem: Problem) -> np.ndarray:
     """The optimal χ, with one entry for each row."""
     kinds, score = Kinds(problem), problem.measure.score
-    zeros, prices = np.zeros(len(kinds)), np.zeros(len(kinds.landscape.limits))
+    zeros, prices = np.zeros(len(kinds)), np.zeros(len(kinds.arrays.limits))
     whole = Subproblem(0, 0 * kinds.count, kinds.count, zeros, zeros, prices, 0.0)
     form, root = Reduced(kinds, whole).kernel_input(whole)
     y = root[branch.Y, : len(kinds)]
@@ -26,7 +26,7 @@ def relaxed_set(problem: Problem) -> np.ndarray:
         value = total**2
         for _ in range(8):  # each descent ends within a hundredth of the way to its cutoff
             last = value
-            branch.explore(form, root, total, value * (1 + 1e-7) + 1e-9, 0.0, 0, whole.low)
+            branch.explore(form, root, total, value * (1 + 1e-7) + 1e-9, 0.0, 0, whole.low, False)
             value = float(y @ form.matrix @ y)
             if abs(last - value) < 1e-7 * value:
                 break

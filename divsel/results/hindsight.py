@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from divsel.optimise.solve import solve
+from divsel.optimise.solve import solve_one_of_many
 from divsel.screen.screened import Screened
 from divsel.support.parallel import in_workers, progress_bar
 
@@ -25,7 +25,7 @@ def optima(screened: Screened, steps: np.ndarray) -> list[float]:
         elif eligible == solved and size >= required:  # the same rows, and that set still serves
             found.append(found[-1])
         else:
-            best = solve(
+            best = solve_one_of_many(
                 screened.problem_at(step), options.solver, options.presolve, options.time_limit
             )
             proven = max(best.value, empty) if best.status == "optimal" else math.nan

@@ -57,7 +57,7 @@ def test_local_search_knows_the_value_and_leaves_no_better_swap(name):
         problem, values = draw(name, seed)
         kinds = Kinds(problem)
         found, low, high = kinds.count[None].copy(), np.array([2]), np.array([6])
-        (value,) = search(kinds.landscape, found, low, high, 0 * kinds.count, 64, 5)
+        (value,) = search(kinds.arrays, found, low, high, 0 * kinds.count, 64, 5)
         members = tuple(kinds.members(found[0]))
         assert value == pytest.approx(values[members])
         swaps = (s for s in values if len(s) == len(members) and len({*s} - {*members}) == 1)

@@ -1,13 +1,15 @@
 """The sets of one size, within limits on each kind's count, under the sum over pairs."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
-from divsel.optimise.kinds import Kinds, compressed
+from divsel.optimise.kinds import Kinds
 from divsel.optimise.native import branch
+from divsel.support.jit import compressed
 
 
 class Next(Enum):
@@ -15,7 +17,7 @@ class Next(Enum):
 
     PROBE = auto()
     SHIFT = auto()
-    SPLIT = auto()
+    SPLIT = auto()  # or, where a solver does the branching, hand it over
 
 
 @dataclass
@@ -36,12 +38,20 @@ class Subproblem:
         """The kinds whose count is not yet fixed."""
         return np.flatnonzero(self.low < self.high)
 
+    def split(self, kind: int) -> list["Subproblem"]:
+        """Two halves, divided on that kind's count. The one nearer to the relaxation is first."""
+        cut = np.clip(math.floor(self.relaxed[kind]), self.low[kind], self.high[kind] - 1)
+        below = replace(self, high=self.high.copy(), next=Next.SHIFT)
+        above = replace(self, low=self.low.copy(), next=Next.SHIFT)
+        below.high[kind], above.low[kind] = cut, cut + 1
+        return [below, above] if self.relaxed[kind] < cut + 0.5 else [above, below]
+
 
 class Reduced:
     """A subproblem in terms of what its open kinds add to their lower limits."""
 
     def __init__(self, kinds: Kinds, part: Subproblem) -> None:
-        land, self.open = kinds.landscape, part.open
+        land, self.open = kinds.arrays, part.open
         whole = len(self.open) == len(kinds)
         self.matrix = land.matrix if whole else land.matrix[np.ix_(self.open, self.open)]
         held = np.flatnonzero(part.low)
@@ -75,8 +85,8 @@ class Reduced:
         if n_rows:
             root[branch.EXCESS, :n_rows] = self.rows @ y - self.limits
             root[branch.PRICE, :n_rows] = part.prices[self.binding]
-            by_column = compressed(self.rows, by_column=True)
-            by_row = compressed(self.rows, by_column=False)
+            by_column = compressed(self.rows.tocsc())
+            by_row = compressed(self.rows)
         return branch.Form(self.matrix, shift, self.linear, *by_column, *by_row, self.limits), root
 
     def absorb(self, root: np.ndarray, part: Subproblem) -> None:

@@ -48,7 +48,7 @@ class Sampled:
         backwards = np.unique(cells.step, return_inverse=True)[1] % 2
         route = np.lexsort((cells.calibration * (1 - 2 * backwards), cells.step))
         step, calibration, low, high = (column[route] for column in cells)
-        land = kinds.landscape if self.searched else None
+        land = kinds.arrays if self.searched else None
 
         def draw(number: int) -> np.ndarray:
             u = np.random.default_rng([options.seed, 2, number // 2]).uniform(1e-12, 1, len(chance))
