@@ -36,7 +36,7 @@ def test_the_set_is_self_consistent_and_the_best_at_its_step(name, kinds, repeat
         low, high = [(None, None), (3, None), (None, 4)][seed % 3]
         result = select_split(
             *(pred, good, case.z, n),
-            **{"fdr": fdr, "min_size": low, "max_size": high, "seed": seed},
+            **{"fdr": fdr, "min_size": low, "max_size": high, "seed": seed, "order": "prediction"},
             **{"objective": case.objective, "constraints": case.constraints},
         )
         if result.step == 0:

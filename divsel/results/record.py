@@ -42,7 +42,16 @@ def dumps(selection: Result) -> str:
         "id_column": screened.data.labels[1].name,
         **{
             name: getattr(selection, name)
-            for name in ("status", "reason", "value", "bound", "gap", "step", "required_size")
+            for name in (
+                "status",
+                "proved_by",
+                "reason",
+                "value",
+                "bound",
+                "gap",
+                "step",
+                "required_size",
+            )
         },
         "indices": selection.indices,
         "ids": selection.ids,

@@ -25,6 +25,7 @@ class Result:
     bound: float
     gap: float
     status: str
+    proved_by: str | None
     reason: str
     step: int
     required_size: int
@@ -57,6 +58,7 @@ class Result:
             bound=bound,
             gap=relative_gap(value, bound),
             status=status,
+            proved_by=None if solution is None else solution.proved_by,
             reason=reason,
             step=step,
             required_size=screened.sweep.required_size(step) if step else 0,

@@ -25,6 +25,8 @@ class Selection(Result):
         φ of the set, a proven upper bound at this step, and their relative difference.
     status : {"optimal", "feasible", "empty"}
         "optimal" means a gap of at most 1e-6. The guarantee holds for all three.
+    proved_by : str or None
+        Whose bound is the proof: a solver's name, "native", "presolve" or "closed form".
     reason : str
         Why the set is empty, if it is.
     step, required_size : int

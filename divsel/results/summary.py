@@ -25,7 +25,11 @@ COLUMNS = ["divsel", "plain conformal"]
 def headline(selection: Result) -> str:
     """One line."""
     picked = f"{len(selection):,} of {selection.screened.data.m:,} candidates"
-    proof = {"optimal": "proven optimal", "feasible": f"gap {selection.gap:.3%}", "empty": "empty"}
+    proof = {
+        "optimal": f"proven optimal by {selection.proved_by}",
+        "feasible": f"gap {selection.gap:.3%}",
+        "empty": "empty",
+    }
     return f"{picked} at fdr {selection.screened.options.fdr} ({proof[selection.status]})"
 
 
@@ -88,7 +92,7 @@ def notes(selection: Result) -> list[str]:
         found += _on_groups(selection)
     if selection.status == "feasible":
         found.append(
-            f"Time ran out before the proof: no set at this step passes {selection.bound:.6g}. "
+            f"A limit came before the proof: no set at this step passes {selection.bound:.6g}. "
             "The guarantee holds all the same."
         )
     if len(selection):

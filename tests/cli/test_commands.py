@@ -69,7 +69,7 @@ def test_a_budget_on_a_column_that_only_the_candidates_have(select, tables):
 
 
 @pytest.mark.parametrize("described", ["--features pred,site", "--smiles smiles"])
-def test_without_predictions_a_forest_is_trained(described, command, tables):
+def test_without_predictions_a_model_is_trained(described, command, tables):
     cal, new = (table.assign(pred=table.smiles.str.contains("c1|O") * 1) for table in tables)
     new.to_csv("new.csv", index=False)
     picks = []
@@ -78,7 +78,7 @@ def test_without_predictions_a_forest_is_trained(described, command, tables):
         picks.append(
             command(f"select cal.csv new.csv --outcome y --good-value HIT --fdr 0.1 {described}")
         )
-    assert picks[0].out == picks[1].out and "random forest on 60 rows" in picks[0].err
+    assert picks[0].out == picks[1].out and "began with 24 measured rows" in picks[0].err
     assert (picks[0].table.pred == "1").mean() > 0.85
 
 

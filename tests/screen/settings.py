@@ -24,6 +24,7 @@ REQUESTS = {
     "function": {"objective": divsel.Sharpe(lambda a, b: naive.rbf(np.cumsum(a, 0)), ["x", "y"])},
     "precomputed": {"objective": divsel.Sharpe("precomputed")},
     "sparse": {"objective": divsel.Sharpe("tanimoto")},
+    "prediction order": {"objective": SHARPE, "order": "prediction"},
     "quota": {"constraints": [QUOTA]},
     "budget": {"constraints": [BUDGET]},
     "apart": {"constraints": [APART]},

@@ -1,12 +1,10 @@
 """The FDR is at most α, and the simulation that shows it can fail."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import divsel
 from divsel import selection
-from divsel.cli import predicting
 from divsel.screen import walk
 from tests.cases import select_split
 from tests.screen.settings import REQUESTS, M, N, table
@@ -85,19 +83,6 @@ def test_one_value_spelled_two_ways_does_not_order_ties_by_table():
         tables = {"z_cal": [1, "other"] * 20, "z_new": [one, "other"] * 20}
         asked = {"fdr": 0.6, "objective": divsel.Underrepresentation(), **tables}
         result = divsel.select([0] * 40, [0, 0, 1, 1] * 10, [0] * 40, **asked)
-        return list(result.screened.sweep.is_calibration)
+        return list(result.screened.rows)
 
     assert labels(1) == labels(1.0)
-
-
-def test_the_commands_own_split_is_fair_to_repeated_rows(repeats):
-    """With one fixed shuffle for all data sets, this setting has an FDR of 0.3."""
-    shares = []
-    for seed in range(repeats(600)):
-        rng = np.random.default_rng(seed)
-        x = rng.random(350) < 0.77
-        good = rng.random(350) < np.where(x, 0.02, 0.67)
-        _, rows = predicting._halves(pd.DataFrame({"x": x[:150] * 1.0}), good[:150] * 1.0, 0)
-        picks = divsel.select(~x[rows], good[rows], ~x[150:], fdr=0.2).indices
-        shares.append((~good[150:][picks]).sum() / max(len(picks), 1))
-    assert np.mean(shares) < 0.2

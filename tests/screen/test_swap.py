@@ -7,9 +7,16 @@ import dataclasses
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsRegressor
 
-from divsel.screen import numbering, stages, walk
+from divsel import selection
+from divsel.data.options import Options
+from divsel.data.tables import Data
+from divsel.screen import learners, numbering, stages, walk
+from divsel.screen.kernel_ridge import KernelRidge
 from divsel.stopping import forecast
+from divsel.tools.model_learner import ModelLearner
 from tests import naive
 from tests.cases import select_split
 from tests.screen.settings import REQUESTS, M, N, table
@@ -79,6 +86,35 @@ def test_the_walk_is_blind(name, levels, views):
     assert_blind(*request(name, levels), views)
 
 
+LEARNERS = {
+    "kernel ridge": KernelRidge(),
+    "memorising": ModelLearner(KNeighborsRegressor(1), 0, 1),
+    "forest": ModelLearner(RandomForestClassifier(5), 0, 1),
+}
+
+
+@pytest.mark.parametrize("few_values", [False, True])
+@pytest.mark.parametrize("name", ["budget", "sharpe", "balanced"])
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
+    """The training share is the same rows in both runs: the first 20."""
+    monkeypatch.setattr(learners, "training_split", lambda d, _: np.split(np.arange(d.n), [20]))
+    pred, good, z = table(np.random.default_rng(5), 20 + N + M)
+    x = z[["x", "y"]].assign(pred=pred).round(0 if few_values else 9)
+    merits = np.where(good, 1.0, -1.0) * np.random.default_rng(6).uniform(0.5, 2, len(good))
+    options = Options.of(fdr=0.3, good_above=0, **REQUESTS[name])
+
+    def run(rows, merit):
+        outcomes = np.concatenate([merits[:20], merit[rows[:N]]])
+        rows = np.concatenate([np.arange(20), 20 + rows])
+        given, features = (t.iloc[rows].reset_index(drop=True) for t in (z, x))
+        data = Data.of(None, outcomes, None, given[: 20 + N], given[20 + N :], options, features)
+        return selection.run(data, options, LEARNERS[learner])
+
+    assert_blind(run, merits[20:], views)
+    assert len(views) > 8
+
+
 def hidden_labels(views):
     return views[-1][0].rows < N
 
@@ -87,7 +123,7 @@ def leak_in_ties(monkeypatch, views):
     monkeypatch.setattr(
         numbering, "_content_keys", lambda term, z, scores: [np.arange(len(scores))]
     )
-    return "sharpe", 6
+    return "prediction order", 6
 
 
 def leak_in_the_forecast(monkeypatch, views):
@@ -99,8 +135,8 @@ def leak_in_the_forecast(monkeypatch, views):
 
 
 def leak_in_a_scaling(monkeypatch, views):
-    def scaled_by_the_candidates(data, options, rows):
-        blind = items(data, options, rows)
+    def scaled_by_the_candidates(data, options, rows, course):
+        blind = items(data, options, rows, course)
         x = blind.terms[0][1][["x", "y"]].to_numpy()
         x = x / x[rows >= N].std(axis=0)
         matrix = np.exp(-((x[:, None] - x) ** 2).sum(axis=2))
@@ -121,9 +157,20 @@ def leak_in_the_order(monkeypatch, views):
     return "balanced", None
 
 
-@pytest.mark.parametrize(
-    "plant", [leak_in_ties, leak_in_the_forecast, leak_in_a_scaling, leak_in_the_order]
-)
+def leak_in_the_diverse_order(monkeypatch, views):
+    def peeking(view, earlier):
+        choice = choose(view, earlier)
+        return choice._replace(keys=choice.keys + 2.5 * hidden_labels(views)[view.pool])
+
+    choose = stages.choose_order
+    monkeypatch.setattr(stages, "choose_order", peeking)
+    return "sharpe", None
+
+
+LEAKS = [leak_in_ties, leak_in_the_forecast, leak_in_a_scaling, leak_in_the_order]
+
+
+@pytest.mark.parametrize("plant", [*LEAKS, leak_in_the_diverse_order])
 def test_a_planted_leak_is_caught(plant, monkeypatch, views):
     run, merit = request(*plant(monkeypatch, views))
     with pytest.raises(AssertionError, match="not equal"):

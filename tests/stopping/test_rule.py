@@ -20,6 +20,7 @@ def compare_with_enumeration(seed, name, kinds, n, m, **options):
     result = select_split(
         *(pred, good, case.z, n),
         **{"fdr": fdr, "min_size": low, "max_size": high, "size_bonus": 0, **options},
+        order="prediction",
         **{"objective": case.objective, "constraints": case.constraints},
     )
     pool, c, ends, last = naive.sweep(pred[:n], good[:n], pred[n:], fdr)
@@ -88,7 +89,7 @@ def test_drawn_rewards_approach_the_enumerated_ones(name):
     pred, good = draw_predictions(rng, 26, skill=1, base=0.3)
     z = rng.integers(6, size=26) if name == "coverage" else rng.normal(size=(26, 2))
     objective = divsel.Coverage() if name == "coverage" else divsel.Sharpe()
-    options = {"fdr": 0.7, "objective": objective, "size_bonus": 0}
+    options = {"fdr": 0.7, "objective": objective, "size_bonus": 0, "order": "prediction"}
     summed = select_split(pred, good, z, 16, rewards="exact", draws=10_000, **options).path()
     for rewards, draws in (("fast", 200), ("exact", 100)):
         drawn = select_split(pred, good, z, 16, rewards=rewards, draws=draws, **options).path()
