@@ -28,12 +28,13 @@ def results():
 
     def solve(objective, rows, size, *constraints):
         table = {"x": z[:rows, 0], "y": z[:rows, 1], "cost": 1 + np.abs(pred[:rows])}
-        return divsel.solve(divsel.Problem(table, objective, size, size, constraints))
+        return divsel.solve(divsel.Problem(table, objective, size, size, constraints), "native")
 
     runs = [
         select(divsel.Underrepresentation(), group),
         select(divsel.Coverage(), group, constraints=[divsel.Quota(max_count=3)]),
         select(divsel.Sharpe(), z),
+        select(divsel.MaxMin("tanimoto"), np.abs(2 * z).round(), solver="native"),
         select(divsel.Coverage(), group, rows=24, rewards="exact", fdr=0.4),
         solve(divsel.Sharpe(on=["x", "y"]), 16, 5, divsel.Budget(7.0, "cost")),
         solve(divsel.MaxMin(on=["x", "y"]), 10, 4),

@@ -1,6 +1,7 @@
 """The diverse order: look-alikes leave first, and take their bad calibration neighbours along."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,10 @@ from divsel.stopping.forecast import informed
 from divsel.stopping.rule import StoppingRule
 from divsel.stopping.view import View
 
-CAUTIONS = (1.5, 5.0, 17.0, 60.0)
+CAUTIONS = (50.0, 17.0, 6.0, 2.0)
 """How many standard deviations of redundancy weigh as much as being surely bad."""
-NEARBY = 1.8
-WORTH_THE_RISK = 0.002
+NEARBY = 1.45
+WORTH_THE_RISK = 0.001
 """A bolder order must promise this much more, relatively, since the forecast may be wrong."""
 UNLIKELY_STOP = 0.03
 
@@ -48,11 +49,17 @@ def choose_order(view: View, earlier: Choice | None) -> Choice:
     measure = view.problem.measure
     if measure.similarity is not None:
         _ = measure.similarity.matrix  # once, for all the orders
-    cautions: tuple[float, ...] = CAUTIONS
-    if earlier is not None and earlier.caution < math.inf:
-        cautions = (earlier.caution / NEARBY, earlier.caution, earlier.caution * NEARBY)
     best = sketch(math.inf)  # the prediction order
-    for choice in map(sketch, reversed(cautions)):
+    if earlier is None or earlier.caution == math.inf:
+        best = _best_of(best, map(sketch, CAUTIONS))
+        around = [best.caution * NEARBY, best.caution / NEARBY] * (best.caution < math.inf)
+    else:
+        around = [earlier.caution * NEARBY, earlier.caution, earlier.caution / NEARBY]
+    return _best_of(best, map(sketch, around))
+
+
+def _best_of(best: Choice, others: Iterable[Choice]) -> Choice:
+    for choice in others:
         if choice.expected > best.expected + WORTH_THE_RISK * abs(best.expected):
             best = choice
     return best

@@ -24,9 +24,9 @@ LEAVING, LEAVING_WHEN_LARGE, LARGE_POOL = 0.1, 0.3, 5_000
 """The share of the pool that leaves before the model may learn again."""
 NEWS = 0.05
 """The model learns again once there are this many more outcomes to learn from, relatively."""
-FAR_FROM_PASSING = 1.6
+FAR_FROM_PASSING = 2.2
 """Above this many times α, the pool's worst rows would leave early in any order."""
-CHEAP_POOL, AFFORDABLE_POOL = 1_000, 4_000
+CHEAP_POOL, AFFORDABLE_POOL = 1_500, 4_000
 """Pools that the diverse order takes whole; and that it takes if they do not yet pass."""
 MOST_DIVERSE_STAGES = 6
 

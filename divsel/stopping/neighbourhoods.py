@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from divsel.similarity.given import FromFunction
 from divsel.stopping.view import View
 
 MOST_GROUPS = 12
@@ -10,7 +11,8 @@ LANDMARKS, COMPONENTS = 48, 10
 
 def neighbourhoods(view: View, rows: np.ndarray) -> np.ndarray | None:
     """Membership of the largest groups, or the leading components of the similarity."""
-    if (similarity := view.items.measure.similarity) is not None:
+    similarity = view.items.measure.similarity
+    if similarity is not None and not isinstance(similarity, FromFunction):  # which may be slow
         # Each row's likeness to a few landmarks places it, with no need for all the pairs.
         landmarks = rows[np.linspace(0, len(rows) - 1, LANDMARKS).astype(np.int64)]
         likeness = similarity.block(rows, np.unique(landmarks))

@@ -175,7 +175,8 @@ class DiverseSelector(base.BaseEstimator):
         labels_new = inputs.row_labels(X_new=X_new, z_new=z_new)
         if not self._outcomes(y, "y").good.any() and self.good_value is not None:
             raise InputError(f"good_value={self.good_value!r} never occurs in y")
-        y = y if self.good_value is None else self._goodness(y, "y")
+        if self.good_value is not None:
+            y = pd.Series(self._goodness(y, "y").to_numpy(), labels, name=getattr(y, "name", None))
         features = leaks.without_outcomes(Features(), stack(X, X_new), X, y)
         tables = (X, X_new) if z is None else (z, z_new)
         data = Data.of(None, y, None, *tables, options, features)

@@ -56,7 +56,7 @@ def test_the_walk_passed_the_last_valid_step():
     for seed in range(150):
         rng = np.random.default_rng(seed)
         pred, good = draw_predictions(rng, 90, skill=0.5, base=0.3)
-        options = {"fdr": 0.3, "objective": divsel.MaxMin(), "draws": 2}
+        options = {"fdr": 0.3, "objective": divsel.MaxMin(), "draws": 2, "order": "prediction"}
         result = select_split(pred, good, rng.normal(size=90), 60, **options)
         if len(result.conformal) > 1 and not len(result):
             reasons.append(result.reason)

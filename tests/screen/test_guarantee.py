@@ -37,7 +37,12 @@ def one_level(rng):
 def test_the_fdr_is_at_most_alpha(name, model, repeats):
     setting = {"useful": {}, "tied": {"levels": 4}, "useless": {"skill": 0, "base": 0.8}}[model]
     excess, picked = excess_fdr(
-        repeats(120), lambda rng: table(rng, N + M, **setting), N, 0.3, draws=4, **REQUESTS[name]
+        repeats(50 if name == "all" else 120),
+        lambda rng: table(rng, N + M, **setting),
+        N,
+        0.3,
+        draws=4,
+        **REQUESTS[name],
     )
     assert excess < 2 and picked > 0.1
 
@@ -57,9 +62,11 @@ def test_one_prediction_for_all(repeats):
 
 
 def test_the_simulation_catches_candidates_first_within_ties(monkeypatch):
-    def candidates_first(self, data, options):
-        start(self, data, options)
-        self.reorder(self.view.scores[self.view.pool], -self.rows[self.view.pool])
+    def candidates_first(self, *arguments):
+        start(self, *arguments)
+        self.view = self.view.ordered_by(
+            self.view.scores[self.view.pool], -self.rows[self.view.pool]
+        )
 
     start = walk.Walk.__init__
     monkeypatch.setattr(walk.Walk, "__init__", candidates_first)

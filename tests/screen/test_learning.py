@@ -27,7 +27,8 @@ def test_the_fdr_is_at_most_alpha(case, learner, repeats):
 
 def test_that_a_learner_which_sees_the_pool_would_be_caught(monkeypatch):
     def knowing(self, *, for_forecast):
-        self.walk.reorder(self.walk.rows[self.walk.view.pool] < N, self.walk.view.pool)
+        view = self.walk.view
+        self.walk.view = view.ordered_by(self.walk.rows[view.pool] < view.items.n, view.pool)
 
     monkeypatch.setattr(stages._Stages, "_rank", knowing)
     assert excess(shares_of_bad_picks(useless, "default", range(60))) > 5

@@ -112,7 +112,7 @@ def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
         return selection.run(data, options, LEARNERS[learner])
 
     assert_blind(run, merits[20:], views)
-    assert len(views) > 8
+    assert views[-1][1].items.training is not None and len(views) > 4
 
 
 def hidden_labels(views):

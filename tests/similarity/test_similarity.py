@@ -69,6 +69,7 @@ def test_a_function_is_called_on_the_swept_rows_only():
         **{
             "fdr": 0.2,
             "objective": divsel.Sharpe(laplace),
+            "order": "prediction",
             "z_cal": pred[::2],
             "z_new": pred[1::2],
         },

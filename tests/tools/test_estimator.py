@@ -55,7 +55,10 @@ def test_a_regressor_on_any_form_of_table(form):
     "model", [make_pipeline(StandardScaler(), LogisticRegression()), LinearSVC()]
 )
 def test_a_classifier_ranks_by_its_good_class(model):
-    expected = by_hand(clone(model).fit(X[TRAIN], Y[TRAIN] > 0).decision_function(X), Y > 0)
+    fitted = clone(model).fit(X[TRAIN], Y[TRAIN] > 0)
+    has_chances = hasattr(fitted, "predict_proba")
+    scores = fitted.predict_proba(X)[:, 1] if has_chances else fitted.decision_function(X)
+    expected = by_hand(scores, Y > 0)
     for y, told in (
         (Y > 0, {}),
         ((Y > 0) * 1, {}),

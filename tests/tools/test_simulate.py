@@ -62,6 +62,7 @@ def test_it_catches_a_selector_that_trims_to_the_most_diverse_few():
         return valid[few]
 
     options = {"n_cal": 100, "n_new": 40, "repeats": 200, "fdr": 0.3, "objective": divsel.Sharpe()}
+    options |= {"solver": "native", "n_jobs": 1}
     cheat = divsel.simulate(pred, good, z, method=trimming, **options)
     assert excess(cheat, 0.3) > 5 and "ABOVE 0.3" in str(cheat)
     assert excess(divsel.simulate(pred, good, z, **options), 0.3) < 2

@@ -102,8 +102,8 @@ def test_it_runs_where_no_cache_can_be_written(select):
     prelude = (
         "import tempfile\ndef refuse(**_): raise PermissionError\ntempfile.TemporaryFile = refuse"
     )
-    ran = in_a_process(prelude, "")
-    assert ran.stdout.split() == select().out.split() and "Compiling" in ran.stderr
+    ran = in_a_process(prelude, "--group site")
+    assert ran.stdout.split() == select("--group site").out.split() and "Compiling" in ran.stderr
 
 
 @pytest.mark.parametrize(
