@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from divsel.model.constraints import Quota as Quota
     from divsel.model.objectives.counts import Coverage as Coverage
     from divsel.model.objectives.counts import Underrepresentation as Underrepresentation
+    from divsel.model.objectives.hits import DistinctHits as DistinctHits
     from divsel.model.objectives.maxmin import MaxMin as MaxMin
     from divsel.model.objectives.pairs import Markowitz as Markowitz
     from divsel.model.objectives.pairs import Sharpe as Sharpe

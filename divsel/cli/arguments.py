@@ -192,6 +192,11 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     )
     add("--similarity", choices=["rbf", "cosine", "tanimoto"], help="of --features (default: rbf)")
     add("--gamma", type=float, metavar="G", help="markowitz: 1 / (wanted size x mean similarity)")
+    add(
+        "--close", type=float, metavar="X", help="distinct-hits: pairs more alike than this overlap"
+    )
+    if sub.prog.endswith("solve"):
+        add("--chance", metavar="COL", help="distinct-hits: each row's chance of being good")
 
     _option_flags(sub.add_argument_group("solving"), "solving")
 

@@ -19,7 +19,7 @@ from divsel.model.constraints.quota import LIMITS
 from divsel.model.objectives import OBJECTIVES
 from divsel.support.errors import InputError
 
-OBJECTIVE_FLAGS = ("gamma",)  # each sets the parameter of that name
+OBJECTIVE_FLAGS = ("gamma", "close", "chance")  # each sets the parameter of that name
 
 
 def described_by(args: Namespace) -> list[str]:
@@ -71,7 +71,11 @@ class Request:
         constraints: list[Any] = [] if args.apart is None else [Apart(args.apart, **alike)]
 
         group = args.group or "scaffold"
-        while group in {*columns, *budget_columns(args)}:  # the same column, read as text
+        while group in {
+            *columns,
+            *budget_columns(args),
+            getattr(args, "chance", None),
+        }:  # read as text too
             group += " "
         if args.group is not None or args.scaffolds:
             columns[group] = [_groups(args, table) for table in tables]
@@ -88,8 +92,10 @@ class Request:
                     f"Only the candidates have {column!r}, so the stopping rule cannot plan for "
                     "its budget. A --max-size that it can afford makes an empty result rarer."
                 )
+        if (chance := getattr(args, "chance", None)) is not None:
+            columns[chance] = [table.numbers(chance) for table in tables]
         offered = {"on": group} if _reads_groups(name) else alike
-        offered = offered | {flag: getattr(args, flag) for flag in OBJECTIVE_FLAGS}
+        offered = offered | {flag: getattr(args, flag, None) for flag in OBJECTIVE_FLAGS}
         given = {k: v for k, v in offered.items() if v is not None}
         objective = None if name == "none" else OBJECTIVES[name].classes()[0](**given)
         frames = [
@@ -137,7 +143,7 @@ def _objective_name(args: Namespace) -> str:
         if asked and not met:
             raise InputError(f"{what} needs {needed}")
     for flag in OBJECTIVE_FLAGS:
-        parameter, is_given = _parameters(name).get(flag), getattr(args, flag) is not None
+        parameter, is_given = _parameters(name).get(flag), getattr(args, flag, None) is not None
         if is_given and parameter is None:
             takers = " or ".join(other for other in OBJECTIVES if flag in _parameters(other))
             raise InputError(f"--{flag} needs --objective {takers}")

@@ -23,6 +23,7 @@ def run(args: Namespace) -> int:
     wanted = attribute_columns(args) + budget_columns(args)
     if not wanted:
         raise InputError("say what tells the rows apart: --group, --features, --smiles or --budget")
+    wanted += [args.chance] * (args.chance is not None)
     table = read_table(args.table, wanted + [args.id] * bool(args.id), args.decimal)
     if args.id:
         table.ids(args.id)

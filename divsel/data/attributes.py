@@ -74,7 +74,8 @@ def read(term: Any, tables: Mapping[str, Block]) -> Block:
     return np.concatenate(parts)
 
 
-def _listed(on: On) -> list[Any]:
+def listed(on: On) -> list[Any]:
+    """One column or several, as a list."""
     many = isinstance(on, list | tuple | range | np.ndarray | pd.Index)
     return list(on) if many else [on]  # type: ignore[arg-type]
 
@@ -93,7 +94,7 @@ def _column_names(term: Any, tables: Mapping[str, pd.DataFrame]) -> list[Hashabl
         if len(names) != 1 and not all(map(pd.api.types.is_numeric_dtype, frames[0].dtypes)):
             raise InputError(f"name the columns that {reader} should read with on=, from {names}")
         return names
-    names = _listed(term.on)
+    names = listed(term.on)
     for table, frame in reversed(list(tables.items())):
         for name in names:
             if name in frame:
@@ -129,7 +130,7 @@ def _array_columns(table: Block, name: str, term: Any) -> Block:
     on = getattr(term, "on", None)
     if on is None:
         return table
-    wanted, width = _listed(on), table.shape[1] if table.ndim == 2 else 1
+    wanted, width = listed(on), table.shape[1] if table.ndim == 2 else 1
     if table.ndim == 1 and len(wanted) == 1 and isinstance(wanted[0], str):
         return table  # the one column there is, under its name
     if not all(isinstance(i, int | np.integer) and 0 <= i < width for i in wanted):
@@ -152,6 +153,16 @@ def take(block: Block, rows: np.ndarray) -> Block:
     if isinstance(block, pd.DataFrame):
         return block.iloc[rows].reset_index(drop=True)
     return block[rows]
+
+
+def without(block: Block, column: Hashable) -> Block:
+    """A block less one column, which is a position unless the block is a data frame."""
+    is_frame = isinstance(block, pd.DataFrame)
+    if block.ndim == 1 or block.shape[1] == 1:
+        raise InputError(f"z has only the column {column!r}: add columns to compare the rows by")
+    return (
+        block.drop(columns=[column]) if is_frame else block[:, np.arange(block.shape[1]) != column]
+    )
 
 
 def dense(block: Block) -> np.ndarray:

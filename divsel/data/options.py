@@ -150,6 +150,11 @@ class Options:
         self._set("best", self.best or ("high" if self.good_below is None else "low"))
         self._set("constraints", checked_terms(self.objective, self.constraints))
         self._set("order", self._order())
+        if type(self.objective).__name__ == "DistinctHits" and self.objective.chance is not None:
+            raise InputError(
+                "a selection fits its own chances, so leave out DistinctHits' chance: it is for "
+                "a Problem. To rank by that column, give it as the prediction"
+            )
 
     def _order(self) -> str:
         has_look_alikes = getattr(self.objective, "has_look_alikes", False)

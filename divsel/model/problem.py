@@ -13,6 +13,7 @@ from divsel.model import export
 from divsel.model.check import Check, set_faults
 from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
+from divsel.model.objectives.hits import DistinctHits
 from divsel.model.objectives.measure import Measure
 
 
@@ -71,8 +72,12 @@ class Problem:
         everyone = np.arange(tables["z"].shape[0])
         low, high = checks.size_limits(min_size, max_size, len(everyone))
         with inputs.naming("z", labels):
-            block = None if objective is None else attributes.read(objective, tables)
-            measure = bind(objective, block, len(everyone))
+            if isinstance(objective, DistinctHits) and objective.chance is not None:
+                block, chances = objective.read(tables["z"])
+                measure: Measure = objective.bind(block).with_chances(chances)
+            else:
+                block = None if objective is None else attributes.read(objective, tables)
+                measure = bind(objective, block, len(everyone))
             parts = [Rows.of(c, attributes.read(c, tables), everyone) for c in constraints]
         self._hold(measure, Rows.stack(parts, len(everyone)), low, high, everyone, everyone)
 
@@ -104,9 +109,9 @@ class Problem:
     @property
     def similarity(self) -> np.ndarray | None:
         """The objective's similarity matrix, if it has one. Read-only."""
-        if self.measure.similarity is None:
+        if self.measure.likeness is None:
             return None
-        view = self.measure.similarity.matrix.view()
+        view = self.measure.likeness.matrix.view()
         view.flags.writeable = False
         return view
 

@@ -42,3 +42,10 @@ def array(
     require(length in (None, len(values)) and not np.isnan(values).any(), key)
     require(below is None or ((values >= 0) & (values < below)).all(), key)
     return values
+
+
+def shares(stored: Any, key: str, length: int | None = None) -> np.ndarray:
+    """A flat list of numbers from 0 to 1."""
+    values = array(stored, key, float, length)
+    require(((values >= 0) & (values <= 1)).all(), key)
+    return values

@@ -9,6 +9,7 @@ from divsel.model import reading
 from divsel.model.constraints import Rows
 from divsel.model.objectives import OBJECTIVES
 from divsel.model.objectives.counts import Size
+from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.objectives.measure import Measure
 from divsel.model.problem import Problem
 
@@ -42,7 +43,8 @@ def load_problem(stored: dict[str, Any], n_rows: int) -> Problem:
 
 
 def _measures() -> dict[str, type[Measure]]:
-    return {"size": Size} | {name: listed.classes()[1] for name, listed in OBJECTIVES.items()}
+    unlisted: dict[str, type[Measure]] = {"size": Size, "expected-hits": ExpectedHits}
+    return unlisted | {name: listed.classes()[1] for name, listed in OBJECTIVES.items()}
 
 
 def _load_rows(stored: dict[str, Any], n_rows: int) -> Rows:

@@ -8,9 +8,11 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from divsel.model.constraints.rows import ROUNDING
 from divsel.model.objectives.counts import GroupCounts
+from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.problem import Problem
 from divsel.optimise.search import ProblemArrays
 from divsel.support.errors import InputError
@@ -20,12 +22,15 @@ MAX_SEARCHED_KINDS = 100_000
 
 
 class Kinds:
-    """A problem's rows, merged."""
+    """A problem's rows, merged.
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        twins = problem.measure.twins()
-        if len(problem.rows):
+    Given the similarities above 0 as `pairs`, each row is its own kind, and no matrix is made.
+    """
+
+    def __init__(self, problem: Problem, pairs: sparse.csr_array | None = None) -> None:
+        self.problem, self.pairs = problem, pairs
+        twins = problem.measure.twins() if pairs is None else np.arange(problem.n_rows)
+        if len(problem.rows) and pairs is None:
             by_column = problem.rows.matrix.tocsc()
             keys = [
                 (twin, by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
@@ -70,9 +75,11 @@ class Kinds:
         measure, (matrix, limits) = self.measure, self.rows
         group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
         n_groups, (starts, row, weight) = 0, compressed(matrix.tocsc())
+        head_start = np.empty(0, np.int64)
         if measure.core.is_count:
             counts = cast(GroupCounts, measure)
             n_groups, group = int(counts.counted.sum()), counts.counted_codes
+            head_start = counts.head_start[counts.counted].astype(np.int64)
             # Where the counts do not decide, lean to the kinds that use up least of the limits.
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
             np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
@@ -81,13 +88,19 @@ class Kinds:
         slack = (
             ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
         )
+        dense, listed = np.empty((0, 0)), sparse.csr_array((1, 1))
+        if self.pairs is not None:
+            listed = sparse.csr_array(self.pairs + self.pairs.T + sparse.eye_array(len(self)))
+        elif measure.similarity is not None:
+            dense = measure.similarity.matrix
+        linear = measure.chances if isinstance(measure, ExpectedHits) else measure.linear
         return ProblemArrays(
             int(measure.core),
             measure.score,
-            np.empty((0, 0)) if measure.similarity is None else measure.similarity.matrix,
-            np.empty(0) if measure.linear is None else np.ascontiguousarray(measure.linear, float),
+            *(dense, *compressed(listed)),
+            np.empty(0) if linear is None else np.ascontiguousarray(linear, float),
             float(measure.constant),
-            *(group, n_groups, bias),
+            *(group, n_groups, head_start, bias),
             *(starts, row, weight, limits + slack),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )

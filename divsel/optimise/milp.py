@@ -11,6 +11,9 @@ from divsel.optimise.job import Job, OutOfTime
 from divsel.support.errors import InputError
 from divsel_solvers import SolverError, Status
 
+TYPICAL_COST, RESOLUTION = 1000, 1e-5
+"""Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
+
 
 class NeedsSolver(InputError):
     """The native route cannot do this problem."""
@@ -101,3 +104,14 @@ def find_a_set(job: Job) -> bool:
             return False
         job.search(0)
     return True
+
+
+def lower_the_bound(job: Job, model: Any, goal: Any, typical: float) -> Answer:
+    """Maximise a `goal` that is never below φ. `typical` is about what a good member adds to it."""
+    scale = TYPICAL_COST / max(typical, 1e-4) if typical > 0 else TYPICAL_COST
+    answer = best_valid(job, model, -scale * goal + 0 * model.size)
+    bound = -answer.bound / scale
+    # Solvers' tolerances are absolute, so a bound that close to the value is the value.
+    reached = abs(bound - job.value) <= RESOLUTION / scale
+    job.bound = min(job.bound, job.value if reached else bound + RESOLUTION / scale)
+    return answer

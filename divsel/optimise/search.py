@@ -17,7 +17,7 @@ TIE, FAR = 1e-11, 1e30
 # As NumPy's types, because numba compiles a kernel again for each literal that it is called with.
 ADD, DROP, NO_KIND = cast(list[int], np.array([1, -1, -1]))
 YES, NO = cast(list[bool], np.array([True, False]))
-SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CUSTOM = map(int, Core)
+SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CUSTOM, CHANCE_SUM = map(int, Core)
 
 
 class ProblemArrays(NamedTuple):
@@ -26,10 +26,14 @@ class ProblemArrays(NamedTuple):
     core: int
     score: Score
     matrix: np.ndarray  # the similarities
-    linear: np.ndarray  # the pair sum's linear term; empty if it has none
+    pair_starts: np.ndarray  # or, where that is empty, those above 0, by row
+    pair_other: np.ndarray
+    pair_weight: np.ndarray
+    linear: np.ndarray  # the measure's `linear`, or its chances; empty if it has neither
     constant: float
     group: np.ndarray  # n_groups for a group that the objective does not count
     n_groups: int
+    head_start: np.ndarray  # of each counted group
     bias: np.ndarray  # added to each kind's crowding
     starts: np.ndarray  # the constraints, by column
     row: np.ndarray
@@ -54,9 +58,12 @@ def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None
     counts[kind] += step
     for entry in range(problem.starts[kind], problem.starts[kind + 1]):
         state.excess[problem.row[entry]] += step * problem.weight[entry]
-    if problem.core == PAIR_SUM:
+    if problem.core == PAIR_SUM and len(matrix):
         for other in range(len(counts)):
             crowding[other] += step * matrix[kind, other]
+    elif problem.core == PAIR_SUM:
+        for entry in range(problem.pair_starts[kind], problem.pair_starts[kind + 1]):
+            crowding[problem.pair_other[entry]] += step * problem.pair_weight[entry]
     elif problem.core != WORST_PAIR:
         group = problem.group[kind]
         if group < problem.n_groups:
@@ -74,7 +81,7 @@ def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None
             size += counts[other]
         for other in range(len(counts)):
             if other != kind and crowding[other] == matrix[kind, other]:
-                crowding[other] = 0.0
+                crowding[other] = problem.linear[other] if len(problem.linear) else 0.0
                 for member in range(size):
                     if state.scratch[member] != other:
                         crowding[other] = max(crowding[other], matrix[other, state.scratch[member]])
@@ -91,15 +98,19 @@ def _value(problem: ProblemArrays, state: _State, size: int) -> float:
         for kind in range(len(problem.linear)):  # the crowding holds the other half
             statistic += counts[kind] * problem.linear[kind] / 2
         statistic += problem.constant
+    elif problem.core == CHANCE_SUM:
+        for kind in range(len(counts)):
+            statistic += counts[kind] * problem.linear[kind]
     elif problem.core == WORST_PAIR:
         for kind in range(len(counts)):
             statistic = max(statistic, counts[kind] * state.crowding[kind])
     else:
-        for group in range(problem.n_groups + 1):
-            state.scratch[group] = 0
+        for group in range(problem.n_groups):
+            state.scratch[group] = problem.head_start[group]
+        state.scratch[problem.n_groups] = 0
         for kind in range(len(counts)):
             state.scratch[problem.group[kind]] += counts[kind]
-        fewest = size
+        fewest = size + int(problem.score.owned)
         for group in range(problem.n_groups):
             fewest = min(fewest, state.scratch[group])
             statistic += state.scratch[group] > 0
@@ -217,10 +228,15 @@ def search(
     for row in range(len(problem.limits)):
         state.excess[row] = -problem.limits[row]
     for kind in range(n_kinds):  # a group that does not count only fills up
-        uncounted = problem.group[kind] == problem.n_groups > 0
-        crowding[kind] = problem.bias[kind] + len(problem.rank) * uncounted
-    for kind in range(len(problem.linear)):  # halved, as the sum counts each pair twice
-        crowding[kind] += problem.linear[kind] / 2
+        crowding[kind] = problem.bias[kind]
+        if problem.group[kind] < problem.n_groups:
+            crowding[kind] += problem.head_start[problem.group[kind]]
+        elif problem.n_groups > 0:
+            crowding[kind] += len(problem.rank) + problem.score.owned
+    # A sum counts each pair twice, and a good chance is the opposite of crowding.
+    share = 0.5 if problem.core == PAIR_SUM else -1.0 if problem.core == CHANCE_SUM else 1.0
+    for kind in range(len(problem.linear)):
+        crowding[kind] += share * problem.linear[kind]
     _change_to(problem, state, start, NO)
     for case in range(len(cases)):
         size, end = _change_to(problem, state, cases[case], YES), n_kinds

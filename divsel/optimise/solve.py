@@ -16,7 +16,7 @@ from divsel.model.objectives.measure import Core
 from divsel.model.problem import Problem
 from divsel.optimise.job import Job, OutOfTime, Route
 from divsel.optimise.milp import NeedsSolver
-from divsel.optimise.routes import counts, formulated, pair_sum, worst_pair
+from divsel.optimise.routes import chance_sum, counts, formulated, pair_sum, worst_pair
 from divsel.support.errors import InputError
 from divsel_solvers import Highs, Solver, SolverError
 
@@ -32,6 +32,7 @@ ROUTES = {
     Core.PAIR_SUM: pair_sum.prove,
     Core.WORST_PAIR: worst_pair.prove,
     Core.CUSTOM: formulated.prove,
+    Core.CHANCE_SUM: chance_sum.prove,
 }
 
 

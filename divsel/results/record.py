@@ -24,7 +24,7 @@ from divsel.results.audit import faults_of_edit
 from divsel.results.result import Result
 from divsel.support.errors import InputError
 
-FORMAT, VERSION = "divsel run record", 1
+FORMAT, VERSION = "divsel run record", 2
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyomo", "highspy", "rdkit", "scikit-learn")
 
 

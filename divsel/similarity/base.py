@@ -1,5 +1,6 @@
 """What every kind of similarity gives: a block, a column, the close pairs or the whole matrix."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -39,6 +40,19 @@ class Similarity:
     def column(self, row: int) -> np.ndarray:
         """Every row's similarity to one."""
         return self.block(np.arange(len(self)), np.array([row]))[:, 0]
+
+    def sums(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The sum of each row's similarities to the others."""
+        return np.concatenate([block.sum(axis=1) for block in self._blocks(rows, others)])
+
+    def nearest(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The largest of each row's similarities to the others."""
+        blocks = self._blocks(rows, others)
+        return np.concatenate([block.max(axis=1, initial=0) for block in blocks])
+
+    def _blocks(self, rows: np.ndarray, others: np.ndarray) -> Iterator[np.ndarray]:
+        for some in np.array_split(rows, 1 + len(rows) * len(others) // BLOCK_ENTRIES):
+            yield self.block(some, others)
 
     def close_pairs(self, above: float, most: float = np.inf) -> sparse.csr_array | None:
         """The similarities above a value, each pair once; None if there are more than `most`."""

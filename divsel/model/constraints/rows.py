@@ -77,6 +77,13 @@ class Rows:
     def _breakable(self) -> "Rows":
         return self.only(self.matrix.maximum(0).sum(axis=1) > self.limits)
 
+    def forced(self) -> np.ndarray:
+        """A mask of the columns that a row with no other entry forces into every set."""
+        single = np.flatnonzero((np.diff(self.matrix.indptr) == 1) & (self.limits < 0))
+        forced = np.zeros(self.matrix.shape[1], dtype=bool)
+        forced[self.matrix.indices[self.matrix.indptr[single]]] = True
+        return forced
+
     def broken(self, members: np.ndarray) -> list[str]:
         """The constraints that a set breaks."""
         if not len(self):

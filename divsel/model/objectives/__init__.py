@@ -28,4 +28,5 @@ OBJECTIVES = {
     "sharpe": Listed(".pairs", "Sharpe", "SharpeRatio"),
     "markowitz": Listed(".pairs", "Markowitz", "MeanVariance"),
     "maxmin": Listed(".maxmin", "MaxMin", "SmallestDistance"),
+    "distinct-hits": Listed(".hits", "DistinctHits", "ExpectedDistinctHits"),
 }

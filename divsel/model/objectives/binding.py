@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -39,16 +39,23 @@ class Custom(Measure):
     bound: BoundObjective
     n_bound: int
     rows: np.ndarray
+    owned: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def empty(self) -> float:
+        if len(self.owned):
+            return float(self.bound.value(self.owned))
         return float(getattr(self.bound, "empty", 0.0))
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, rows=self.rows[rows])
 
+    def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        return replace(self.take(rows), owned=np.union1d(self.owned, self.rows[owned]))
+
     def value(self, rows: np.ndarray) -> float:
-        value = float(self.bound.value(self.rows[rows])) if len(rows) else self.empty
+        members = np.concatenate([self.rows[rows], self.owned]) if len(rows) else None
+        value = self.empty if members is None else float(self.bound.value(members))
         if not math.isfinite(value):
             raise InputError(f"{self.name}'s value must be finite, and is {value}")
         return value
@@ -64,4 +71,13 @@ class Custom(Measure):
         padded = [block.absent] * self.n_bound
         for row, variable in zip(self.rows, x):
             padded[row] = variable
+        if n_owned := len(self.owned):
+            block.present = pyo.Var(domain=pyo.Binary)
+            block.present.fix(1)
+            for row in self.owned:
+                padded[row] = block.present
+            limits = (size.lb + n_owned, size.ub + n_owned)
+            block.joined = pyo.Var(domain=pyo.Integers, bounds=limits)
+            block.joining = pyo.Constraint(expr=block.joined == size + n_owned)
+            size = block.joined
         return self.bound.formulate(block.own, padded, size)

@@ -82,6 +82,11 @@ class GroupCounts(Measure):
     counted: np.ndarray
 
     @property
+    def head_start(self) -> np.ndarray:
+        """What each group counts before any row is picked."""
+        return np.zeros(len(self.counted), np.int64)
+
+    @property
     def shown_grouping(self) -> Grouping | None:
         return self.grouping if self.counted.any() else None
 
@@ -119,7 +124,7 @@ class GroupCounts(Measure):
         order = np.argsort(rank)
         codes = self.grouping.codes[order]
         turn = pd.Series(codes).groupby(codes, sort=False).cumcount().to_numpy()
-        turn = np.where(self.counted[codes], turn, len(codes))
+        turn = np.where(self.counted[codes], turn + self.head_start[codes], np.inf)
         return order[np.argsort(turn, kind="stable")[:size]]
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
@@ -158,60 +163,101 @@ class Size(GroupCounts):
         return size
 
 
+@dataclass(frozen=True, eq=False)
 class SmallestShare(GroupCounts):
-    """`Underrepresentation`, bound."""
+    """`Underrepresentation`, bound. `owned` has each group's count of owned items."""
 
     name = "smallest share"
     core = Core.FEWEST
-    score = Score(size_power=1.0)
+    owned: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        score = Score(size_power=1.0, owned=float(self.head_start.sum()))
+        object.__setattr__(self, "score", score)
+
+    @property
+    def head_start(self) -> np.ndarray:
+        return super().head_start if self.owned is None else self.owned
+
+    def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        return replace(self.take(rows), owned=self.head_start + self.grouping.counts(owned))
+
+    def store(self, n_rows: int) -> dict[str, Any]:
+        return super().store(n_rows) | ({} if self.owned is None else {"owned": self.owned})
+
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        measure = super().load(stored, n_rows)
+        if "owned" not in stored:
+            return measure
+        owned = reading.array(stored, "owned", int, len(measure.counted), below=2**40)
+        return replace(measure, owned=owned)
 
     @property
     def empty(self) -> float:
         return -1 / max(int(self.counted.sum()), 1)
 
     def statistic(self, rows: np.ndarray) -> float:
-        return int(self.grouping.counts(rows)[self.counted].min())
+        return int((self.grouping.counts(rows) + self.head_start)[self.counted].min())
 
     def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
-        return self.optimum_given(available[..., self.counted].min(axis=-1), low, high)
+        joined = (available + self.head_start)[..., self.counted]
+        return self.optimum_given(joined.min(axis=-1), low, high)
 
     def optimum_given(self, fewest: Any, low: Any, high: Any) -> tuple[Any, Any]:
-        """`optimum`, from the count of the scarcest group."""
-        n_groups = self.counted.sum()
-        each = np.minimum(fewest, high // n_groups)
-        size = np.where(each > 0, np.maximum(low, n_groups * each), high)
-        return each / size, size
+        """`optimum`, from the count of the scarcest group, with its owned items.
+
+        The share never falls as every group is filled to a higher level, so take the highest.
+        """
+        owned = np.sort(self.head_start[self.counted])
+        totals = np.cumsum(owned)
+        # The picks that fill every group to each group's level, and so the groups that `high` fills.
+        filling = np.arange(1, len(owned) + 1) * owned - totals
+        filled = np.searchsorted(filling, high, side="right")
+        each = np.minimum(fewest, (high + totals[filled - 1]) // filled)
+        below = np.searchsorted(owned, each)
+        needed = below * each - np.append(0, totals)[below]
+        size = np.where(each > 0, np.maximum(low, needed), high)
+        return each / (size + self.score.owned), size
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        pyo = pyomo()
-        block.fewest = pyo.Var(domain=pyo.Integers, bounds=(0, size.ub))
+        pyo, owned = pyomo(), self.head_start[self.counted].tolist()
+        block.fewest = pyo.Var(domain=pyo.Integers, bounds=(0, size.ub + min(owned)))
         block.groups = pyo.ConstraintList()
-        for members in self._members(x):
-            block.groups.add(block.fewest <= total(members))
+        for members, head_start in zip(self._members(x), owned):
+            block.groups.add(block.fewest <= total(members) + head_start)
         return block.fewest
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        sizes = np.arange(size.lb, size.ub + 1)
+        sizes = np.arange(size.lb, size.ub + 1) + self.score.owned
         fewest = self.count_variable(block, x, size)
         parts = split_by_size(block, fewest, size, sizes // self.counted.sum())
-        return dot(size.ub**2 / sizes, parts)  # scaled so that unequal shares differ by 1 or more
+        return dot(sizes[-1] ** 2 / sizes, parts)  # so that unequal shares differ by 1 or more
 
 
 class GroupsCovered(GroupCounts):
-    """`Coverage`, bound."""
+    """`Coverage`, bound. A group that an owned item covers is not counted."""
 
     name = "groups covered"
     core = Core.COVERED
     score = Score()
 
+    @property
+    def shown_grouping(self) -> Grouping:
+        return self.grouping
+
+    def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        return replace(self.take(rows), counted=self.counted & (self.grouping.counts(owned) == 0))
+
     def statistic(self, rows: np.ndarray) -> float:
-        return int(np.count_nonzero(self.grouping.counts(rows)))
+        return int(np.count_nonzero(self.grouping.counts(rows)[self.counted]))
 
     def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
-        return np.minimum(np.count_nonzero(available, axis=-1), high), high
+        return np.minimum(np.count_nonzero(available[..., self.counted], axis=-1), high), high
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         pyo, present = pyomo(), [members for members in self._members(x) if members]
+        present = present or [[]]  # solvers need a variable, even where nothing is left to cover
         block.covered = pyo.Var(range(len(present)), domain=pyo.Binary)
         block.groups = pyo.ConstraintList()
         for covered, members in zip(block.covered.values(), present):

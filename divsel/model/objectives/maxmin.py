@@ -1,12 +1,13 @@
 """The objective that reads the closest pair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from divsel.data.attributes import Block, On
+from divsel.model import reading
 from divsel.model.linear import pyomo
 from divsel.model.objectives.measure import Core, Score
 from divsel.model.objectives.pairs import PairMeasure
@@ -37,15 +38,47 @@ class MaxMin:
         return SmallestDistance(similarity_of(self.similarity, z), Score(constant=1.0, weight=-1.0))
 
 
+@dataclass(frozen=True, eq=False)
 class SmallestDistance(PairMeasure):
-    """`MaxMin`, bound."""
+    """`MaxMin`, bound. `linear` is each row's similarity to its nearest owned item, if any."""
 
     name = "smallest distance"
     core = Core.WORST_PAIR
-    fewest_members = 2
+    linear: np.ndarray | None = None
+
+    @property
+    def fewest_members(self) -> int:
+        return 2 if self.linear is None else 1
+
+    @property
+    def nearest_owned(self) -> np.ndarray:
+        """`linear`, or zeros."""
+        return np.zeros(len(self.similarity)) if self.linear is None else self.linear
+
+    def take(self, rows: np.ndarray) -> Self:
+        linear = None if self.linear is None else self.linear[rows]
+        return replace(self, similarity=self.similarity.take(rows), linear=linear)
+
+    def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        nearest = np.maximum(self.nearest_owned[rows], self.similarity.nearest(rows, owned))
+        return replace(self.take(rows), linear=nearest)
+
+    def store(self, n_rows: int) -> dict[str, Any] | None:
+        stored = super().store(n_rows)
+        if stored is not None and self.linear is not None:
+            stored["nearest_owned"] = self.linear
+        return stored
+
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        measure = super().load(stored, n_rows)
+        if "nearest_owned" not in stored:
+            return measure
+        return replace(measure, linear=reading.shares(stored, "nearest_owned", n_rows))
 
     def statistic(self, rows: np.ndarray) -> float:
-        return float(np.triu(self.similarity.take(rows).matrix, 1).max())
+        among = np.triu(self.similarity.take(rows).matrix, 1).max()
+        return float(max(among, self.nearest_owned[rows].max()))
 
     def twins(self) -> np.ndarray:
         return np.arange(len(self.similarity.matrix))
@@ -56,4 +89,6 @@ class SmallestDistance(PairMeasure):
         block.pairs = pyo.ConstraintList()
         for i, j in zip(*np.nonzero(np.triu(matrix > 1e-12, 1))):
             block.pairs.add(float(matrix[i, j]) * (x[i] + x[j] - 1) <= block.worst)
+        for i in np.flatnonzero(self.nearest_owned > 1e-12):
+            block.pairs.add(float(self.nearest_owned[i]) * x[i] <= block.worst)
         return 1 - block.worst

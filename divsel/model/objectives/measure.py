@@ -21,6 +21,7 @@ class Core(IntEnum):
     PAIR_SUM = 3  # 1ᵀΣ1, plus any linear term and constant
     WORST_PAIR = 4  # the largest similarity of two members
     CUSTOM = 5  # a user's own objective, of which nothing is known
+    CHANCE_SUM = 6  # the sum of the members' chances
 
     @property
     def is_count(self) -> bool:
@@ -29,18 +30,23 @@ class Core(IntEnum):
 
 
 class Score(NamedTuple):
-    """φ = constant + per_row · size + weight · statistic^power / size^size_power."""
+    """φ = constant + per_row · size + weight · statistic^power / size^size_power.
+
+    The size counts the set's members, and `owned` more.
+    """
 
     constant: float = 0.0
     per_row: float = 0.0
     weight: float = 1.0
     power: float = 1.0
     size_power: float = 0.0
+    owned: float = 0.0
 
 
 @register_jitable
 def evaluate(score: Score, size: Any, statistic: Any) -> Any:
     """φ of a set that is not empty, in Python and in kernels."""
+    size = size + score.owned
     varying = score.weight * statistic**score.power / size**score.size_power
     return score.constant + score.per_row * size + varying
 
@@ -49,12 +55,21 @@ class Measure:
     """An objective bound to rows."""
 
     core: ClassVar[Core]
-    fewest_members: ClassVar[int] = 1
     name: str
     score: Score
     similarity: Similarity | None = None
     linear: np.ndarray | None = None  # this and `constant` are explained in `PairSum`
     constant: float = 0.0
+
+    @property
+    def fewest_members(self) -> int:
+        """The smallest size at which φ is defined."""
+        return 1
+
+    @property
+    def likeness(self) -> Similarity | None:
+        """The plain similarity, for summaries and plots."""
+        return self.similarity
 
     @property
     def empty(self) -> float:
@@ -69,6 +84,17 @@ class Measure:
     def take(self, rows: np.ndarray) -> Self:
         """The same measure over those rows."""
         raise NotImplementedError
+
+    def take_beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        """`take`, for sets that join the rows `owned`. Those count in φ, and in no limit."""
+        return self._beside(rows, owned) if len(owned) else self.take(rows)
+
+    def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        return self.take(rows)
+
+    def with_chances(self, chances: np.ndarray) -> Self:
+        """The same measure with each row's chance of being good, if it reads those."""
+        return self
 
     def statistic(self, rows: np.ndarray) -> float:
         """The core statistic of a set."""

@@ -93,7 +93,9 @@ class PairMeasure(Measure):
         square = np.eye(n_rows) / 2
         square[np.triu_indices(n_rows, 1)] = pairs
         terms = reading.field(stored, "score", dict)
+        terms = {"owned": 0} | terms  # which version 1 lacks
         score = Score(*(reading.number(terms, name) for name in Score._fields))
+        reading.require(score.owned >= 0, "score")
         reading.require((score.power, score.size_power) == cls.powers, "score")
         return cls(similarity_of("precomputed", square + square.T), score)
 
@@ -118,6 +120,16 @@ class PairSum(PairMeasure):
     def take(self, rows: np.ndarray) -> Self:
         linear = None if self.linear is None else self.linear[rows]
         return replace(self, similarity=self.similarity.take(rows), linear=linear)
+
+    def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        alone = np.zeros(len(self.similarity)) if self.linear is None else self.linear
+        among_owned = self.similarity.sums(owned, owned).sum() + alone[owned].sum()
+        return replace(
+            self.take(rows),
+            score=self.score._replace(owned=self.score.owned + len(owned)),
+            linear=alone[rows] + 2 * self.similarity.sums(rows, owned),
+            constant=self.constant + float(among_owned),
+        )
 
     def statistic(self, rows: np.ndarray) -> float:
         linear = 0.0 if self.linear is None else self.linear[rows].sum()
@@ -144,7 +156,7 @@ class PairSum(PairMeasure):
 
     def sum_at(self, size: Any, value: float) -> Any:
         """The sum at which a set of that size has that φ."""
-        score = self.score
+        score, size = self.score, size + self.score.owned
         varying = value - score.constant - score.per_row * size
         return (varying * size**score.size_power / score.weight) ** (1 / score.power)
 
@@ -192,13 +204,19 @@ class SharpeRatio(PairSum):
             return -pair_sum
         sizes = np.arange(size.lb, size.ub + 1)
         parts = split_by_size(block, pair_sum, size, self.largest_sum(sizes))
-        return dot(-(size.ub**2) / sizes**2, parts)
+        joined = sizes + self.score.owned
+        return dot(-((joined[-1] / joined) ** 2), parts)
 
 
 class MeanVariance(PairSum):
     """`Markowitz`, bound."""
 
     name = "Markowitz value"
+
+    @property
+    def empty(self) -> float:
+        """What the owned items are worth alone, which may be far below 0."""
+        return float(evaluate(self.score, 0, self.constant)) if self.score.owned else 0.0
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         """Maximise φ, scaled by 2 / γ so that solvers see the similarities."""

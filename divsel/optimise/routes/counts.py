@@ -48,20 +48,22 @@ def _solve(job: Job, measure: GroupCounts) -> None:
     model, is_ratio = base_model(job), measure.score.size_power == 1
     merged = cast(GroupCounts, job.kinds.measure)
     count = merged.count_variable(model, list(model.x.values()), model.size)
+    owned = int(measure.score.owned)
     while True:
         # A whole number that is positive just for the sets that beat the best one. For a ratio,
         # maximising it again and again is Dinkelbach's method.
         held, size = 0, 1
         if job.members is not None:
-            held, size = int(measure.statistic(job.members)), len(job.members)
-        gain = size * count - held * model.size if is_ratio else count - held
+            held, size = int(measure.statistic(job.members)), len(job.members) + owned
+        gain = size * count - held * (model.size + owned) if is_ratio else count - held
         point, bound, finished, _ = best_valid(job, model, -gain)
         if bound == math.inf:
             job.bound = -math.inf
             return
         if bound > -math.inf:
             most = math.floor(1e-4 - bound)
-            ceiling = (held + most / job.problem.min_size) / size if is_ratio else held + most
+            fewest = job.problem.min_size + owned
+            ceiling = (held + most / fewest) / size if is_ratio else held + most
             job.bound = min(job.bound, ceiling)
         if not finished or point is None:
             return

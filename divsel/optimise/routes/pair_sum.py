@@ -37,7 +37,8 @@ def prove(job: Job) -> None:
     """Rule out every subproblem."""
     problem = job.problem
     sizes = np.arange(problem.min_size, problem.max_size + 1.0)
-    job.spare_bound = float(evaluate(problem.measure.score, sizes, sizes).max())  # as 1ᵀΣ1 ≥ |S|
+    least = sizes + problem.measure.constant  # as 1ᵀΣ1 ≥ |S|
+    job.spare_bound = float(evaluate(problem.measure.score, sizes, least).max())
     try:
         job.search(0)
         if job.solver is None or find_a_set(job):

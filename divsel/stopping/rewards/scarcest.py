@@ -31,7 +31,8 @@ class Scarcest:
         # The groups that do not count act as one more group, which is never truncated.
         n_groups, codes = int(measure.counted.sum()), measure.counted_codes[: len(chance)]
         sizes = np.bincount(codes, minlength=n_groups + 1)
-        if sizes[:n_groups].min() == 0:
+        owned = np.append(measure.head_start[measure.counted], 0)
+        if (sizes + owned)[:n_groups].min() == 0:
             return np.outer([0.0, 1.0, 0.0], cells.high)
         members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
         rows = np.array([np.searchsorted(group, steps) for group in members])
@@ -41,6 +42,7 @@ class Scarcest:
         for into, count in zip(table, counts):
             into[:, : count.chance.shape[1]] = count.chance
         first = np.array([count.first for count in counts])
+        rows += owned[:, None]  # they are like candidates that are always there
         means = np.zeros((3, len(line)))
         starts = np.searchsorted(line, np.arange(len(steps) + 1))
         for batch in np.array_split(np.arange(len(steps)), 1 + table.shape[2] * len(line) // 10**6):

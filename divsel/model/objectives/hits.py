@@ -1,0 +1,224 @@
+"""Objectives that read each row's chance of being good."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from divsel.data import attributes
+from divsel.data.attributes import Block, On
+from divsel.data.checks import real
+from divsel.data.inputs import numbers
+from divsel.model import reading
+from divsel.model.linear import dot, pyomo
+from divsel.model.objectives.measure import Core, Measure, Score
+from divsel.model.objectives.pairs import PairSum
+from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
+from divsel.similarity.overlap import Listed, Overlap
+from divsel.support.errors import InputError, refuse_rows
+
+USUAL_CLOSE = {"tanimoto": 0.3, "rbf": 0.7, "cosine": 0.9}
+OTHER_CLOSE = 0.5
+MAX_ROWS, MAX_CLOSE_PAIRS, MAX_STORED_PAIRS = 50_000, 5_000_000, 500_000
+FEW_ROWS = 1_000
+"""Up to this many, the close pairs come from the matrix, which checks a user's function too."""
+
+
+@dataclass(frozen=True)
+class DistinctHits:
+    """The expected number of distinct good members: φ = Σ p_i − Σ_{i<j} w_ij.
+
+    `p` is a row's chance of being good. `w` is 0 up to the similarity `close`, and rises to 1 at a
+    similarity of 1.
+
+    Parameters
+    ----------
+    similarity, on
+        As in `Sharpe`.
+    close : float, optional
+        By default 0.3 for "tanimoto", 0.7 for "rbf", 0.9 for "cosine", and otherwise 0.5.
+    chance : column name, optional
+        In a `Problem`, where the chances are; without it they are all 1. `select` fits its own.
+    """
+
+    has_look_alikes: ClassVar = True  # so the diverse order applies
+    similarity: SimilarityOption = "rbf"
+    on: On = None
+    close: float | None = None
+    chance: Hashable = None
+
+    def __post_init__(self) -> None:
+        check_option(self.similarity)
+        if self.close is not None and not 0 <= real(self.close, "close") < 1:
+            raise InputError(f"close must be at least 0 and below 1, and is {self.close}")
+        if self.chance is not None and self.chance in attributes.listed(self.on):
+            raise InputError(
+                f"{self.chance!r} holds the chances, so it cannot be a feature too: "
+                "leave it out of the columns to compare"
+            )
+
+    def bind(self, z: Block) -> "ExpectedDistinctHits":
+        """This objective on the rows of `z`, with every chance 1."""
+        name = self.similarity if isinstance(self.similarity, str) else ""
+        close = USUAL_CLOSE.get(name, OTHER_CLOSE) if self.close is None else float(self.close)
+        overlap = Overlap(similarity_of(self.similarity, z), close)
+        return ExpectedDistinctHits.of(overlap, np.ones(len(overlap)))
+
+    def read(self, z: Block) -> tuple[Block, np.ndarray]:
+        """The block to compare the rows of a whole table by, and their chances."""
+        column = attributes.read(replace(self, on=[self.chance], chance=None), {"z": z})
+        name, values = attributes.only_column(column, "DistinctHits")
+        chances = numbers(values, name)
+        refuse_rows(
+            (chances < 0) | (chances > 1),
+            f"a chance in {self.chance!r} that is not between 0 and 1",
+            "give chances, not percentages or scores",
+        )
+        if self.on is None:
+            z = attributes.without(z, self.chance)
+        return attributes.read(self, {"z": z}), chances
+
+
+@dataclass(frozen=True, eq=False)
+class ExpectedDistinctHits(PairSum):
+    """`DistinctHits`, bound. Its `similarity` is w, and `linear` follows from the gains."""
+
+    name = "distinct hits"
+    chances: np.ndarray = field(kw_only=True)
+    owned_overlap: np.ndarray = field(kw_only=True)  # each row's Σ w with the owned items
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "linear", 2 * (1 - self.gains))
+        super().__post_init__()
+
+    @classmethod
+    def of(cls, overlap: Similarity, chances: np.ndarray) -> Self:
+        """With nothing owned."""
+        score = Score(per_row=1.5, weight=-0.5)
+        return cls(overlap, score, chances=chances, owned_overlap=np.zeros(len(chances)))
+
+    @property
+    def likeness(self) -> Similarity:
+        overlap = self.similarity
+        return overlap.features if isinstance(overlap, Overlap) else overlap
+
+    @property
+    def gains(self) -> np.ndarray:
+        """What each row is worth by itself."""
+        return self.chances - self.owned_overlap
+
+    @cached_property
+    def pairs(self) -> sparse.csr_array:
+        """The w of each close pair, once."""
+        if len(self.chances) <= FEW_ROWS:
+            return sparse.csr_array(np.triu(self.similarity.matrix, 1))
+        if len(self.chances) > MAX_ROWS:
+            raise InputError(
+                f"DistinctHits would compare {len(self.chances):,} rows, and the limit is "
+                f"{MAX_ROWS:,}: keep the rows with the best chances"
+            )
+        if (pairs := self.similarity.close_pairs(0, MAX_CLOSE_PAIRS)) is None:
+            raise InputError(
+                f"DistinctHits takes up to {MAX_CLOSE_PAIRS:,} close pairs, and these "
+                f"{len(self.chances):,} rows have more: raise close, or use fewer rows"
+            )
+        return pairs
+
+    def with_chances(self, chances: np.ndarray) -> Self:
+        return replace(self, chances=_checked(chances))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            similarity=self.similarity.take(rows),
+            chances=self.chances[rows],
+            owned_overlap=self.owned_overlap[rows],
+        )
+
+    def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
+        overlap = self.owned_overlap[rows] + self.similarity.sums(rows, owned)
+        return replace(self.take(rows), owned_overlap=overlap)
+
+    def value(self, rows: np.ndarray) -> float:
+        """Not by way of the sum over pairs, in which small chances would be lost to rounding."""
+        if not len(rows):
+            return self.empty
+        pairs = self.pairs[rows][:, rows] if "pairs" in vars(self) else self.take(rows).pairs
+        return float(self.gains[rows].sum() - pairs.sum())
+
+    def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        pyo, pairs = pyomo(), self.pairs.tocoo()
+        block.both = pyo.Var(range(pairs.nnz), bounds=(0, 1))
+        block.products = pyo.ConstraintList()
+        for both, i, j in zip(block.both.values(), pairs.row.tolist(), pairs.col.tolist()):
+            block.products.add(dot([1, 1, -1], [x[i], x[j], both]) <= 1)
+        return dot(np.append(self.gains, -pairs.data), [*x, *block.both.values()])
+
+    def store(self, n_rows: int) -> dict[str, Any] | None:
+        try:
+            pairs = self.pairs.tocoo()
+        except InputError:  # too many rows or pairs to list
+            return None
+        if pairs.nnz > MAX_STORED_PAIRS:
+            return None
+        stored = {"first": pairs.row, "second": pairs.col, "overlap": pairs.data.round(12)}
+        return stored | {"chances": self.chances, "owned_overlap": self.owned_overlap}
+
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        overlap = reading.shares(stored, "overlap")
+        first = reading.array(stored, "first", int, len(overlap), below=n_rows)
+        second = reading.array(stored, "second", int, len(overlap), below=n_rows)
+        pairs = sparse.csr_array((overlap, (first, second)), shape=(n_rows, n_rows))
+        reading.require((first < second).all() and pairs.nnz == len(overlap), "first")
+        owned = reading.array(stored, "owned_overlap", float, n_rows)
+        reading.require((np.isfinite(owned) & (owned >= 0)).all(), "owned_overlap")
+        measure = cls.of(Listed.of(pairs), reading.shares(stored, "chances", n_rows))
+        return replace(measure, owned_overlap=owned)
+
+
+@dataclass(frozen=True, eq=False)
+class ExpectedHits(Measure):
+    """φ = Σ p_i, which is what a plate with no objective maximises."""
+
+    name = "expected hits"
+    core = Core.CHANCE_SUM
+    score = Score()
+    chances: np.ndarray
+
+    @classmethod
+    def of(cls, chances: np.ndarray) -> Self:
+        """The sum of those chances."""
+        return cls(_checked(chances))
+
+    def with_chances(self, chances: np.ndarray) -> Self:
+        return self.of(chances)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, chances=self.chances[rows])
+
+    def statistic(self, rows: np.ndarray) -> float:
+        return float(self.chances[rows].sum())
+
+    def twins(self) -> np.ndarray:
+        return np.unique(self.chances, return_inverse=True)[1]
+
+    def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
+        return dot(self.chances, x)
+
+    def store(self, n_rows: int) -> dict[str, Any]:
+        return {"chances": self.chances}
+
+    @classmethod
+    def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
+        return cls(reading.shares(stored, "chances", n_rows))
+
+
+def _checked(chances: np.ndarray) -> np.ndarray:
+    chances = np.array(chances, dtype=float)
+    if not ((chances >= 0) & (chances <= 1)).all():
+        raise ValueError("chances must be between 0 and 1")
+    return chances

@@ -1,0 +1,70 @@
+"""How much of a hit two rows share: nothing unless they are close, and all of it if equal."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from divsel.similarity.base import Similarity
+
+
+def ramp(similarity: np.ndarray, close: float) -> np.ndarray:
+    """The overlap. Any shape will do that is 0 up to `close`, and rises to 1 at 1."""
+    return np.clip((similarity - close) / (1 - close), 0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap(Similarity):
+    """The ramp of a plain similarity, which stands in the place of the features."""
+
+    features: Similarity
+    close: float
+
+    semidefinite: ClassVar[bool] = False
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if "matrix" in vars(self):
+            return self.matrix[np.ix_(rows, columns)]
+        return ramp(self.features.block(rows, columns), self.close)
+
+    def close_pairs(self, above: float, most: float = np.inf) -> sparse.csr_array | None:
+        if above != 0:
+            return super().close_pairs(above, most)
+        pairs = self.features.close_pairs(self.close, most)
+        if pairs is not None:
+            pairs.data = ramp(pairs.data, self.close)
+        return pairs
+
+    def _all_pairs(self) -> np.ndarray:
+        return ramp(self.features.matrix, self.close)
+
+    def equal_rows(self) -> Any:
+        return self.features.equal_rows()
+
+    def take(self, rows: np.ndarray) -> "Overlap":
+        return replace(self, features=self.features.take(rows))
+
+
+class Listed(Similarity):
+    """Similarities that are mostly 0, as a record holds them."""
+
+    semidefinite: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, pairs: sparse.csr_array) -> "Listed":
+        """From each pair once. The features are the whole sparse matrix."""
+        whole = pairs + pairs.T + sparse.eye_array(pairs.shape[0])
+        return cls(sparse.csr_array(whole))
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.features[rows][:, columns].toarray()
+
+    def _all_pairs(self) -> np.ndarray:
+        return self.features.toarray()
+
+    def take(self, rows: np.ndarray) -> "Listed":
+        return Listed(self.features[rows][:, rows])
