@@ -51,7 +51,7 @@ def select(
     checked = Options.of(**options)
     inputs.length(pred_new, "pred_new")
     data = Data.of(pred_cal, y_cal, pred_new, z_cal, z_new, checked)
-    return run(clean(data, checked.seed), checked)
+    return run(clean(data, checked), checked)
 
 
 def run(data: Data, options: Options, learner: Learner | None = None) -> Selection:

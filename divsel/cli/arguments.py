@@ -46,6 +46,13 @@ example:
     divsel simulate measured.csv --prediction predicted --outcome clearance --good-below 1.5 \\
         --group series --fdr 0.1,0.2,0.3 --plot study.png"""
 
+SAMPLE_EXAMPLES = """\
+example:
+    divsel sample library.csv --prediction predicted --top 5000 --size 300 \\
+        --out pilot.csv --rest candidates.csv
+
+Measure the whole pilot, and give both files to divsel select."""
+
 
 def parser() -> argparse.ArgumentParser:
     """The parser of all subcommands."""
@@ -82,6 +89,10 @@ def parser() -> argparse.ArgumentParser:
         "--fdr", type=number, required=True, metavar="A", help="largest expected share of bad picks"
     )
     _request(select)
+    add = select.add_argument_group("lists (a table with the IDs, or one ID a line)").add_argument
+    add("--include", metavar="FILE", help="candidates that must be picked")
+    add("--exclude", metavar="FILE", help="candidates that must not be picked")
+    add("--owned", metavar="FILE", help="a table of what you have, for the picks to differ from")
     _rule(select)
     files = _files(select, "write the picks here (.csv, .tsv, .xlsx or .parquet)")
     files.add_argument("--left-out", metavar="FILE", help="list the rows merged or left out")
@@ -129,6 +140,15 @@ def parser() -> argparse.ArgumentParser:
     files = _files(simulate, "write a row for each split here")
     files.add_argument("--plot", metavar="FILE.png", help="draw FDR and diversity against --fdr")
 
+    _sample(
+        command(
+            "sample",
+            "TABLE --size N --out PILOT --rest CANDIDATES [options]",
+            "draw a random pilot to measure, which calibrates the rest of a large library",
+            SAMPLE_EXAMPLES,
+        )
+    )
+
     command(
         "solvers",
         "",
@@ -136,6 +156,19 @@ def parser() -> argparse.ArgumentParser:
         "example:\n    divsel solvers",
     )
     return top
+
+
+def _sample(sub: argparse.ArgumentParser) -> None:
+    add = sub.add_argument
+    add("table", metavar="TABLE", help="the library")
+    add("--size", type=int, required=True, metavar="N", help="how many rows to measure")
+    add("--prediction", metavar="COL", help="what --top ranks the rows by")
+    add("--top", type=int, metavar="N", help="use only this many of the best predicted rows")
+    add("--best", choices=["high", "low"], help="which predictions rank first (default: high)")
+    add("--seed", type=int, default=0, metavar="N", help="of the draw (default: 0)")
+    add("--decimal", choices=["point", "comma"], help="how to read 1,234 and 1.234")
+    add("--out", required=True, metavar="PILOT", help="write the pilot here")
+    add("--rest", required=True, metavar="CANDIDATES", help="write the other rows in use here")
 
 
 def _outcomes(sub: argparse.ArgumentParser) -> Any:

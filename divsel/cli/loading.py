@@ -12,8 +12,8 @@ from divsel.cli.files.table import Table, locating
 from divsel.cli.outcomes import read_outcomes
 from divsel.cli.request import Request, described_by
 from divsel.data.cleaning import clean
-from divsel.data.molecules import Molecules
 from divsel.data.options import Options
+from divsel.data.smiles import Smiles
 from divsel.data.tables import ID_PLACES, TABLES, Data
 from divsel.support.errors import InputError
 
@@ -34,14 +34,14 @@ def load(
     elif args.best is not None:
         raise InputError("--best needs --prediction")
     z = [frame.set_axis(labels) for frame, labels in zip(request.attributes, ids)] + [None]
-    features = None
+    features: Any = None
     if described_by(args):
         features = pd.concat([a[described_by(args)] for a in request.attributes], ignore_index=True)
     if features is not None and args.smiles is not None:
-        features = Molecules.of(features[args.smiles], args.smiles, to_learn=not args.prediction)
+        features = Smiles(features[args.smiles].to_numpy(object), args.smiles)
     with tracing(tables):
         data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
-        return clean(data, options.seed, strict_ids=True)
+        return clean(data, options, strict_ids=True)
 
 
 def tracing(tables: Sequence[Table]) -> AbstractContextManager[None]:

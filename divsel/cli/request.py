@@ -11,11 +11,12 @@ import pandas as pd
 
 from divsel.cli.console import say
 from divsel.cli.files import numerals
-from divsel.cli.files.table import Table, locating, plain_name
-from divsel.data import molecules as chem
+from divsel.cli.files.table import Table, plain_name
 from divsel.data.options import DEFAULTS
+from divsel.data.parsing import NO_RING
+from divsel.data.smiles import ScaffoldOf
 from divsel.model.constraints import Apart, Budget, Quota
-from divsel.model.constraints.quota import LIMITS
+from divsel.model.constraints.quota import LIMITS, Groups
 from divsel.model.objectives import OBJECTIVES
 from divsel.support.errors import InputError
 
@@ -70,12 +71,14 @@ class Request:
             alike["similarity"] = "tanimoto"
         constraints: list[Any] = [] if args.apart is None else [Apart(args.apart, **alike)]
 
-        group = args.group or "scaffold"
+        group: Any = ScaffoldOf(args.smiles) if args.scaffolds else args.group
         while group in {*columns, *budget_columns(args)}:  # the same column, read as text
             group += " "
-        if args.group is not None or args.scaffolds:
-            columns[group] = [_groups(args, table) for table in tables]
-            constraints += _quotas(args, group, np.concatenate(columns[group]))
+        if args.group is not None:
+            columns[group] = [table.text(args.group) for table in tables]
+        if group is not None:
+            labels = [NO_RING] if args.scaffolds else pd.unique(np.concatenate(columns[group]))
+            constraints += _quotas(args, group, list(labels))
             if not _reads_groups(name) and not _has_quota(args):
                 # This limits nothing, and puts the groups' shares into the summary.
                 constraints.append(Quota(min_count=0, on=group, final_only=True))
@@ -93,9 +96,7 @@ class Request:
         given = {k: v for k, v in offered.items() if v is not None}
         objective = None if name == "none" else OBJECTIVES[name].classes()[0](**given)
         frames = [
-            pd.DataFrame(
-                {k: v[i] for k, v in columns.items() if v[i] is not None}, range(len(table))
-            )
+            frame_of({k: v[i] for k, v in columns.items() if v[i] is not None}, len(table))
             for i, table in enumerate(tables)
         ]
         return cls(objective, constraints, frames)
@@ -104,6 +105,12 @@ class Request:
         """The keywords that `select` and `simulate` share."""
         given = {name: value for name, value in vars(args).items() if name in DEFAULTS}
         return given | {"objective": self.objective, "constraints": self.constraints}
+
+
+def frame_of(columns: Mapping[str, np.ndarray], n_rows: int) -> pd.DataFrame:
+    """A table's `z`. Its text is shared with the table, where pandas would make a copy."""
+    kept = {name: pd.Series(values, dtype=values.dtype) for name, values in columns.items()}
+    return pd.DataFrame(kept, range(n_rows))
 
 
 def _has_quota(args: Namespace) -> bool:
@@ -149,8 +156,7 @@ def _objective_name(args: Namespace) -> str:
 def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
     """A column that is mostly numbers must be all numbers; any other holds categories."""
     if args.smiles is not None:  # an empty cell is one more SMILES that is no structure
-        cells = (table.cells.iloc[:, table.place(args.smiles)] for table in tables)
-        return {args.smiles: [column.str.strip().to_numpy(object) for column in cells]}
+        return {args.smiles: [table.stripped(args.smiles) for table in tables]}
     columns = {}
     for name in described_by(args):
         texts = [table.text(name) for table in tables]
@@ -162,19 +168,9 @@ def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
     return columns
 
 
-def _groups(args: Namespace, table: Table) -> np.ndarray:
-    if not args.scaffolds:
-        return table.text(args.group)
-    # The rows whose SMILES do not parse are left out, or refused, with all their columns.
-    scaffolds = chem.scaffolds_or_none(table.cells.iloc[:, table.place(args.smiles)])
-    if args.command == "solve":
-        with locating({"z": table}):
-            chem.refuse_unparsed(pd.isna(scaffolds), args.smiles)
-    return np.where(pd.isna(scaffolds), chem.NO_RING, scaffolds)
-
-
-def _quotas(args: Namespace, column: str, groups: np.ndarray) -> list[Quota]:
-    labels, limits = list(dict.fromkeys(groups)), dict[str, Any]()
+def _quotas(args: Namespace, column: Any, labels: list[str]) -> list[Quota]:
+    """The `labels` may be named in any case. A scaffold's case is chemistry."""
+    limits = dict[str, Any]()
     spelled = {label.casefold(): label for label in labels} | {label: label for label in labels}
     for kind in LIMITS:
         given = {k: int(v) if v.is_integer() else v for k, v in getattr(args, kind) or ()}
@@ -184,7 +180,7 @@ def _quotas(args: Namespace, column: str, groups: np.ndarray) -> list[Quota]:
             if k is not None
         }
         if None in given:
-            limits[kind] = dict.fromkeys(labels, given[None]) | named if named else given[None]
+            limits[kind] = named | {Groups.OTHERS: given[None]} if named else given[None]
         elif named:
             limits[kind] = named
     return [Quota(**limits, on=column)] if limits else []

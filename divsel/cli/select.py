@@ -22,7 +22,11 @@ from divsel.support.errors import InputError
 def run(args: Namespace) -> int:
     """Read both tables, select, and write the picks."""
     check_outputs(
-        [args.calibration, args.candidates],
+        [
+            args.calibration,
+            args.candidates,
+            *filter(None, [args.include, args.exclude, args.owned]),
+        ],
         out=args.out,
         record=args.record,
         plot=args.plot,
@@ -62,10 +66,15 @@ def run(args: Namespace) -> int:
 
 
 def _id_column(args: Namespace, candidates: Table) -> str | None:
-    """A record needs names for the candidates, so without --id the first fit column serves."""
-    if args.id is not None or args.record is None:
+    """A record or a list needs names for the candidates: without --id, the first fit column."""
+    needing = [flag for flag in ("record", "include", "exclude") if getattr(args, flag) is not None]
+    if args.id is not None or not needing:
         return args.id
     for name, cells in candidates.cells.items():
-        if name.strip() and (stripped := cells.map(str.strip)).is_unique and all(stripped):
+        if name.strip() and all(_are_names(part.tolist()) for part in (cells.head(1000), cells)):
             return name.strip()
-    raise InputError(f"--record needs --id: no column of {candidates.source} names each row")
+    raise InputError(f"--{needing[0]} needs --id: no column of {candidates.source} names each row")
+
+
+def _are_names(cells: list[str]) -> bool:
+    return len(set(map(str.strip, cells)) - {""}) == len(cells)

@@ -4,6 +4,7 @@ A *block* is those columns: a data frame with a plain index, an array, or a CSR 
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from divsel.data.inputs import numbers, refuse_masked
+from divsel.data.smiles import ScaffoldOf, Smiles
 from divsel.support.errors import InputError, refuse_rows
 
 Block = Any
@@ -54,6 +56,15 @@ def is_precomputed(term: Any) -> bool:
 
 def read(term: Any, tables: Mapping[str, Block]) -> Block:
     """The block that `term` reads, with the tables stacked in their order."""
+    block = read_unparsed(term, tables)
+    return block.scaffolds() if isinstance(block, Smiles) else block
+
+
+def read_unparsed(term: Any, tables: Mapping[str, Block]) -> Block:
+    """As `read`, but scaffolds are left as the `Smiles` that they are to come from."""
+    if isinstance(on := getattr(term, "on", None), ScaffoldOf):
+        column = read(replace(term, on=on.column), tables)
+        return Smiles(np.asarray(column, dtype=object).ravel(), on.column, as_scaffolds=True)
     reader = type(term).__name__
     if any(table is None for table in tables.values()):
         raise InputError(f"{reader} reads the rows' attributes: pass {' and '.join(tables)}")

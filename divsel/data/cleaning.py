@@ -10,21 +10,23 @@ from scipy import sparse
 from divsel.data import molecules as chem
 from divsel.data import replicates
 from divsel.data.attributes import Block, is_precomputed, take
+from divsel.data.describing import with_molecules
 from divsel.data.hashing import row_hashes
 from divsel.data.molecules import Molecules
+from divsel.data.options import Options
 from divsel.data.precision import at_equal_precision
 from divsel.data.tables import Data
 
 MOST_UNPARSED = 0.05
 
 
-def clean(data: Data, seed: int, *, strict_ids: bool = False) -> Data:
+def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     """The data that the guarantee is about. Each row that goes is listed, with its reason."""
-    data = _at_equal_precision(_without_bad_smiles(data))
-    if (compound := replicates.by_structure_or_id(data, strict_ids)) is not None:
-        data = _one_row_each(data, compound, seed)
+    data = _at_equal_precision(_without_bad_smiles(with_molecules(data, options)))
+    if (compound := replicates.by_structure_or_id(data, options, strict_ids)) is not None:
+        data = _one_row_each(data, compound, options.seed)
     if data.molecules is None and (compound := replicates.by_features(data)) is not None:
-        data = _one_row_each(data, compound, seed)
+        data = _one_row_each(data, compound, options.seed)
     return data
 
 

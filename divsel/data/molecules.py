@@ -1,98 +1,27 @@
-"""SMILES become parent structures, fingerprints or scaffolds, through RDKit."""
+"""Columns of SMILES become fingerprints or scaffolds, in chunks that workers can share."""
 
-import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from divsel.data import parsing
 from divsel.data.inputs import naming, row_labels
-from divsel.support.errors import optional, refuse_rows
-from divsel.support.parallel import progress_bar
+from divsel.data.parsing import BITS, rdkit
+from divsel.support.errors import refuse_rows
+from divsel.support.parallel import in_workers, progress_bar
 
-BITS = 2048
+R = TypeVar("R")
+
 CHUNK = 2_000
-NO_RING = "acyclic"
+WORKER_START_SECONDS = 1.0  # these workers load RDKit, and no kernels
 PROPERTIES = ("NumHeavyAtoms", "TPSA", "NumAromaticRings", "FractionCSP3", "NumLipinskiHBD")
 SLOW_PROPERTIES, SLOW_UP_TO = ("CrippenDescriptors",), 10_000  # logP costs twice all the rest
-
-# RDKit's own list lacks these, and each can be larger than the compound that it is sold with.
-COUNTER_IONS = {
-    "tosylate": "Cc1ccc(S(=O)(=O)O)cc1",
-    "besylate": "O=S(=O)(O)c1ccccc1",
-    "napsylate": "O=S(=O)(O)c1ccc2ccccc2c1",
-    "camsylate": "CC1(C)C2CCC1(CS(=O)(=O)O)C(=O)C2",
-    "benzoate": "O=C(O)c1ccccc1",
-    "xinafoate": "O=C(O)c1ccc2ccccc2c1O",
-    "mandelate": "O=C(O)C(O)c1ccccc1",
-    "adipate": "O=C(O)CCCCC(=O)O",
-    "citrate": "O=C(O)CC(O)(CC(=O)O)C(=O)O",
-    "fumarate or maleate": "O=C(O)C=CC(=O)O",
-    "succinate": "O=C(O)CCC(=O)O",
-    "malate": "O=C(O)CC(O)C(=O)O",
-    "tartrate": "O=C(O)C(O)C(O)C(=O)O",
-    "gluconate": "O=C(O)C(O)C(O)C(O)C(O)CO",
-    "pamoate": "O=C(O)c1cc2ccccc2c(Cc2c(O)c(C(=O)O)cc3ccccc23)c1O",
-    "picrate": "O=[N+]([O-])c1cc([N+](=O)[O-])c(O)c([N+](=O)[O-])c1",
-    "dicyclohexylamine": "C1CCC(NC2CCCCC2)CC1",
-    "meglumine": "CNCC(O)C(O)C(O)C(O)CO",
-    "tromethamine": "NC(CO)(CO)CO",
-}
-_NITRO = re.compile(r"\[N\+]\(=O\)\[O-]|\[N\+]\(\[O-]\)=O|O=\[N\+]\(\[O-]\)")
-_METAL = re.compile(r"\[(Li|Na|K|Mg|Ca|Zn|Al)")  # those of salts; a platinum complex stays whole
-_SALT_CHARGE_OR_METAL = re.compile(rf"\.|[+-]\d*(:\d+)?]|{_METAL.pattern}")
-
-
-def rdkit(module: str) -> Any:
-    """One of RDKit's modules, loaded on first use."""
-    return optional(f"rdkit.{module}", "rdkit", "chem")
-
-
-class _Parser:
-    """Turns a SMILES into its parent: the molecule less its salts, solvents and charges."""
-
-    def __init__(self) -> None:
-        self.chem, standardize = rdkit("Chem"), rdkit("Chem.MolStandardize.rdMolStandardize")
-        self.settings = self.chem.SmilesParserParams()
-        self.settings.parseName = False  # or "NO DATA" is hydroxylamine, by the name of DATA
-        ions = "\n".join(f"{name}\t{smiles}" for name, smiles in COUNTER_IONS.items())
-        sulfoxide = "sulfoxide\t[S+;X3:1][O-:2]>>[S+0:1]=[O+0:2]"
-        self.disconnect = standardize.MetalDisconnector().Disconnect
-        self.steps = (
-            standardize.NormalizerFromData(sulfoxide, standardize.CleanupParameters()).normalize,
-            standardize.Uncharger().uncharge,
-            standardize.FragmentRemover().remove,
-            standardize.FragmentRemoverFromData(ions).remove,
-            standardize.LargestFragmentChooser(preferOrganic=True).choose,
-            standardize.Uncharger(force=True).uncharge,  # so that a betaine matches its salts
-        )
-
-    def parent(self, text: Any) -> Any:
-        """None if the text is no structure. RDKit would skip what is not ASCII, or a new line."""
-        if not isinstance(text, str) or not (text := text.strip()).isascii() or "\n" in text:
-            return None
-        molecule = self.chem.MolFromSmiles(text, self.settings)
-        if molecule is None or not molecule.GetNumAtoms():
-            return None
-        if not _SALT_CHARGE_OR_METAL.search(_NITRO.sub("", text)):
-            return molecule  # most are their own parents, and standardising is slow
-        try:
-            molecule = self.disconnect(molecule) if _METAL.search(text) else molecule
-            for step in self.steps:
-                molecule = step(molecule)
-            self.chem.SanitizeMol(molecule)
-        except ValueError:
-            return None
-        return molecule if molecule.GetNumAtoms() else None
-
-
-@cache
-def _parser() -> _Parser:
-    return _Parser()
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,26 +32,47 @@ class Molecules:
     counts: sparse.csr_array  # the parents' Morgan features of radius 2; none for a bad SMILES
     properties: np.ndarray  # such as size and polarity, if a model is to learn from them
     name: Hashable | None = None
+    scaffolds: np.ndarray | None = None  # if they were asked for; None for a bad SMILES
 
     ndim = 1
 
     @classmethod
     def of(
-        cls, smiles: Iterable[Any], name: Hashable | None = None, *, to_learn: bool = False
+        cls,
+        smiles: Iterable[Any],
+        name: Hashable | None = None,
+        *,
+        to_learn: bool = False,
+        with_scaffolds: bool = False,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> "Molecules":
         """Describe each molecule, keeping none of them in memory."""
         texts = np.fromiter(smiles, dtype=object)
-        chunks = np.array_split(texts, 1 + len(texts) // CHUNK)
         wanted = (PROPERTIES + SLOW_PROPERTIES * (len(texts) <= SLOW_UP_TO)) * to_learn
-        parts = [_describe(chunk, wanted) for chunk in progress_bar(None, "molecules", chunks)]
-        counts, properties = zip(*parts)
-        return cls(texts, sparse.csr_array(sparse.vstack(counts)), np.vstack(properties), name)
+        describe = partial(parsing.describe, wanted=wanted, with_scaffolds=with_scaffolds)
+        lengths, features, counts, properties, rings = zip(
+            *_in_chunks(describe, texts, n_jobs, progress)
+        )
+        ends = np.cumsum(np.concatenate([[0], *lengths]))
+        kind = np.int32 if ends[-1] < 2**31 else np.int64
+        entries = np.concatenate(counts), np.concatenate(features, dtype=kind), ends.astype(kind)
+        return cls(
+            texts,
+            sparse.csr_array(entries, shape=(len(texts), BITS)),
+            np.vstack(properties),
+            name,
+            _joined(rings) if with_scaffolds else None,
+        )
 
     def __len__(self) -> int:
         return len(self.smiles)
 
     def __getitem__(self, rows: Any) -> "Molecules":
-        return Molecules(self.smiles[rows], self.counts[rows], self.properties[rows], self.name)
+        rings = None if self.scaffolds is None else self.scaffolds[rows]
+        return Molecules(
+            self.smiles[rows], self.counts[rows], self.properties[rows], self.name, rings
+        )
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.smiles, dtype=dtype, copy=copy)
@@ -138,20 +88,22 @@ class Molecules:
         return np.diff(self.counts.indptr) > 0
 
     def bits(self) -> sparse.csr_array:
-        """The fingerprints, a row each. Every SMILES must be a structure."""
+        """The fingerprints, a row each, at a byte a bit. Every SMILES must be a structure."""
         refuse_unparsed(~self.parsed, self.name)
-        entries = (np.ones(self.counts.nnz), self.counts.indices, self.counts.indptr)
+        entries = (np.ones(self.counts.nnz, np.uint8), self.counts.indices, self.counts.indptr)
         return sparse.csr_array(entries, shape=self.counts.shape)
 
-    def structures(self) -> np.ndarray:
+    def structures(self, n_jobs: int | None = None, progress: bool | None = None) -> np.ndarray:
         """A number for each row, which is equal just where the parent structures are."""
         weights = np.random.default_rng(0).integers(2**40, size=BITS)
-        keys = pd.Series(self.counts @ weights, dtype=object)
+        # One product would first widen every count to eight bytes.
+        sums = [self.counts[i : i + CHUNK] @ weights for i in range(0, len(self) or 1, CHUNK)]
+        keys = np.concatenate(sums)
         # Only rows with equal fingerprints can be one compound, but they may be stereoisomers.
-        alike = keys.duplicated(keep=False).to_numpy() & self.parsed
-        with rdkit("rdBase").BlockLogs():
-            canonical = {text: _canonical(text) for text in set(self.smiles[alike])}
-        keys[alike] = [canonical[text] for text in self.smiles[alike]]
+        alike = pd.Index(keys).duplicated(keep=False) & self.parsed
+        codes, texts = pd.factorize(self.smiles[alike])
+        canonical = _joined(_in_chunks(parsing.canonical, texts, n_jobs, progress))
+        keys[alike] = -1 - pd.factorize(canonical)[0][codes]
         return pd.factorize(keys)[0]
 
 
@@ -160,40 +112,33 @@ def refuse_unparsed(wrong: np.ndarray, column: Hashable | None, advice: str = ""
     refuse_rows(wrong, "a SMILES that does not parse", advice or "correct or drop it", column)
 
 
-def _describe(texts: np.ndarray, wanted: tuple[str, ...]) -> tuple[sparse.csr_array, np.ndarray]:
-    morgan = rdkit("Chem.rdFingerprintGenerator").GetMorganGenerator(radius=2, fpSize=BITS)
-    counts, parser = np.zeros((len(texts), BITS), np.uint8), _parser()
-    measures = [getattr(rdkit("Chem.rdMolDescriptors"), f"Calc{name}") for name in wanted]
-    properties = np.zeros((len(texts), len(wanted)), np.float32)
-    with rdkit("rdBase").BlockLogs():
-        for row, text in enumerate(texts):
-            if (molecule := parser.parent(text)) is not None:
-                counts[row] = np.minimum(morgan.GetCountFingerprintAsNumPy(molecule), 255)
-                properties[row] = [_first(measure(molecule)) for measure in measures]
-    places = np.flatnonzero(counts.ravel() != 0)
-    ends = np.searchsorted(places, BITS * np.arange(len(texts) + 1)).astype(np.int32)
-    entries = (counts.ravel()[places], (places % BITS).astype(np.int32), ends)
-    return sparse.csr_array(entries, shape=counts.shape), properties
+def _in_chunks(
+    work: Callable[[list[Any]], R], texts: np.ndarray, n_jobs: int | None, progress: bool | None
+) -> Iterator[R]:
+    """The work's result for each chunk, in order. No worker is started for a single chunk."""
+    chunks = [chunk.tolist() for chunk in np.array_split(texts, 1 + len(texts) // CHUNK)]
+    shared = len(chunks) > 1 and n_jobs != 1
+    results = (
+        in_workers(work, chunks, n_jobs, WORKER_START_SECONDS) if shared else map(work, chunks)
+    )
+    bar = progress_bar(progress, "molecules", total=len(texts))
+    # Threads share RDKit's log settings, and could each restore another's.
+    with rdkit("rdBase").BlockLogs(), bar:
+        for result, chunk in zip(results, chunks):
+            bar.update(len(chunk))
+            yield result
 
 
-def _first(found: Any) -> float:
-    return round(found[0] if isinstance(found, tuple) else found, 3)  # the atoms' order adds noise
+def _joined(parts: Iterable[Iterable[Any]]) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(parts), dtype=object)
 
 
-def _canonical(text: str) -> str:
-    molecule = _parser().parent(text)
-    for atom in molecule.GetAtoms():
-        atom.SetAtomMapNum(0)
-    return str(rdkit("Chem").MolToSmiles(molecule))
-
-
-def scaffolds_or_none(smiles: Iterable[Any]) -> np.ndarray:
+def scaffolds_or_none(
+    smiles: Iterable[Any], n_jobs: int | None = None, progress: bool | None = None
+) -> np.ndarray:
     """`scaffolds`, with None for a SMILES that does not parse."""
-    scaffold_of, found = rdkit("Chem.Scaffolds.MurckoScaffold").MurckoScaffoldSmiles, []
-    with rdkit("rdBase").BlockLogs():
-        for molecule in map(_parser().parent, progress_bar(None, "molecules", list(smiles))):
-            found.append(None if molecule is None else scaffold_of(mol=molecule) or NO_RING)
-    return np.array(found, dtype=object)
+    texts = np.fromiter(smiles, dtype=object)
+    return _joined(_in_chunks(parsing.scaffolds, texts, n_jobs, progress))
 
 
 def scaffolds(smiles: Iterable[str]) -> Any:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from divsel.data.attributes import Block, columns, take
 from divsel.data.hashing import row_hashes
+from divsel.data.options import Options
 from divsel.data.tables import Data
 
 BY_CHANCE = 1e-3
@@ -17,13 +18,15 @@ MOST_REPLICATES = 10  # on average; an index with more rows to a label holds bat
 FEWEST_CANDIDATES = 20  # to show that the features never repeat by chance
 
 
-def by_structure_or_id(data: Data, strict_ids: bool) -> np.ndarray | None:
+def by_structure_or_id(data: Data, options: Options, strict_ids: bool) -> np.ndarray | None:
     """Rows with the same parent structure or, with no structures, the same ID.
 
     An index may hold mere positions or batches, so the rows must bear out that it names compounds.
     With `strict_ids` it is known to, and an ID that they do not bear out is refused.
     """
-    structures = None if data.molecules is None else data.molecules.structures()
+    structures = None
+    if data.molecules is not None:
+        structures = data.molecules.structures(options.n_jobs, options.progress)
     ids, are_positions = _id_codes(data)
     if ids is None or not _repeats(ids):
         return structures if structures is not None and _repeats(structures) else None

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from divsel.data import attributes, inputs, leaks
-from divsel.data.attributes import Block, refuse_unless_square, smiles_of
+from divsel.data.attributes import Block, read_unparsed, refuse_unless_square
 from divsel.data.grouping import GroupLabels
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.outcomes import Outcomes
+from divsel.data.smiles import Smiles
 from divsel.support.errors import RowError, refuse_rows
 
 Terms = list[tuple[Any, Block]]
@@ -82,7 +83,7 @@ class Data:
             np.concatenate([np.arange(n), np.arange(m)]),
             np.zeros(n + m) if predictions is None else scores_of(predictions, options),
             outcomes,
-            _with_molecules(terms, features),
+            terms,
             final_terms,
             features,
         )
@@ -119,7 +120,7 @@ class Data:
 
     @property
     def molecules(self) -> Molecules | None:
-        """The rows' structures, if the model or any term reads them."""
+        """The rows' structures, if the model or any term reads them, once they are parsed."""
         return next((z for z in (self.features, *self.blocks) if isinstance(z, Molecules)), None)
 
     @property
@@ -143,6 +144,7 @@ class Data:
     def take(self, calibration: np.ndarray, candidates: np.ndarray) -> "Data":
         """The data with only those rows, which are numbered through both tables."""
         rows, total = np.concatenate([calibration, candidates]), len(self.origin)
+        last = candidates if self.m or len(candidates) else calibration  # one table, yet to split
         return replace(
             self,
             origin=self.origin[rows],
@@ -150,7 +152,7 @@ class Data:
             outcomes=self.outcomes.take(calibration),
             terms=[_subset(term, z, rows) for term, z in self.terms],
             final_terms=[
-                _subset(term, z, candidates - (total - z.shape[0])) for term, z in self.final_terms
+                _subset(term, z, last - (total - z.shape[0])) for term, z in self.final_terms
             ],
             features=None if self.features is None else attributes.take(self.features, rows),
         )
@@ -199,7 +201,7 @@ def _or_positions(labels: pd.Index | None, n_rows: int) -> pd.Index:
 
 def _subset(term: Any, block: Block, rows: np.ndarray) -> tuple[Any, Block]:
     """A group that the term names must be in the whole block, but need not be in these rows."""
-    if named := getattr(term, "named_groups", None):
+    if (named := getattr(term, "named_groups", None)) and not isinstance(block, Smiles):
         block = GroupLabels.of(block, named)
     return term, attributes.take_for(term, block, rows)
 
@@ -214,26 +216,13 @@ def _read_terms(options: Options, given: dict[str, Any], outcomes: Any) -> tuple
     }
     first, last = next(iter(given)), next(reversed(given))
     terms = [
-        (term, leaks.without_outcomes(term, attributes.read(term, tables), given[first], outcomes))
+        (term, leaks.without_outcomes(term, read_unparsed(term, tables), given[first], outcomes))
         for term in readers
     ]
-    final = [(term, attributes.read(term, {last: tables[last]})) for term in options.final_only]
+    final = [(term, read_unparsed(term, {last: tables[last]})) for term in options.final_only]
     for term, block in final:
         leaks.refuse_by_name(term, block, given[first], outcomes)
     for term, block in terms + final:
         if attributes.is_precomputed(term):
             refuse_unless_square(block)
     return terms, final
-
-
-def _with_molecules(terms: Terms, features: Block | None) -> Terms:
-    """Each column of SMILES is parsed once, however many terms read it."""
-    known, ready = [features] if isinstance(features, Molecules) else [], []
-    for term, block in terms:
-        if (column := smiles_of(getattr(term, "similarity", None), block)) is not None:
-            name, smiles = column
-            same = (z for z in known if pd.Index(z.smiles).equals(pd.Index(smiles, dtype=object)))
-            if (block := next(same, None)) is None:
-                known.append(block := Molecules.of(smiles, name))
-        ready.append((term, block))
-    return ready

@@ -1,6 +1,7 @@
 """The default learner: kernel ridge regression, quick to refit and good on small tables."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from divsel.data.molecules import Molecules
 from divsel.data.outcomes import Outcomes
 from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.similarity.tanimoto import Tanimoto
-from divsel.support.parallel import in_threads
+from divsel.support.parallel import has_own_backend, in_threads, in_workers
 
 NOISE = 0.2
 FINGERPRINT_SHARE = 0.7
@@ -94,7 +95,11 @@ class KernelRidge:
         def predicted(rows: Descriptors) -> np.ndarray:
             count = rows.shape[0]
             parts = np.array_split(np.arange(count), 1 + 8 * count * len(used) // BLOCK_ENTRIES)
-            found = in_threads(lambda part: rows[part].kernel(basis) @ weights, parts, self.n_jobs)
+            weigh = partial(_weighed, basis, weights)
+            if len(parts) > 1 and self.n_jobs != 1 and has_own_backend():
+                found = in_workers(weigh, [rows[part] for part in parts], self.n_jobs)
+            else:
+                found = in_threads(lambda part: weigh(rows[part]), parts, self.n_jobs)
             return mean + np.concatenate(list(found))
 
         if not held_out:
@@ -104,6 +109,10 @@ class KernelRidge:
         own[used] = target[used] - weights / (inverse * inverse).sum(axis=1)  # leaving one out
         own[unused] = predicted(known[unused])
         return np.concatenate([predicted(new), own])
+
+
+def _weighed(basis: Descriptors, weights: np.ndarray, rows: Descriptors) -> np.ndarray:
+    return rows.kernel(basis) @ weights
 
 
 def _target(outcomes: Outcomes) -> np.ndarray:

@@ -47,18 +47,28 @@ def in_threads(function: Callable[[T], R], items: Sequence[T], n_jobs: int | Non
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def in_workers(function: Callable[[T], R], items: Sequence[T], n_jobs: int | None) -> Iterator[R]:
+def has_own_backend() -> bool:
+    """Whether joblib has been given a backend other than its default, such as Dask."""
+    return type(joblib.parallel.get_active_backend()[0]).__name__ != "LokyBackend"
+
+
+def in_workers(
+    function: Callable[[T], R],
+    items: Sequence[T],
+    n_jobs: int | None,
+    start_seconds: float = WORKER_START_SECONDS,
+) -> Iterator[R]:
     """Map a function through joblib, in order.
 
     Unless the user chose workers or a backend, the first items run here, and processes are
-    started only if the rest will repay them.
+    started only if the rest will repay the `start_seconds` that they cost.
     """
     done = 0
     backend, configured = joblib.parallel.get_active_backend()
-    if n_jobs is None and configured is None and type(backend).__name__ == "LokyBackend":
+    if n_jobs is None and configured is None and not has_own_backend():
         spent = 0.0
         while done < len(items):
-            if spent > 0.2 and spent / done * (len(items) - done) > 2 * WORKER_START_SECONDS:
+            if spent > 0.2 and spent / done * (len(items) - done) > 2 * start_seconds:
                 break
             began = time.perf_counter()
             result = function(items[done])

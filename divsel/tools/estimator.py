@@ -150,7 +150,7 @@ class DiverseSelector(base.BaseEstimator):
         )
         if not self.prefit and (seen := self._training.seen_in(data)).any():
             data = data.leaving_out(seen, "the model was trained on it")
-        return run(clean(data, options.seed), options)
+        return run(clean(data, options), options)
 
     def screen(self, X: Any, y: Any, X_new: Any, z: Any = None, z_new: Any = None) -> Selection:
         """Select among `X_new`, and learn from all the measured rows on the way.
@@ -182,7 +182,7 @@ class DiverseSelector(base.BaseEstimator):
         named = (old if new is None else new for old, new in zip(data.labels, (labels, labels_new)))
         data = replace(data, labels=(next(named), next(named)))
         learner = ModelLearner(self.estimator, options.seed, 1 if self.good_below is None else -1)
-        return run(clean(data, options.seed), options, learner)
+        return run(clean(data, options), options, learner)
 
     def _options(self) -> Options:
         given = {name: getattr(self, name) for name in DEFAULTS}

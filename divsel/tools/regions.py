@@ -95,7 +95,7 @@ def select_regions(
     useful = np.concatenate(
         [_informative(r, max_width, exclude) for r in (calibration, candidates)]
     )
-    data = clean(data.leaving_out(~useful, "its region is not informative"), checked.seed)
+    data = clean(data.leaving_out(~useful, "its region is not informative"), checked)
     selection = run(data, checked)
     told = {field.name: getattr(selection, field.name) for field in fields(selection)}
     if len(data.labels[1]) and not data.m:

@@ -86,7 +86,7 @@ def simulate(
     splits, first = np.arange(checks.whole(repeats, "repeats")), levels[0]
     table = pred  # the command has cleaned its own
     if not isinstance(table, Data):
-        table = clean(Data.of(pred, y, None, z, None, first), first.seed)
+        table = clean(Data.of(pred, y, None, z, None, first), first)
     measure = _measure_name(table, first)
     audit = None if method is None else _Audit(method, pred, y, z, options)
     trial = _Trial(table, *_sizes(n_cal, n_new, table.n), audit, picker, hindsight)

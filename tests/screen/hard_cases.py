@@ -56,7 +56,7 @@ def screen(x, y, learner, n=N, **options):
         return divsel.DiverseSelector(KNeighborsRegressor(1), **options).screen(x[:n], y[:n], x[n:])
     checked = Options.of(**options)
     data = Data.of(None, y[:n], None, x[:n], x[n:], checked, pd.DataFrame(x))
-    return selection.run(clean(data, 0), checked)
+    return selection.run(clean(data, checked), checked)
 
 
 def shares_of_bad_picks(case, learner, seeds, **options):

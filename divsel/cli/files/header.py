@@ -32,6 +32,11 @@ def is_comment(row: Sequence[str]) -> bool:
 def likeliest(head: list[list[str]], names: set[str]) -> tuple[int, int, int]:
     """The first of the widest rows with the most names: its place, its names and its width."""
     widths, best = list(map(n_filled, head)), (0, 0, 0)
+    if not names and any(widths):
+        # Titles are narrower than the header. Its first cell may be blank, as over an index.
+        spans = [width and width + (not row[0].strip()) for width, row in zip(widths, head)]
+        place = next(place for place, span in enumerate(spans) if 2 * span > max(widths))
+        return place, 0, spans[place]
     for place in sorted(range(len(head)), key=lambda place: -widths[place]):
         found = len(names.intersection(map(plain_name, set(head[place]))))
         if (found, widths[place]) > best[1:]:

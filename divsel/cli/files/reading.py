@@ -126,7 +126,7 @@ def _data_rows(
             if isinstance(row, text_files.Unreadable):
                 raise InputError(f"{source} has a stray or unclosed quotation mark at row {number}")
             continue
-        may_be_header = row == header.cells or (word in text and as_word.search(text))
+        may_be_header = row == header.cells or (word and word in text and as_word.search(text))
         if may_be_header and header.is_repeated_by(row, number):
             continue
         if text[0] in "#`" and is_comment(row):

@@ -79,6 +79,10 @@ class Table:
     def _column(self, name: str) -> list[str]:
         return self.cells.iloc[:, self.place(name)].tolist()
 
+    def stripped(self, name: str) -> np.ndarray:
+        """A column without outer spaces, whose cells may be blank."""
+        return np.fromiter(map(str.strip, self._column(name)), object, len(self))
+
     def text(self, name: str) -> np.ndarray:
         """A column without outer spaces. No cell may be blank."""
         cells = self._column(name)

@@ -33,6 +33,7 @@ _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".tab", ".txt", "")
 _ENDINGS = {
     "out": _TABLE_ENDINGS,
     "left-out": _TABLE_ENDINGS,
+    "rest": _TABLE_ENDINGS,
     "record": (".json", ".txt", ""),
     "plot": (".png", ".svg", ".pdf"),
     "write": (".mps", ".lp"),
@@ -108,18 +109,26 @@ def table_bytes(frame: pd.DataFrame, path: str | None) -> bytes:
     if ending == ".parquet":
         _refuse_repeated_names(list(frame), path)
         return bytes(frame.to_parquet(index=False))
-    rows = [list(frame), *zip(*(column.tolist() for _, column in frame.items()))]
+    columns = [column.tolist() for _, column in frame.items()]
     if ending == ".xlsx":
-        return _workbook(rows)
+        return _workbook([list(frame), *zip(*columns)])
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if ending in (".tsv", ".tab") else ",")
-    writer.writerows(map(_as_inert, row) for row in rows)
+    writer.writerow(map(_as_inert, frame))
+    writer.writerows(zip(*map(_all_inert, columns)))
     return text.getvalue().encode()
 
 
 def _refuse_repeated_names(names: list[str], path: str | None) -> None:
     if len(set(names)) < len(names):
         raise InputError(f"{path} cannot hold two columns of one name: use .csv or .xlsx")
+
+
+def _all_inert(cells: list[Any]) -> list[Any]:
+    """Most columns have nothing like a formula, or only negative numbers."""
+    suspects = [c for c in cells if isinstance(c, str) and c.lstrip().startswith(FORMULA_STARTS)]
+    is_harmless = not suspects or numerals.plain(suspects) is not None
+    return cells if is_harmless else list(map(_as_inert, cells))
 
 
 def _as_inert(cell: Any) -> Any:

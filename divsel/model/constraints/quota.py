@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from enum import Enum
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +19,15 @@ Limit = float | Mapping[Hashable, float] | None
 
 LIMITS = ("min_share", "max_share", "min_count", "max_count")
 MAX_SHARE_ENTRIES = 50_000_000
+
+
+class Groups(Enum):
+    """A key among a quota's limits, for groups that are not known yet, as scaffolds are not."""
+
+    OTHERS = "any other group"
+
+    def __repr__(self) -> str:
+        return self.value
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,12 +80,15 @@ class Quota:
     @property
     def named_groups(self) -> list[Hashable]:
         """The groups that have limits of their own."""
-        return [g for limit in self._given().values() if isinstance(limit, dict) for g in limit]
+        limits = [limit for limit in self._given().values() if isinstance(limit, dict)]
+        return [group for limit in limits for group in limit if group is not Groups.OTHERS]
 
     def _by_group(self, name: str, grouping: Grouping, default: float) -> np.ndarray:
         limit, limits = getattr(self, name), np.full(len(grouping.labels), default, dtype=float)
         if isinstance(limit, dict):
-            limits[[grouping.code(label) for label in limit]] = list(limit.values())
+            named = dict(limit)
+            limits[:] = named.pop(Groups.OTHERS, default)
+            limits[[grouping.code(label) for label in named]] = list(named.values())
         elif limit is not None:
             limits[:] = limit
         return limits

@@ -1,0 +1,51 @@
+"""The files of ``--include``, ``--exclude`` and ``--owned``."""
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from divsel.cli.files.reading import read_table
+from divsel.cli.request import Request, described_by, frame_of
+from divsel.support.errors import InputError
+
+
+def read_lists(args: Namespace, ids: pd.Index, request: Request) -> dict[str, Any]:
+    """The options `include`, `exclude` and `owned`. `ids` are the candidates', by column name."""
+    include, exclude = (_listed(source, ids) for source in (args.include, args.exclude))
+    if both := sorted(set(include) & set(exclude)):
+        raise InputError(
+            f"{both[0]!r} is in both {args.include} and {args.exclude}: take it out of one"
+        )
+    return {"include": include, "exclude": exclude, "owned": _owned(args, request)}
+
+
+def _listed(source: str | None, ids: pd.Index) -> list[str]:
+    if source is None:
+        return []
+    column = str(ids.name)
+    table = read_table(source, [column], bare=True)
+    known = set(ids.tolist())
+    # divsel puts an apostrophe before an ID that a spreadsheet would take for a formula.
+    listed = [i if i in known else i.removeprefix("'") for i in table.text(column)]
+    unknown = np.array([i not in known for i in listed], dtype=bool)
+    table.refuse(unknown, "an ID that no candidate has", "correct or drop it", column)
+    return list(dict.fromkeys(listed))
+
+
+def _owned(args: Namespace, request: Request) -> pd.DataFrame | None:
+    """The columns that the objective reads, with the names and types that the candidates' have."""
+    if args.owned is None:
+        return None
+    if request.objective is None:
+        raise InputError("--owned needs an objective, which says how the picks are to differ")
+    names = {name: name for name in described_by(args)}
+    if isinstance(request.objective.on, str):  # groups, which the request may have renamed
+        names = {request.objective.on: args.group}
+    table = read_table(args.owned, list(names.values()), args.decimal)
+    columns = {
+        key: table.numbers(name) if request.attributes[-1][key].dtype == float else table.text(name)
+        for key, name in names.items()
+    }
+    return frame_of(columns, len(table))
