@@ -13,26 +13,31 @@ from divsel.results.summary import group_shares as share_table
 from divsel.support.errors import InputError, optional
 from divsel.tools.study import Study
 
-__all__ = ["candidate_map", "diversity", "fdr", "group_shares", "overview", "sweep"]
+__all__ = ["candidate_map", "chances", "diversity", "fdr", "group_shares", "overview", "sweep"]
 
-OURS, PLAIN, FAINT = "#0072B2", "#E69F00", "#BBBBBB"  # distinct under colour blindness
+# These are distinct under colour blindness.
+OURS, BEST, PLAIN, FAINT = "#0072B2", "#009E73", "#E69F00", "#BBBBBB"
+COLOURS = {"divsel": OURS, "best predicted": BEST, "plain conformal": PLAIN}
 MOST_MAPPED = 1_500
 
 
 def group_shares(selection: Selection, ax: Any = None) -> Any:
-    """Each group's share of the set, beside its share of plain conformal selection."""
+    """Each group's share of the set, beside its share of the sets in the summary."""
     grouping = candidate_groups(selection)
     if grouping is None:
         raise InputError("this selection has no groups: they come from the objective or a Quota")
     shares, ax = share_table(selection, grouping), _axes(ax)
     if len(shares) > MOST_GROUPS:  # too many to name, so show how evenly each set spreads
-        for (name, values), colour in zip(shares.items(), (OURS, PLAIN)):
+        for name, values in shares.items():
             present = np.sort(values[values > 0])[::-1]
-            ax.stairs(present, color=colour, linewidth=1.5, label=name)
+            ax.stairs(present, color=COLOURS[name], linewidth=1.5, label=name)
         return _finish(ax, title="Group shares", xlabel="groups, largest first", ylabel="share")
     places = np.arange(len(shares))
-    for (name, values), offset, colour in zip(shares.items(), (-0.2, 0.2), (OURS, PLAIN)):
-        ax.barh(places + offset, values, 0.4, color=colour, label=name)
+    height = 0.8 / shares.shape[1]
+    for place, (name, values) in enumerate(shares.items()):
+        ax.barh(
+            places - 0.4 + (place + 0.5) * height, values, height, color=COLOURS[name], label=name
+        )
     names = [name if len(name) <= 24 else f"{name[:23]}…" for name in shares.index]
     ax.set_yticks(places, names, parse_math=False)  # a "$" in a name is not mathematics
     ax.set_ylim(len(shares) - 0.5, -0.5)
@@ -45,14 +50,14 @@ def candidate_map(selection: Selection, ax: Any = None) -> Any:
     Of more than 1,500, it shows a sample that favours the picks.
     """
     screened = selection.screened
-    if screened.measure.similarity is None:
+    if screened.measure.likeness is None:
         raise InputError("a map needs an objective with a similarity, such as Sharpe")
     picked = np.isin(screened.data.positions, selection.indices)
     lots = np.random.default_rng(0).random(screened.data.m) / (1 + 20 * picked)
     shown = np.sort(np.argsort(lots)[:MOST_MAPPED])
     points, ax = np.zeros((len(shown), 2)), _axes(ax)
     if (count := len(shown)) > 2:
-        matrix = centred(screened.measure.similarity.take(screened.place[shown]).matrix) - 1 / count
+        matrix = centred(screened.measure.likeness.take(screened.place[shown]).matrix) - 1 / count
         values, vectors = eigh(matrix, subset_by_index=(count - 2, count - 1))
         points = (vectors * np.sqrt(values.clip(0)))[:, ::-1]
     eligible, picked = selection.eligible[screened.data.positions][shown], picked[shown]
@@ -63,6 +68,19 @@ def candidate_map(selection: Selection, ax: Any = None) -> Any:
     ):
         ax.scatter(*points[which].T, size, colour, linewidths=0, label=name)
     return _finish(ax, title="Candidates, by similarity", xticks=[], yticks=[])
+
+
+def chances(selection: Selection, ax: Any = None) -> Any:
+    """The picks' fitted chances of being good, beside those of the best predicted set."""
+    ax = _axes(ax)
+    for name, members, colour in (
+        ("divsel", selection.indices, OURS),
+        ("best predicted", selection.best_predicted, BEST),
+    ):
+        falling = np.sort(selection.chance[members])[::-1]
+        ax.plot(np.arange(1, len(members) + 1), falling, color=colour, label=name)
+    labels = {"xlabel": "picks, likeliest first", "ylabel": "chance of being good", "ylim": (0, 1)}
+    return _finish(ax, title="Estimated chances", **labels)
 
 
 def sweep(selection: Selection, ax: Any = None, max_steps: int = 60) -> Any:
@@ -101,7 +119,8 @@ def overview(result: Selection | Study) -> Any:
     panels: list[Any] = [fdr, diversity]
     if isinstance(result, Selection):
         panels = [group_shares] * (candidate_groups(result) is not None)
-        panels += [candidate_map] * (result.screened.measure.similarity is not None) + [sweep]
+        panels += [candidate_map] * (result.screened.measure.likeness is not None)
+        panels += [chances if result.screened.options.is_plate else sweep]
     figures = optional("matplotlib.figure", "matplotlib", "plot")
     figure = figures.Figure(figsize=(5.2 * len(panels), 4.2), dpi=110, layout="constrained")
     for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0]):

@@ -1,5 +1,6 @@
 """`select`: the method, from the predictions to the shortlist."""
 
+import logging
 from typing import Any
 
 from divsel.data import inputs
@@ -7,11 +8,15 @@ from divsel.data.cleaning import clean
 from divsel.data.options import Options, takes_options
 from divsel.data.tables import Data
 from divsel.optimise.solve import solve
+from divsel.results.reasons import foreseen_obstacles
 from divsel.results.selection import Selection
+from divsel.screen.filling import fill
 from divsel.screen.kernel_ridge import KernelRidge
-from divsel.screen.learners import Learner, start_learning
+from divsel.screen.learners import Learner, start_learning, training_size
 from divsel.screen.screened import Screened
 from divsel.screen.stages import screen
+
+log = logging.getLogger(__name__)
 
 
 @takes_options
@@ -24,7 +29,10 @@ def select(
     z_new: Any = None,
     **options: Any,
 ) -> Selection:
-    """Select a diverse set of candidates whose false discovery rate is at most `fdr`.
+    """Select diverse candidates: a plate of `size`, or a set whose error rate is at most `fdr`.
+
+    With `fdr`, the size follows. With `size` alone, the plate is filled and a certified `level`
+    follows.
 
     The guarantee needs calibration rows and candidates that are exchangeable, a model that was not
     trained on the calibration rows, and options that were fixed before any result was seen.
@@ -63,12 +71,17 @@ def screening(data: Data, options: Options, learner: Learner | None = None) -> S
     """Rows with no predictions are learned from on the way, by default with kernel ridge."""
     if data.predictions is not None:
         return screen(data, options)
+    n = data.n - training_size(data.n)
+    if obstacles := foreseen_obstacles(n, data.m, options):
+        log.warning("No training can help: %s", " ".join(obstacles))
     data, course = start_learning(data, learner or KernelRidge(options.n_jobs), options.seed)
     return screen(data, options, course)
 
 
 def best_set(screened: Screened) -> Selection:
     """Solve the problem of the step where the walk stopped."""
+    if screened.options.is_plate:
+        return Selection.of(screened, *fill(screened))
     if not screened.step:
         return Selection.of(screened, None, None)
     problem, options = screened.problem_at(screened.step), screened.options

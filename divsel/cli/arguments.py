@@ -79,15 +79,16 @@ def parser() -> argparse.ArgumentParser:
 
     select = command(
         "select",
-        "CALIBRATION CANDIDATES --outcome COL --fdr A [options]",
+        "CALIBRATION CANDIDATES --outcome COL (--size N | --fdr A) [options]",
         "select a diverse shortlist that is mostly good",
         SELECT_EXAMPLES,
     )
     select.add_argument("calibration", metavar="CALIBRATION", help="a table with known outcomes")
     select.add_argument("candidates", metavar="CANDIDATES", help="the table to select from")
-    _outcomes(select).add_argument(
-        "--fdr", type=number, required=True, metavar="A", help="largest expected share of bad picks"
-    )
+    main = select.add_argument_group("how many, or how sure (give one or both)")
+    _option_flags(main, "main")
+    main.add_argument("--fdr", type=number, metavar="A", help="largest expected share of bad picks")
+    _outcomes(select)
     _request(select)
     add = select.add_argument_group("lists (a table with the IDs, or one ID a line)").add_argument
     add("--include", metavar="FILE", help="candidates that must be picked")
@@ -127,9 +128,12 @@ def parser() -> argparse.ArgumentParser:
         SIMULATE_EXAMPLES,
     )
     simulate.add_argument("table", metavar="TABLE", help="a table with known outcomes")
-    _outcomes(simulate).add_argument(
-        "--fdr", type=_numbers, default=[0.2], metavar="A[,A]", help="the levels (default: 0.2)"
+    main = simulate.add_argument_group("how many, or how sure")
+    _option_flags(main, "main")
+    main.add_argument(
+        "--fdr", type=_numbers, metavar="A[,A]", help="with no --size, 0.2 by default"
     )
+    _outcomes(simulate)
     add = simulate.add_argument_group("the study").add_argument
     add("--n-cal", type=int, metavar="N", help="calibration rows in a split (default: half)")
     add("--n-new", type=int, metavar="N", help="candidates in a split (default: the rest)")

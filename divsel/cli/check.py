@@ -25,7 +25,12 @@ def run(args: Namespace) -> int:
     if not verdict.valid:
         print(f"Not valid: {verdict.reason}.")
         return 1
-    print(f"Valid: these {len(picks):,} picks keep the guarantee and the constraints.")
+    kept = "the guarantee and the constraints"
+    if record.is_plate and record.level is not None and record.level < 1 and picks:
+        kept = f"the level of {record.level:.2g} and the constraints"
+    elif record.is_plate:
+        kept = "the constraints. They have no level that certifies anything"
+    print(f"Valid: these {len(picks):,} picks keep {kept}.")
     if record.problem is not None and picks and not math.isnan(verdict.value):
         print(
             f"For {record.problem.measure.name} they reach {verdict.value:.6g}, and the run "

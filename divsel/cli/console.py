@@ -9,7 +9,7 @@ from typing import Any
 # Quoted text is the user's, and a name before "=" or in a path is not a keyword in a sentence.
 _KEYWORDS = re.compile(
     r"""'[^'\s][^'\n]*'|"[^"\n]*"|(?<![\w/\\.-])"""
-    r"(m(?:in|ax)_(?:size|share|count)|good_(?:above|below)|time_limit|size_bonus|n_cal|n_new)"
+    r"(m(?:in|ax)_(?:size|share|count)|good_(?:above|below)|min_yield|time_limit|size_bonus|n_cal|n_new)"
     r"(?![\w=/\\-]|\.\w)"
 )
 

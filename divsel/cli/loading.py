@@ -61,6 +61,9 @@ def left_out_table(data: Data, tables: Sequence[Table]) -> pd.DataFrame:
     """The rows that were merged or left out, each with its file and its row there."""
     listed = []
     for row in sorted(data.left_out):
+        if row.table == "owned":
+            listed.append((row.table, row.id, row.reason, "--owned", row.position + 2))
+            continue
         table = tables[TABLES.index(row.table)]
         listed.append(
             (row.table, row.id, row.reason, table.source, table.cells.index[row.position])

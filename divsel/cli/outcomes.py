@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,7 +55,9 @@ def read_outcomes(table: Table, args: Namespace) -> Outcomes:
     if len(bad := Counter(words[~good])) > 1:
         listed = ", ".join(f"{word!r} ({count:,})" for word, count in bad.most_common(12))
         say(f"These outcomes count as bad: {listed}{', ...' * (len(bad) > 12)}")
-    return Outcomes.of_labels(good)
+    return replace(
+        Outcomes.of_labels(good), meaning=f"{args.outcome} is {args.good_value or 'true'}"
+    )
 
 
 def _word(text: str) -> str:
@@ -82,4 +85,5 @@ def _beyond(
         "measure it again, or choose a threshold that decides it",
         name,
     )
-    return Outcomes(good, values, threshold, side != 0)
+    meaning = f"{name} {'above' if sign > 0 else 'below'} {sign * threshold:g}"
+    return Outcomes(good, values, threshold, side != 0, meaning)

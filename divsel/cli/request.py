@@ -107,6 +107,9 @@ class Request:
     def options(self, args: Namespace) -> dict[str, Any]:
         """The keywords that `select` and `simulate` share."""
         given = {name: value for name, value in vars(args).items() if name in DEFAULTS}
+        given = {
+            k: v for k, v in given.items() if k not in ("include", "exclude", "owned")
+        }  # files
         return given | {"objective": self.objective, "constraints": self.constraints}
 
 
@@ -131,9 +134,12 @@ def _reads_groups(objective: str) -> bool:
 def _objective_name(args: Namespace) -> str:
     """The objective that is named or implied. Flags that would do nothing are refused."""
     grouped, described = args.group is not None or args.scaffolds, bool(described_by(args))
-    if args.objective is None and args.group is not None and described:
-        raise InputError("with both groups and similarities, say what to maximise with --objective")
+    is_plate = args.command != "solve" and args.size is not None and args.fdr is None
     implied = "underrepresentation" if grouped else "sharpe" if described else "none"
+    if is_plate and described:
+        implied = "distinct-hits"
+    elif args.objective is None and args.group is not None and described:
+        raise InputError("with both groups and similarities, say what to maximise with --objective")
     name = args.objective or ("coverage" if args.scaffolds else implied)
     groups, similarities = "--group or --scaffolds", "--features or --smiles"
     for asked, what, met, needed in (

@@ -6,6 +6,7 @@ from divsel.cli.console import in_flags, say
 from divsel.cli.files.reading import read_table
 from divsel.cli.files.table import Table
 from divsel.cli.files.writing import check_outputs, deliver, picture, rows_bytes, table_bytes
+from divsel.cli.lists import read_lists
 from divsel.cli.loading import left_out_table, load, row_names, tracing
 from divsel.cli.request import (
     Request,
@@ -46,13 +47,15 @@ def run(args: Namespace) -> int:
     tables = [known, candidates]
     ids = [row_names(known, args.id), row_names(candidates, _id_column(args, candidates))]
     request = Request.of(args, tables)
-    options = Options.of(**request.options(args))
+    options = Options.of(**request.options(args), **read_lists(args, ids[1], request))
     data = load(args, tables, ids, request, options)
     with tracing(tables):
         selection = run_selection(data, options)
 
-    name = "divsel_p_value" if "p_value" in candidates else "p_value"
-    added = {name: selection.p_values[selection.indices]}
+    added = {"p_value": selection.p_values[selection.indices]}
+    if options.is_plate:
+        added["chance"] = selection.chance[selection.indices].round(4)
+    added = {f"divsel_{name}" if name in candidates else name: v for name, v in added.items()}
     files = {args.out: rows_bytes(candidates, selection.indices, added, args.out)}
     if args.record is not None:
         files[args.record] = selection.to_json().encode()

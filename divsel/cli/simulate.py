@@ -29,7 +29,8 @@ def run(args: Namespace) -> int:
         raise InputError(f"{args.table} has a header, but no rows")
     request = Request.of(args, [table])
     asked = request.options(args)
-    options = Options.of(**asked | {"fdr": args.fdr[0]})
+    asked["fdr"] = args.fdr or (None if args.size else [0.2])
+    options = Options.of(**asked | {"fdr": asked["fdr"] and asked["fdr"][0]})
     data = load(args, [table], [row_names(table, args.id)], request, options)
     with tracing([table]):
         sizes = args.n_cal, args.n_new, args.repeats

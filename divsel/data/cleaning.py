@@ -10,49 +10,67 @@ from scipy import sparse
 from divsel.data import molecules as chem
 from divsel.data import replicates
 from divsel.data.attributes import Block, is_precomputed, take
-from divsel.data.describing import with_molecules
+from divsel.data.describing import reads_smiles, with_molecules
 from divsel.data.hashing import row_hashes
+from divsel.data.lists import with_lists, with_owned
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.precision import at_equal_precision
 from divsel.data.tables import Data
 
-MOST_UNPARSED = 0.05
+FEWEST_EXAMINED, EXAMINED_PER_WELL = 15_000, 14
+"""Of a library over twice as large, only this best predicted part has its SMILES parsed."""
 
 
 def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     """The data that the guarantee is about. Each row that goes is listed, with its reason."""
-    data = _at_equal_precision(_without_bad_smiles(with_molecules(data, options)))
+    scores = at_equal_precision(data.scores, data.n)
+    data = with_lists(replace(data, scores=scores, rounded=scores is not data.scores), options)
+    data = _without_bad_smiles(with_molecules(_best_part(data, options), options))
+    data = _attributes_at_equal_precision(data)
     if (compound := replicates.by_structure_or_id(data, options, strict_ids)) is not None:
         data = _one_row_each(data, compound, options.seed)
     if data.molecules is None and (compound := replicates.by_features(data)) is not None:
         data = _one_row_each(data, compound, options.seed)
-    return data
+    return with_owned(data, options)
+
+
+def _best_part(data: Data, options: Options) -> Data:
+    """The screen's first stage, taken early: the walk would drop these rows for their ranks alone.
+
+    It ends at the first step with few enough candidates, a rule that looks at nothing else.
+    """
+    most = max(FEWEST_EXAMINED, EXAMINED_PER_WELL * (options.size or 0))
+    is_narrowed = options.size is not None or hasattr(options.objective, "similarity")
+    if data.predictions is None or data.m <= 2 * most or not is_narrowed or not reads_smiles(data):
+        return data
+    scores, is_listed = data.scores[data.n :], data.is_listed[data.n :]
+    cut = np.partition(scores[~is_listed], min(most, (~is_listed).sum()) - 1)[:most].max(
+        initial=-np.inf
+    )
+    stays = (scores <= cut) | is_listed
+    kept = data.take(np.arange(data.n), data.n + np.flatnonzero(stays))
+    return replace(kept, unexamined=data.positions[~stays], unexamined_scores=scores[~stays])
 
 
 def _without_bad_smiles(data: Data) -> Data:
     """A filter that treats both tables alike keeps them exchangeable."""
     if data.molecules is None or (parsed := data.molecules.parsed).all():
         return data
-    advice = (
-        f"over {MOST_UNPARSED:.0%} do not, so check that this is the right column, and that no "
-        "name follows the SMILES in it"
-    )
+    is_included = np.isin(data.positions, data.included)
+    with data.naming(data.n + np.arange(data.m)):
+        chem.refuse_unparsed(~parsed[data.n :] & is_included, data.molecules.name)
     for rows in np.split(np.arange(len(parsed)), [data.n]):
-        if (~parsed[rows]).sum() > MOST_UNPARSED * len(rows):
-            with data.naming(rows):
-                chem.refuse_unparsed(~parsed[rows], data.molecules.name, advice)
-    return data.leaving_out(~parsed, "SMILES empty or not a structure")
+        with data.naming(rows):
+            chem.refuse_most_unparsed(~parsed[rows], data.molecules.name)
+    return data.leaving_out(~parsed, chem.NO_STRUCTURE)
 
 
-def _at_equal_precision(data: Data) -> Data:
-    """The predictions, and the attributes that make rows alike. A cost stays as it was given."""
+def _attributes_at_equal_precision(data: Data) -> Data:
+    """Those that make rows alike. A cost stays as it was given."""
     terms = [(term, z if _is_exact(term) else _block_alike(z, data.n)) for term, z in data.terms]
     features = None if data.features is None else _block_alike(data.features, data.n)
-    scores = at_equal_precision(data.scores, data.n)
-    return replace(
-        data, scores=scores, terms=terms, features=features, rounded=scores is not data.scores
-    )
+    return replace(data, terms=terms, features=features)
 
 
 def _is_exact(term: Any) -> bool:
@@ -112,6 +130,11 @@ def _one_row_each(data: Data, compound: np.ndarray, seed: int) -> Data:
         kept[compound[rows[stays & table[rows]]]] = rows[stays & table[rows]]
     goes = measured.copy()
     goes[rows[~stays]] = True
+    # A row that the user has listed stands for its compound, and stays even if it was measured.
+    listed = data.is_listed
+    follows_a_listed = is_candidate & ~measured & np.isin(compound, compound[listed])
+    kept[compound[listed & ~measured]] = np.flatnonzero(listed & ~measured)
+    goes = (goes | follows_a_listed) & ~listed
     reasons = [
         f"{'already measured, as' if measured[row] else 'merged with'} {ids[kept[compound[row]]]}"
         for row in np.flatnonzero(goes)

@@ -53,6 +53,11 @@ def with_molecules(data: Data, options: Options) -> Data:
     return replace(data, features=blocks[0], terms=terms[:planned], final_terms=terms[planned:])
 
 
+def reads_smiles(data: Data) -> bool:
+    """Whether `with_molecules` has any work to do."""
+    return any(_unparsed(*reader) is not None for reader in [(None, data.features), *data.terms])
+
+
 def _unparsed(term: Any, block: Block) -> Smiles | None:
     if isinstance(block, Smiles):
         return block

@@ -19,6 +19,7 @@ from divsel.support.parallel import in_workers, progress_bar
 R = TypeVar("R")
 
 CHUNK = 2_000
+MOST_UNPARSED, NO_STRUCTURE = 0.05, "SMILES empty or not a structure"
 WORKER_START_SECONDS = 1.0  # these workers load RDKit, and no kernels
 PROPERTIES = ("NumHeavyAtoms", "TPSA", "NumAromaticRings", "FractionCSP3", "NumLipinskiHBD")
 SLOW_PROPERTIES, SLOW_UP_TO = ("CrippenDescriptors",), 10_000  # logP costs twice all the rest
@@ -74,6 +75,12 @@ class Molecules:
             self.smiles[rows], self.counts[rows], self.properties[rows], self.name, rings
         )
 
+    def followed_by(self, other: "Molecules") -> "Molecules":
+        """Both columns as one, with their fingerprints only."""
+        counts = sparse.csr_array(sparse.vstack([self.counts, other.counts]))
+        smiles = np.concatenate([self.smiles, other.smiles])
+        return Molecules(smiles, counts, np.empty((len(smiles), 0)), self.name)
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.smiles, dtype=dtype, copy=copy)
 
@@ -110,6 +117,16 @@ class Molecules:
 def refuse_unparsed(wrong: np.ndarray, column: Hashable | None, advice: str = "") -> None:
     """Raise an error about the first SMILES that `wrong` marks, if any."""
     refuse_rows(wrong, "a SMILES that does not parse", advice or "correct or drop it", column)
+
+
+def refuse_most_unparsed(wrong: np.ndarray, column: Hashable | None) -> None:
+    """A few bad SMILES are usual, and are left out. Many mean the wrong column."""
+    if wrong.sum() > MOST_UNPARSED * len(wrong):
+        advice = (
+            f"over {MOST_UNPARSED:.0%} do not, so check that this is the right column, and that no "
+            "name follows the SMILES in it"
+        )
+        refuse_unparsed(wrong, column, advice)
 
 
 def _in_chunks(

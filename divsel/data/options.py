@@ -14,6 +14,8 @@ from typing import Any, NamedTuple, TypeVar
 from divsel.data import checks
 from divsel.support.errors import InputError
 
+MAX_SIZE = 100_000
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -50,7 +52,19 @@ class Options:
     """See `divsel.select`."""
 
     fdr: float = option(
-        None, "The largest expected share of bad candidates in the set, between 0 and 1."
+        None, "The largest expected share of bad candidates in the set. Give it, size, or both."
+    )
+    size: int | None = option(
+        None,
+        "Fill a plate of exactly this many, and certify its level. With fdr: this many or none.",
+        Flag("main", int, "N"),
+        check=partial(checks.whole, low=1, high=MAX_SIZE),
+    )
+    min_yield: float = option(
+        0.9,
+        "With size alone: the share of the best plate's expected good picks to keep.",
+        Flag("main", float, "X"),
+        check=partial(checks.real, low=0, high=1),
     )
     good_above: float | None = option(
         None, "An outcome is good strictly above this. Boolean outcomes need no threshold."
@@ -68,6 +82,11 @@ class Options:
         None, "The smallest size of a set that is not empty.", Flag("limits", int, "N")
     )
     max_size: int | None = option(None, "The largest size.", Flag("limits", int, "N"))
+    include: Any = option((), "IDs of candidates (or else positions) that must be in the set.")
+    exclude: Any = option((), "IDs of candidates that must not be.")
+    owned: Any = option(
+        None, "The z of items that you have already, and want the set to be unlike."
+    )
     order: str = option(
         "auto",
         "Who leaves the pool first. Auto is diverse where the objective allows, else prediction.",
@@ -143,7 +162,7 @@ class Options:
                 checks.choice(value, each.name, facts["choices"])
             if facts["check"]:
                 self._set(each.name, facts["check"](value, each.name))
-        checks.rate(self.fdr, "fdr")
+        self._check_the_request()
         checks.size_limits(self.min_size, self.max_size, 0)
         checks.seconds(self.time_limit)
         check_solver(self.solver, self.presolve)
@@ -156,8 +175,28 @@ class Options:
                 "a Problem. To rank by that column, give it as the prediction"
             )
 
+    def _check_the_request(self) -> None:
+        if self.fdr is None and self.size is None:
+            raise InputError("give size, to fill a plate; or fdr, to limit the errors; or both")
+        if self.fdr is not None:
+            checks.rate(self.fdr, "fdr")
+        if self.size is not None and (self.min_size, self.max_size) != (None, None):
+            raise InputError("give size, or min_size and max_size, but not both")
+        if self.owned is not None and self.objective is None:
+            raise InputError("owned needs an objective, which says how the picks are to differ")
+        unused = ("forecast", "rewards", "draws", "size_bonus") if self.is_plate else ("min_yield",)
+        for name in unused:
+            if getattr(self, name) != DEFAULTS[name]:
+                applies = "with fdr" if self.is_plate else "with size and no fdr"
+                raise InputError(f"{name} applies only {applies}: leave it out")
+
+    @property
+    def is_plate(self) -> bool:
+        """Whether the size is fixed, and the error rate follows."""
+        return self.fdr is None
+
     def _order(self) -> str:
-        has_look_alikes = getattr(self.objective, "has_look_alikes", False)
+        has_look_alikes = getattr(self.objective, "has_look_alikes", False) or self.is_plate
         if self.order == "diverse" and not has_look_alikes:
             raise InputError(
                 "the diverse order needs an objective on similarities, or Coverage. To even out "

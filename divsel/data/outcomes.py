@@ -18,6 +18,7 @@ class Outcomes:
     merit: np.ndarray
     threshold: float  # a merit above it is good
     censored: np.ndarray  # where the merit is only a bound, as in ">30"
+    meaning: str = "a true outcome"  # of good, to finish the sentence "Good means ..."
 
     @classmethod
     def of(
@@ -35,10 +36,13 @@ class Outcomes:
                 if error.fault == "text":
                     error.advice = f"say which value is good by passing booleans, {name} == 'value'"
                 raise
+        column = getattr(y, "name", None) or "an outcome"
         if above is not None:
-            return cls.of_numbers(values, checks.real(above, "good_above"))
+            found = cls.of_numbers(values, checks.real(above, "good_above"))
+            return replace(found, meaning=f"{column} above {above:g}")
         if below is not None:
-            return cls.of_numbers(-values, -checks.real(below, "good_below"))
+            found = cls.of_numbers(-values, -checks.real(below, "good_below"))
+            return replace(found, meaning=f"{column} below {below:g}")
         if not ((values == 0) | (values == 1)).all():
             raise InputError(
                 f"{name} is numeric, so it needs a threshold: give good_above or good_below"

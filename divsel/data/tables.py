@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from divsel.data.smiles import Smiles
 from divsel.support.errors import RowError, refuse_rows
 
 Terms = list[tuple[Any, Block]]
-TABLES = ("calibration", "candidates")
+TABLES = ("calibration", "candidates", "owned")
 
 
 class LeftOut(NamedTuple):
@@ -28,6 +28,10 @@ class LeftOut(NamedTuple):
     position: int
     id: Any
     reason: str
+
+
+def _nobody() -> np.ndarray:
+    return np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,11 @@ class Data:
     features: Block | None = None  # what a model reads
     left_out: tuple[LeftOut, ...] = ()
     rounded: bool = False  # whether the predictions were brought to one precision
+    included: np.ndarray = field(default_factory=_nobody)  # positions among the given candidates
+    excluded: np.ndarray = field(default_factory=_nobody)
+    owned: Block | None = None  # what the objective reads of the user's own items
+    unexamined: np.ndarray = field(default_factory=_nobody)  # of a huge library: its poorer part
+    unexamined_scores: np.ndarray = field(default_factory=_nobody)
 
     @classmethod
     def of(
@@ -99,6 +108,17 @@ class Data:
         return len(self.origin) - self.n
 
     @property
+    def m_counted(self) -> int:
+        """The m of the guarantee. Unless all candidates were examined, every row counts."""
+        return len(self.labels[1]) if len(self.unexamined) else self.m
+
+    @property
+    def is_listed(self) -> np.ndarray:
+        """Which rows of both tables are included or excluded."""
+        listed = np.isin(self.positions, np.concatenate([self.included, self.excluded]))
+        return np.pad(listed, (self.n, 0))
+
+    @property
     def good(self) -> np.ndarray:
         """Which calibration rows are good."""
         return self.outcomes.good
@@ -110,7 +130,8 @@ class Data:
 
     def in_use(self, positions: np.ndarray) -> np.ndarray:
         """The inverse of `positions`, with −1 for a candidate that was left out."""
-        return pd.Index(self.positions).get_indexer(positions) if self.left_out else positions
+        is_all = self.m == len(self.labels[1])
+        return positions if is_all else pd.Index(self.positions).get_indexer(positions)
 
     def ids_of(self, table: int) -> pd.Index:
         """The index labels of the calibration rows (0) or the candidates (1)."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from divsel.optimise.solve import solve_one_of_many
 from divsel.screen.screened import Screened
+from divsel.support.errors import InputError
 from divsel.support.parallel import in_workers, progress_bar
 
 
@@ -22,7 +23,9 @@ def optima(screened: Screened, steps: np.ndarray) -> list[float]:
         )
         if eligible < required:
             found.append(empty)
-        elif eligible == solved and size >= required:  # the same rows, and that set still serves
+        elif eligible == solved and size >= required + len(
+            screened.included
+        ):  # the same rows, and that set still serves
             found.append(found[-1])
         else:
             best = solve_one_of_many(
@@ -47,6 +50,8 @@ def path(screened: Screened, max_steps: int) -> pd.DataFrame:
     """See `Selection.path`."""
     sweep = screened.sweep
     steps, tables = sweep.steps, {}
+    if screened.rule is None:
+        raise InputError("a plate has no path: its walk stops by the count of candidates alone")
     for step in steps[::-1].tolist():
         if found := screened.rule.look_up(step, int(sweep.calibration[step])):
             tables[step] = (found[0].reward[found[1]], found[0].envelope[found[1]])

@@ -38,7 +38,11 @@ def dumps(selection: Result) -> str:
         "version": VERSION,
         "libraries": {"divsel": __version__, "python": platform.python_version(), **versions},
         "input": {"n": screened.data.n, "m": screened.data.m, "sha256": _digest(screened.data)},
-        "options": {k: v for k, v in options.items() if k not in ("n_jobs", "progress")},
+        "options": {k: v for k, v in options.items() if k not in ("n_jobs", "progress", "owned")},
+        "owned": 0 if screened.data.owned is None else screened.data.owned.shape[0],
+        "expected_good": selection.expected_good,
+        "expected_good_interval": selection.expected_good_interval,
+        "left_out": len(screened.data.left_out),
         "id_column": screened.data.labels[1].name,
         **{
             name: getattr(selection, name)
@@ -46,6 +50,7 @@ def dumps(selection: Result) -> str:
                 "status",
                 "proved_by",
                 "reason",
+                "level",
                 "value",
                 "bound",
                 "gap",
@@ -72,7 +77,7 @@ def _plain(value: Any) -> Any:
         value = value.item()
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | tuple | set | np.ndarray | pd.Index | pd.Series):
         return [_plain(item) for item in value]
     if is_dataclass(value) and type(value).__module__.startswith("divsel"):
         settings = {f.name: getattr(value, f.name) for f in fields(value) if f.name[0] != "_"}
@@ -111,6 +116,8 @@ class Record:
     bound: float
     problem: Problem | None
     has_objective: bool  # whether φ can be computed from the record
+    is_plate: bool
+    level: float | None
 
     @classmethod
     def loads(cls, text: str | bytes) -> "Record":
@@ -133,6 +140,8 @@ class Record:
                 math.inf if record["bound"] is None else reading.number(record, "bound"),
                 None if stored is None else load_problem(stored, len(ids)),
                 stored is not None and stored["objective"] is not None,
+                reading.field(record, "options", dict).get("fdr") is None,
+                None if record.get("level") is None else reading.number(record, "level"),
             )
         except (ValueError, KeyError, OverflowError, RecursionError) as error:
             detail = f"it lacks {error}" if isinstance(error, KeyError) else error

@@ -1,6 +1,7 @@
 """The facts of a finished run. The summary, the record and the plots read these."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -27,6 +28,7 @@ class Result:
     status: str
     proved_by: str | None
     reason: str
+    level: float | None
     step: int
     required_size: int
     eligible: np.ndarray
@@ -37,20 +39,29 @@ class Result:
     screened: Screened
 
     @classmethod
-    def of(cls, screened: Screened, problem: Problem | None, solution: Solution | None) -> Self:
+    def of(
+        cls,
+        screened: Screened,
+        problem: Problem | None,
+        solution: Solution | None,
+        level: float | None = None,
+    ) -> Self:
         """Gather a run's results. There is no problem or solution if the walk never stopped."""
-        data, step, empty = screened.data, screened.step, screened.measure.empty
-        p_values, conformal = plain_selection(data, screened.options.alpha)
-        bound = empty if solution is None else max(solution.bound, empty)
-        if problem is not None and solution is not None and solution.value >= empty:
+        data, is_plate, empty = screened.data, screened.options.is_plate, screened.measure.empty
+        p_values, conformal = plain_selection(screened)
+        # A set of a fixed size is wanted whatever its φ. Any other must beat the empty set.
+        least = -np.inf if screened.options.size else empty
+        picks, value, status, reason = np.empty(0, np.int64), empty, "empty", ""
+        if problem is not None and solution is not None and solution.value >= least:
             picks = screened.best_first(data.in_use(problem.positions[solution.indices]))
-            value, status, reason = solution.value, solution.status, ""
+            value, status = solution.value, solution.status
         else:
-            picks, value, status = np.empty(0, np.int64), empty, "empty"
-            reason = why_empty(screened, p_values, problem, solution)
-        eligible, all_p_values = np.zeros(len(data.labels[1]), bool), np.ones(len(data.labels[1]))
-        eligible[data.positions[screened.eligible_at(step)]] = True
-        all_p_values[data.positions] = p_values
+            level, reason = None, why_empty(screened, p_values[data.positions], problem, solution)
+        bound = value if solution is None else max(solution.bound, value)
+        step = 0 if is_plate and level is None else screened.step
+        eligible = np.zeros(len(data.labels[1]), dtype=bool)
+        if problem is not None and (len(picks) or not is_plate):
+            eligible[problem.positions[len(data.included) :]] = True
         return cls(
             indices=data.positions[picks],
             ids=data.labels[1][data.positions[picks]].to_numpy(),
@@ -60,13 +71,14 @@ class Result:
             status=status,
             proved_by=None if solution is None else solution.proved_by,
             reason=reason,
+            level=level,
             step=step,
             required_size=screened.sweep.required_size(step) if step else 0,
             eligible=eligible,
-            p_values=all_p_values,
-            e_values=eligible * (data.n + 1) / (1 + screened.sweep.calibration[step]),
-            conformal=data.positions[screened.best_first(conformal)],
-            problem=problem,
+            p_values=p_values,
+            e_values=eligible * (step > 0) * (data.n + 1) / (1 + screened.sweep.calibration[step]),
+            conformal=conformal,
+            problem=problem if len(picks) or not is_plate else None,
             screened=screened,
         )
 
@@ -79,15 +91,46 @@ class Result:
         rows = pd.DataFrame(sorted(self.screened.data.left_out), columns=LeftOut._fields)
         return rows.drop(columns="position")
 
+    @cached_property
+    def chance(self) -> np.ndarray:
+        """Each candidate's fitted chance of being good; NaN for one that was left out."""
+        screened = self.screened
+        unexamined = screened.curve.of(screened.data.unexamined_scores)
+        return screened.for_everyone(screened.chances[screened.place], unexamined, np.nan)
+
+    @property
+    def expected_good(self) -> float:
+        """The estimated number of good picks. It rests on `chance`, and is not guaranteed."""
+        return float(self.chance[self.indices].sum())
+
+    @property
+    def expected_good_interval(self) -> tuple[int, int]:
+        """Where that number should lie 9 times in 10. This is an estimate too."""
+        screened = self.screened
+        places = screened.place[screened.data.in_use(self.indices)]
+        return screened.curve.interval(screened.scores[places])
+
+    @cached_property
+    def best_predicted(self) -> np.ndarray:
+        """The positions of the best predicted set of the same size, with those that must be in."""
+        screened = self.screened
+        chosen = np.concatenate([screened.included, screened.pickable])[: len(self)]
+        return screened.data.positions[screened.best_first(chosen)]
+
+    def value_of(self, positions: np.ndarray) -> float:
+        """φ of any candidates; NaN if one was left out or never examined."""
+        candidates = self.screened.data.in_use(positions)
+        return self.screened.value(candidates) if (candidates >= 0).all() else np.nan
+
     @property
     def conformal_value(self) -> float:
         """φ of plain conformal selection."""
-        return self.screened.value(self.screened.data.in_use(self.conformal))
+        return self.value_of(self.conformal)
 
     @property
     def forecast(self) -> float:
-        """The φ that the stopping rule expected before the walk; NaN if nothing passes."""
-        return self.screened.rule.expected_value()
+        """The φ that the stopping rule expected in its last stage; NaN if it had none."""
+        return np.nan if self.screened.rule is None else self.screened.rule.expected_value()
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each candidate, in the input's order, with why it is in or out."""
@@ -95,20 +138,24 @@ class Result:
         selected = np.isin(everyone, self.indices)
         reason = np.empty(len(everyone), dtype=object)
         reason[data.positions] = why_not_eligible(self.screened)
+        reason[data.unexamined] = "not eligible: ranked behind the part of the library examined"
         reason[self.eligible] = (
             "eligible, but not in the best set" if len(self) else "eligible, but no set was chosen"
         )
         reason[selected] = "selected"
+        reason[data.included] = "included" if len(self) else "included, but no set was chosen"
+        reason[data.excluded] = "excluded"
         for row in data.left_out:
             if row.table == "candidates":
                 reason[row.position] = row.reason
         if data.predictions is None:
-            prediction = np.full(len(everyone), np.nan)
-            prediction[data.positions] = -self.screened.view.scores[self.screened.place]
+            scores = self.screened.scores[self.screened.place]
+            prediction = self.screened.for_everyone(-scores, np.nan, np.nan)
         else:
             prediction = data.predictions[len(data.labels[0]) :]
         columns = {
             "prediction": prediction,
+            "chance": self.chance,
             "p_value": self.p_values,
             "e_value": self.e_values,
             "eligible": self.eligible,

@@ -29,6 +29,10 @@ class Selection(Result):
         Whose bound is the proof: a solver's name, "native", "presolve" or "closed form".
     reason : str
         Why the set is empty, if it is.
+    level : float or None
+        For a plate: over many runs, the share of bad picks divided by this averages at most 1. It
+        is no promise about one plate, and at 1 or more it certifies nothing. None if the plate
+        had to be filled from outside the screen, and for a run with `fdr`.
     step, required_size : int
         Where the sweep stopped, and the smallest set that the guarantee allows there; or 0.
     eligible, p_values, e_values : numpy.ndarray
@@ -64,9 +68,9 @@ class Selection(Result):
         ids = self.screened.data.labels[1]
         if (gone := picks[self.screened.data.in_use(picks) < 0]).size:
             why = self.to_frame().reason.iloc[gone[0]]
-            return Check(False, np.nan, np.nan, f"{ids[gone].tolist()[0]!r} was left out: {why}")
+            return Check(False, np.nan, np.nan, f"{ids[gone].tolist()[0]!r} was left out ({why})")
         faults = faults_of_edit(self.problem, self.required_size, picks, ids)
-        value = self.screened.value(self.screened.data.in_use(picks))
+        value = self.value_of(picks)
         return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
 
     def path(self, max_steps: int = 1000) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A selection in words, beside plain conformal selection. It is ASCII, which any console prints."""
+"""A selection in words, beside what a user would have taken. It is ASCII, for any console."""
 
 import re
 import textwrap
@@ -16,28 +16,33 @@ from divsel.model.objectives.counts import SmallestShare
 from divsel.model.objectives.measure import Core
 from divsel.results import drift
 from divsel.results.result import Result
-from divsel.stopping.view import Seen
+from divsel.results.trust import trust
 
-MOST_GROUPS = 20
-COLUMNS = ["divsel", "plain conformal"]
+MOST_GROUPS, MOST_COMPARED = 20, 8_000
 
 
 def headline(selection: Result) -> str:
     """One line."""
-    picked = f"{len(selection):,} of {selection.screened.data.m:,} candidates"
+    data, options = selection.screened.data, selection.screened.options
     proof = {
         "optimal": f"proven optimal by {selection.proved_by}",
         "feasible": f"gap {selection.gap:.3%}",
         "empty": "empty",
     }
-    return f"{picked} at fdr {selection.screened.options.fdr} ({proof[selection.status]})"
+    request = f"for a plate of {options.size:,}" if options.is_plate else f"at fdr {options.fdr}"
+    return (
+        f"{len(selection):,} of {data.m_counted:,} candidates {request} ({proof[selection.status]})"
+    )
 
 
-def _sets(selection: Result) -> list[np.ndarray]:
-    return [
-        selection.screened.data.in_use(members)
-        for members in (selection.indices, selection.conformal)
-    ]
+def _sets(selection: Result) -> dict[str, np.ndarray]:
+    """The positions of the sets to compare."""
+    sets = {"divsel": selection.indices}
+    if len(selection):
+        sets["best predicted"] = selection.best_predicted
+    if not selection.screened.options.is_plate:
+        sets["plain conformal"] = selection.conformal
+    return sets
 
 
 def candidate_groups(selection: Result) -> Grouping | None:
@@ -52,79 +57,95 @@ def candidate_groups(selection: Result) -> Grouping | None:
 
 
 def group_shares(selection: Result, grouping: Grouping) -> pd.DataFrame:
-    """Each group's share of both sets."""
-    sets = _sets(selection)
-    shares = {name: grouping.counts(s) / max(len(s), 1) for name, s in zip(COLUMNS, sets)}
+    """Each group's share of each set."""
+    shares = {}
+    for name, positions in _sets(selection).items():
+        members = selection.screened.data.in_use(positions)
+        shares[name] = grouping.counts(members[members >= 0]) / max((members >= 0).sum(), 1)
     return pd.DataFrame(shares, index=list(map(str, grouping.labels))).sort_index()
 
 
 def comparison(selection: Result) -> pd.DataFrame:
-    """The two sets side by side, as text."""
-    screened, sets = selection.screened, _sets(selection)
-    rows = {"size": [f"{len(members):,}" for members in sets]}
-    if screened.options.objective is not None:
-        values = selection.value, selection.conformal_value
-        rows[screened.measure.name] = [f"{v:.4g}" if len(s) else "-" for v, s in zip(values, sets)]
-    if (similarity := screened.measure.similarity) is not None:
-        totals = [similarity.take(np.sort(screened.place[s])).matrix.sum() for s in sets]
-        rows["mean similarity"] = [
-            f"{(total - size) / (size * (size - 1)):.3f}" if size > 1 else "-"
-            for total, size in zip(totals, map(len, sets))
-        ]
+    """The sets side by side, as text."""
+    table = pd.DataFrame({name: _column(selection, s) for name, s in _sets(selection).items()})
     grouping = candidate_groups(selection)
     if grouping is not None and len(grouping.labels) <= MOST_GROUPS:
-        for label, shares in group_shares(selection, grouping).iterrows():
-            rows[f"share of {label}"] = [f"{share:.3f}" for share in shares]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
+        shares = group_shares(selection, grouping).map("{:.3f}".format)
+        table = pd.concat([table, shares.rename("share of {}".format)])
+    return table
+
+
+def _column(selection: Result, positions: np.ndarray) -> dict[str, str]:
+    screened, size = selection.screened, len(positions)
+    column = {
+        "size": f"{size:,}",
+        "good picks (estimate)": f"{selection.chance[positions].sum():,.1f}",
+    }
+    members = screened.data.in_use(positions)
+    is_known = 0 < size <= MOST_COMPARED and (members >= 0).all()
+    if screened.options.objective is not None:
+        column[screened.measure.name] = f"{selection.value_of(positions):.4g}" if is_known else "-"
+    if (likeness := screened.measure.likeness) is not None:
+        column["mean similarity"] = column["mean nearest similarity"] = "-"
+        if is_known and size > 1:
+            matrix = likeness.take(np.sort(screened.place[members])).matrix - np.eye(size)
+            column["mean similarity"] = f"{matrix.sum() / (size * (size - 1)):.3f}"
+            column["mean nearest similarity"] = f"{matrix.max(axis=1).mean():.3f}"
+    return column
 
 
 def notes(selection: Result) -> list[str]:
     """The paragraphs under the table."""
-    screened, found = selection.screened, []
-    if selection.status == "empty":
-        found.append(selection.reason)
-    else:
-        found.append(
-            f"{screened.data.good.sum():,} of the {screened.data.n:,} calibration rows are good. "
-            f"{_who_is_eligible(selection)}, and the guarantee needs at least "
-            f"{selection.required_size:,} of them."
-        )
+    screened, data = selection.screened, selection.screened.data
+    found = [selection.reason] if selection.status == "empty" else trust(selection)
+    found.append(f"{criteria(selection)} {_who_is_eligible(selection)}".strip())
+    if len(selection):
         found += _on_groups(selection)
     if selection.status == "feasible":
         found.append(
-            f"A limit came before the proof: no set at this step passes {selection.bound:.6g}. "
-            "The guarantee holds all the same."
-        )
-    if len(selection):
-        found.append(
-            f"The expected share of bad candidates is at most {screened.options.fdr}. That is an "
-            "average over runs, not a promise about this set. It covers one run with options "
-            "fixed beforehand, and a list edited only through check."
+            f"A limit came before the proof: no set of these candidates passes "
+            f"{selection.bound:.6g}. That does not affect the error rate."
         )
     if (training := screened.view.items.training) is not None:
-        learned = len(training) + int((screened.view.seen >= Seen.BAD).sum())
         found.append(
-            f"The model began with {len(training):,} measured rows, which do not calibrate. As the "
-            f"screen let it, it went on to learn from up to {learned:,}. Plain conformal selection "
-            "and the p-values need one fixed model, so they use the first."
+            f"The model began with {len(training):,} measured rows, which do not calibrate, and "
+            "learned from the others as the screen allowed. The p-values need one fixed model, so "
+            f"they use the first{'' if screened.options.is_plate else ', as plain selection does'}."
         )
-    found += on_cleaning(screened.data)
-    return found + [f"Warning: {warning}" for warning in drift.warnings(screened.data)]
+    found += on_cleaning(data)
+    return found + [f"Warning: {warning}" for warning in drift.warnings(data)]
+
+
+def criteria(selection: Result) -> str:
+    """What counts as good, and how many measured rows are."""
+    data = selection.screened.data
+    return (
+        f"Good means {data.outcomes.meaning}: {data.good.sum():,} of the {data.n:,} calibration "
+        "rows are good."
+    )
 
 
 def _who_is_eligible(selection: Result) -> str:
     screened, count = selection.screened, selection.eligible.sum()
-    if screened.options.order == "diverse":
-        return f"The screen kept {count:,} candidates, for their predictions and their variety"
-    if screened.lessons:
-        return f"The screen kept {count:,} candidates"
-    return f"The best ranked {count:,} candidates were eligible"
+    if not (len(selection) and selection.step):
+        return ""
+    kept = f"The screen kept {count:,} candidates"
+    if screened.options.order != "diverse" and not screened.lessons:
+        kept = f"The best ranked {count:,} candidates were eligible"
+    if not screened.options.is_plate:
+        return f"{kept}, and the guarantee needs at least {selection.required_size:,} of them."
+    if screened.options.objective is None:
+        return f"{kept}, and these are the likeliest of them to be good."
+    return (
+        f"{kept}. Among them, this is the most diverse plate that keeps "
+        f"{screened.options.min_yield:.0%} of the best plate's estimated good picks."
+    )
 
 
 def on_cleaning(data: Data) -> list[str]:
     """What was merged, left out or rounded."""
     found = []
-    for table, rows_are in zip(TABLES, ("calibration rows", "candidates")):
+    for table, rows_are in zip(TABLES, ("calibration rows", "candidates", "owned items")):
         by_reason = defaultdict(list)
         for row in data.left_out:
             if row.table == table:
@@ -135,8 +156,13 @@ def on_cleaning(data: Data) -> list[str]:
             for why, ids in by_reason.items()
         ]
         if parts:
-            given = len(data.labels[TABLES.index(table)])
-            found.append(f"Of the {given:,} {rows_are} given: {'; '.join(parts)}.")
+            given = "" if table == "owned" else f"{len(data.labels[TABLES.index(table)]):,} "
+            found.append(f"Of the {given}{rows_are} given: {'; '.join(parts)}.")
+    if len(data.unexamined):
+        found.append(
+            f"Only the structures of the best predicted {data.m:,} candidates were examined. The "
+            f"other {len(data.unexamined):,} could not be picked."
+        )
     if data.rounded:
         found.append(
             "The two tables' predictions were saved at different precisions, so both are compared "

@@ -8,10 +8,11 @@ from scipy import sparse
 
 from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix
 from divsel.data.hashing import row_hashes, spelled
+from divsel.data.options import Options
 from divsel.data.tables import Data
 
 
-def blind_order(data: Data, outside: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.ndarray, np.ndarray]:
     """All rows: the pool, then those `outside` it; each by prediction, and then by content.
 
     Lots decide only between rows that look the same to all that reads them. So this also returns,
@@ -21,11 +22,12 @@ def blind_order(data: Data, outside: np.ndarray, seed: int) -> tuple[np.ndarray,
     order = np.lexsort(keys[::-1])
     if (looks := _looks(keys, order))[-1:].sum() == len(order) - 1 or not len(order):
         return order, looks
+    splits = options.order == "diverse" or options.is_plate  # rows that tie may then part
     with data.naming(np.arange(len(order))):
-        keys += [key for term in data.terms for key in _content_keys(*term, data.scores)]
+        keys += [key for term in data.terms for key in _content_keys(*term, data.scores, splits)]
     if data.predictions is None:
         keys.append(row_hashes([data.features], len(order)))
-    lots = np.random.default_rng([seed, 1]).permutation(len(order))
+    lots = np.random.default_rng([options.seed, 1]).permutation(len(order))
     order = np.lexsort([*keys, lots][::-1])
     return order, _looks(keys, order)
 
@@ -35,14 +37,14 @@ def _looks(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(differs)])[: len(order)]
 
 
-def _content_keys(term: Any, block: Block, scores: np.ndarray) -> list[np.ndarray]:
+def _content_keys(term: Any, block: Block, scores: np.ndarray, splits: bool) -> list[np.ndarray]:
     """Sort keys that depend on what a row holds, and as little as can be on how it is written."""
     stamps = pd.util.hash_array(scores)
     if is_precomputed(term):
         # Its sorted values would do, but pairing each with the other row's score ties less often.
         rows = numeric_matrix(dense(block))
         return [np.array([pd.util.hash_array(_bits(row) ^ stamps).sum() for row in rows])]
-    content = _content_rank(block, hashed=not hasattr(term, "on"))
+    content = _content_rank(block, hashed=splits or not hasattr(term, "on"))
     # Rows with equal content go first by their scores together, which no renaming changes.
     profile = np.zeros(content.max() + 1, np.uint64)
     np.add.at(profile, content, stamps)
@@ -55,6 +57,8 @@ def _bits(values: np.ndarray) -> np.ndarray:
 
 def _content_rank(block: Block, hashed: bool) -> np.ndarray:
     """Numbers in their order; text by a hash, since IDs in their order would betray the table."""
+    if sparse.issparse(block) and hashed:
+        return np.unique(row_hashes([block], block.shape[0]), return_inverse=True)[1]
     if sparse.issparse(block):
         block = block.sorted_indices()
         block.eliminate_zeros()

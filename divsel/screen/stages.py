@@ -9,11 +9,13 @@ import numpy as np
 
 from divsel.data.options import Options
 from divsel.data.tables import Data
+from divsel.screen import plate
 from divsel.screen.balanced import balanced_keys
 from divsel.screen.diverse import Choice, choose_order
 from divsel.screen.learners import Course, Learner, learn
 from divsel.screen.screened import Screened
 from divsel.screen.walk import Walk
+from divsel.stopping.forecast import chance_of_bad
 from divsel.stopping.rule import StoppingRule
 from divsel.stopping.view import Seen, View
 from divsel.support.parallel import progress_bar
@@ -37,18 +39,32 @@ def screen(data: Data, options: Options, course: Course | None = None) -> Screen
     bar = progress_bar(options.progress, "screening", total=walk.view.step, unit="row")
     with data.naming(walk.rows), bar:
         stages = _Stages(walk, options, None if course is None else course.learner, bar)
-        if options.order == "diverse":
+        if options.is_plate:
+            stages.towards_a_plate()
+        elif options.order == "diverse":
             stages.in_the_diverse_order()
         else:
             stages.in_a_ranked_order()
-        sweep = walk.advance_to_last_stage()
-        log.debug("the last stage plans for %r", walk.view.problem)  # this checks the constraints
-    rule = StoppingRule(walk.view)
-    step = sweep.walk(rule.stops)
+        sweep, rule = walk.advance_to_last_stage(), None
+        if not options.is_plate:
+            stages.give_chances()
+            log.debug("the last stage plans for %r", walk.view.problem)  # checks the constraints
+            rule = StoppingRule(walk.view)
+    step = sweep.last if rule is None else sweep.walk(rule.stops)
     log.info("the walk from step %d stopped at step %d", sweep.last, step)
-    passing = max(walk.most_passing, walk.view.eligible)
     return Screened(
-        data, walk.rows, walk.view, sweep, rule, step, stages.lessons, stages.by_rank, passing
+        data=data,
+        rows=walk.rows,
+        view=walk.view,
+        sweep=sweep,
+        rule=rule,
+        step=step,
+        lessons=stages.lessons,
+        left_by_rank=stages.by_rank,
+        most_passing=max(walk.most_passing, walk.view.eligible),
+        revealed=walk.end(),
+        objective=walk.final,
+        learner=stages.learner,
     )
 
 
@@ -82,6 +98,7 @@ class _Stages:
             self._rank(for_forecast=True)
             if not walk.view.are_valid(np.array(walk.view.eligible), np.array(0)):
                 return
+            self.give_chances()
             choice = choose_order(walk.view, choice)
             walk.reorder(choice.keys)
             self.by_rank[walk.view.pool] = choice.caution == math.inf or _is_worst(walk.view)
@@ -90,6 +107,53 @@ class _Stages:
             target = max(int(1.1 * choice.first_wanted), size // 2)
             if target > 0.8 * size or stage == MOST_DIVERSE_STAGES or not self._advance(target):
                 return
+
+    def towards_a_plate(self) -> None:
+        """Keep the best predicted, then close in on the best plate among them."""
+        walk, items = self.walk, self.walk.view.items
+        by_rank, keep = plate.candidates_by_rank(items), plate.candidates_to_keep(items)
+        while (size := walk.view.step) and walk.view.eligible > by_rank:
+            self._rank(for_forecast=False)
+            if self.options.order != "balanced":
+                walk.reorder(plate.rank_keys(walk.view), walk.view.pool)
+            share = LEAVING_WHEN_LARGE if size > LARGE_POOL else 2 * LEAVING
+            if not self._drop(size if self.learner is None else math.ceil(share * size), by_rank):
+                break
+        while plate.has_core(items) and walk.view.eligible > keep:
+            self._rank(for_forecast=True)
+            core = plate.core_of(walk.view, self.give_chances(always=True))
+            walk.reorder(~core, walk.view.scores[walk.view.pool], walk.view.pool)
+            self.by_rank[walk.view.pool] = _is_worst(walk.view)
+            others = int((~core).sum())
+            if not self._drop(size if others < keep else math.ceil(0.6 * others), keep):
+                break
+
+    def _drop(self, most_rows: int, keep: int) -> bool:
+        """Let up to `most_rows` leave, while more than `keep` candidates are left.
+
+        Any row may be a candidate, so no move is larger than the candidates to spare. A block that
+        is larger may go only if a plate would be left.
+        """
+        walk, size = self.walk, self.walk.view.step
+        while (view := walk.view).eligible > keep and view.step > size - most_rows:
+            ends = np.flatnonzero(view.block_end[:-1])
+            target = max(size - most_rows, view.step - (view.eligible - keep))
+            step = ends[np.searchsorted(ends, min(target, ends[-1]))]
+            if view.eligible - (view.step - step) < view.items.size_limits[1]:
+                break
+            walk.advance(int(step))
+        self.bar.update(size - walk.view.step)
+        return walk.view.step < size
+
+    def give_chances(self, *, always: bool = False) -> np.ndarray:
+        """Fit the pool's blind chances of being bad, for an objective that reads them too."""
+        view = self.walk.view
+        if not (view.step and (always or view.items.reads_chances)):
+            return np.empty(0)
+        bad = chance_of_bad(view).clip(1e-6, 1 - 1e-6)
+        if view.items.reads_chances:
+            self.walk.give_chances(1 - bad)
+        return bad
 
     def _by_rank(self, floor: int, level: float | None) -> None:
         """Let the worst predicted leave, until `floor` rows are left or the pool is within `level`.

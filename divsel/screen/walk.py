@@ -7,9 +7,9 @@ import numpy as np
 from divsel.data import attributes
 from divsel.data.options import Options
 from divsel.data.tables import Data
-from divsel.model.objectives.binding import bind
 from divsel.screen.learners import Course
 from divsel.screen.numbering import blind_order
+from divsel.screen.owned import Bound, bind_twice
 from divsel.screen.sweep import Sweep, required_sizes
 from divsel.stopping.view import Items, Seen, View
 
@@ -23,29 +23,33 @@ class Walk:
         All that may be known now. Orders, learners and stopping rules get this, never the walk.
     rows : numpy.ndarray
         For each row of the view, its number in the data.
+    final : Bound
+        The objective with all the owned items, for after the walk.
     most_passing : int
         The most candidates at any step left behind that had enough of them.
     """
 
     def __init__(self, data: Data, options: Options, course: Course | None = None) -> None:
-        outside = np.pad(data.good, (0, data.m))
-        self.rows, self._look = blind_order(data, outside, options.seed)
+        is_good, is_listed = np.pad(data.good, (0, data.m)), data.is_listed
+        self.rows, self._look = blind_order(data, is_good + 2 * is_listed, options)
         self.most_passing = 0
         self._is_measured = self.rows < data.n
         self._merit = np.pad(data.outcomes.merit, (0, data.m), constant_values=np.nan)[self.rows]
         with data.naming(self.rows):
-            items = _items(data, options, self.rows, course)
-        outside = outside[self.rows]
-        pool, scores = np.flatnonzero(~outside), data.scores[self.rows]
+            items, self.final = _items(data, options, self.rows, course)
+        seen = np.select([is_good, is_listed], [Seen.GOOD, Seen.CANDIDATE], Seen.HIDDEN)[self.rows]
+        pool, scores = np.flatnonzero(seen == Seen.HIDDEN), data.scores[self.rows]
         self.view = View(
             items,
             pool,
             block_end=np.zeros(0, dtype=bool),
             calibration=int(self._is_measured[pool].sum()),
-            seen=np.where(outside, Seen.GOOD, Seen.HIDDEN),
-            merit=np.where(outside, self._merit, np.nan),
+            seen=seen,
+            merit=np.where(seen == Seen.GOOD, self._merit, np.nan),
             scores=scores,
         ).ordered_by(scores[pool])
+        if len(data.unexamined):  # those have left, and so must the measured rows among them
+            self.advance(int((scores[pool] < data.unexamined_scores.min()).sum()))
 
     def reorder(self, *keys: np.ndarray) -> None:
         """Sort the pool by keys that were computed from the view.
@@ -60,6 +64,16 @@ class Walk:
     def rescore(self, scores: np.ndarray, is_held_out: bool) -> None:
         """Take a learner's new scores."""
         self.view = replace(self.view, scores=scores, is_held_out=is_held_out)
+
+    def give_chances(self, chances: np.ndarray) -> None:
+        """Take the pool's blind chances of being good, for an objective that reads them."""
+        everyone = np.full(len(self.rows), 0.5)
+        everyone[self.view.pool] = chances
+        self.view = replace(self.view, chances=everyone)
+
+    def end(self) -> View:
+        """For after the stop: the view in which every row has left."""
+        return self._after(0)
 
     def advance_until(self, target: int, level: float | None) -> None:
         """Go to the last block end that is not past `target`, or at least to the next one.
@@ -82,14 +96,17 @@ class Walk:
 
     def advance(self, step: int) -> None:
         """Let the rows after a block end leave, and reveal what they were."""
-        view, leaving = self.view, self.view.pool[step:]
-        assert view.block_end[step]
+        assert self.view.block_end[step]
         if (sweep := self._sweep()).last > step:
             self.most_passing = max(self.most_passing, sweep.last - sweep.calibration[sweep.last])
+        self.view = self._after(step)
+
+    def _after(self, step: int) -> View:
+        view, leaving = self.view, self.view.pool[step:]
         seen, merit, measured = view.seen.copy(), view.merit.copy(), self._is_measured[leaving]
         seen[leaving] = np.where(measured, Seen.BAD, Seen.CANDIDATE)
         merit[leaving] = self._merit[leaving]
-        self.view = view.with_pool(
+        return view.with_pool(
             np.arange(step),
             block_end=view.block_end[: step + 1],
             calibration=view.calibration - int(measured.sum()),
@@ -104,21 +121,33 @@ class Walk:
         return sweep
 
 
-def _items(data: Data, options: Options, rows: np.ndarray, course: Course | None) -> Items:
+def _items(
+    data: Data, options: Options, rows: np.ndarray, course: Course | None
+) -> tuple[Items, Bound]:
     """Terms are bound to the rows in their blind order, so that no scaling can tell the tables."""
     terms = [(term, attributes.take_for(term, z, rows)) for term, z in data.terms]
     objective, block = (None, None) if options.objective is None else terms[0]
+    blind, final = bind_twice(objective, block, len(rows), data.owned)
     features = None
     if course is not None:
         training = np.arange(len(rows), course.features.shape[0])
         features = attributes.take(course.features, np.concatenate([rows, training]))
-    return Items(
-        data.n,
-        data.m,
-        options,
-        features,
-        None if course is None else course.training,
-        terms,
-        bind(objective, block, len(rows)),
-        required_sizes(int((~data.good).sum()) + 1, data.n, data.m, options.alpha),
+    counts = int((~data.good).sum()) + 1
+    if options.size is not None and options.is_plate:
+        required = np.full(counts, options.size - len(data.included))
+    else:
+        required = required_sizes(counts, data.n, data.m_counted, options.alpha)
+    items = Items(
+        n=data.n,
+        m=data.m_counted,
+        options=options,
+        features=features,
+        training=None if course is None else course.training,
+        terms=terms,
+        measure=blind.measure,
+        included=np.flatnonzero(np.isin(rows, data.n + data.in_use(data.included))),
+        owned=blind.owned,
+        has_unseen_owned=len(blind.owned) < len(final.owned),
+        required=required,
     )
+    return items, final

@@ -11,7 +11,7 @@ LANDMARKS, COMPONENTS = 48, 10
 
 def neighbourhoods(view: View, rows: np.ndarray) -> np.ndarray | None:
     """Membership of the largest groups, or the leading components of the similarity."""
-    similarity = view.items.measure.similarity
+    similarity = view.items.measure.likeness
     if similarity is not None and not isinstance(similarity, FromFunction):  # which may be slow
         # Each row's likeness to a few landmarks places it, with no need for all the pairs.
         landmarks = rows[np.linspace(0, len(rows) - 1, LANDMARKS).astype(np.int64)]

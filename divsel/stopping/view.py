@@ -40,7 +40,10 @@ class Items:
     features: Block | None  # what a learner reads: of these rows, then of its training share
     training: Outcomes | None
     terms: Terms
-    measure: Measure
+    measure: Measure  # on these rows, and then on those that are `owned`
+    included: np.ndarray
+    owned: np.ndarray
+    has_unseen_owned: bool
     required: np.ndarray  # K, by the count of calibration rows in the pool
 
     @cached_property
@@ -49,16 +52,33 @@ class Items:
         quotas = (Grouping.of(block) for term, block in self.terms if isinstance(term, Quota))
         return self.measure.shown_grouping or next(quotas, None)
 
-    def problem(self, rows: np.ndarray) -> Problem:
-        """The choice among those rows, as if all were candidates."""
-        parts = [Rows.of(*term, rows) for term in self.terms[self.options.objective is not None :]]
-        return Problem.of(self.measure.take(rows), Rows.stack(parts, len(rows)), *self.size_limits)
+    def constraints(self, rows: np.ndarray) -> Rows:
+        """The planned constraints on those rows."""
+        terms = self.terms[self.options.objective is not None :]
+        return Rows.stack([Rows.of(*term, rows) for term in terms], len(rows))
+
+    def problem(self, rows: np.ndarray, chances: np.ndarray | None) -> Problem:
+        """The choice among those rows, as if all were candidates, to join the included ones."""
+        measure = self.measure
+        if chances is not None:
+            measure = measure.with_chances(np.pad(chances, (0, len(self.owned))))
+        measure = measure.take_beside(rows, np.concatenate([self.included, self.owned]))
+        limits = self.constraints(np.concatenate([self.included, rows]))
+        return Problem.of(measure, limits.given_first(len(self.included)), *self.size_limits)
 
     @cached_property
     def size_limits(self) -> tuple[int, int]:
-        """What the user and the objective allow of a set that is not empty."""
-        low, high = checks.size_limits(self.options.min_size, self.options.max_size, self.m)
-        return max(low, self.measure.fewest_members), high
+        """What the user and the objective allow of the picks, if there are any."""
+        options, taken = self.options, len(self.included)
+        limits = (options.size,) * 2 if options.size else (options.min_size, options.max_size)
+        low, high = checks.size_limits(*limits, self.m)
+        fewest = 1 if taken or len(self.owned) else self.measure.fewest_members
+        return max(low - taken, fewest), high - taken
+
+    @property
+    def reads_chances(self) -> bool:
+        """Whether the objective needs each row's chance of being good."""
+        return hasattr(self.measure, "chances")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +92,7 @@ class View:
     seen: np.ndarray
     merit: np.ndarray  # of each measured row that is not in the pool; otherwise NaN
     scores: np.ndarray  # lowest is best. A candidate that has left keeps the last one that it had
+    chances: np.ndarray | None = None  # of being good, for an objective that reads them
     is_held_out: bool = (
         True  # whether the measured rows' scores are of the same model as the pool's
     )
@@ -112,7 +133,7 @@ class View:
     @cached_property
     def problem(self) -> Problem:
         """The choice among the pool's rows, in their order."""
-        return self.items.problem(self.pool)
+        return self.items.problem(self.pool, self.chances)
 
     def size_limits(self, step: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The smallest and largest size of a valid set, at each step with that count c."""

@@ -34,7 +34,7 @@ class DiverseSelector(base.BaseEstimator):
         A scikit-learn regressor, classifier or pipeline; with `prefit`, anything with ``predict``.
         A classifier ranks by its chance of a good class.
     objective, fdr
-        As in `select`.
+        As in `select`. With neither `fdr` nor `size`, `fdr` is 0.1.
     prefit : bool
         The estimator is already fitted, and not on the calibration rows.
     good_value : optional
@@ -62,7 +62,7 @@ class DiverseSelector(base.BaseEstimator):
         self,
         estimator: Any,
         objective: Any = None,
-        fdr: float = 0.1,
+        fdr: float | None = None,
         prefit: bool = False,
         *,
         good_value: Any = None,
@@ -187,6 +187,8 @@ class DiverseSelector(base.BaseEstimator):
 
     def _options(self) -> Options:
         given = {name: getattr(self, name) for name in DEFAULTS}
+        if self.fdr is None and self.size is None:
+            given["fdr"] = 0.1
         if is_classifier(self.estimator):
             if self.best == "low":
                 raise InputError(

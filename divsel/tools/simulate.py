@@ -185,9 +185,12 @@ class _Trial:
         else:
             picks = best_set(screened).indices
         if self.hindsight:
-            extra |= {"forecast": screened.rule.expected_value(), "hindsight": limit(screened)}
+            extra |= {
+                "forecast": screened.rule.expected_value() if screened.rule else np.nan,
+                "hindsight": limit(screened),
+            }
         good = self.table.good[candidates]
-        plain = _scored(screened, plain_selection(screened.data, options.alpha)[1], good)
+        plain = _scored(screened, plain_selection(screened)[1], good)
         return {
             **{"alpha": options.fdr, "split": split, **_scored(screened, picks, good), **extra},
             **{f"conformal_{name}": value for name, value in plain.items()},

@@ -8,7 +8,7 @@ from importlib import import_module
 from tests.benchmarks.timing import yardstick
 
 # A child process inherits its parent's peak memory, so the parts that measure it come first.
-PARTS = ["scale", "interfaces", "quality", "exact", "compounds", "screening"]
+PARTS = ["scale", "interfaces", "quality", "exact", "compounds", "screening", "plates"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")

@@ -72,7 +72,7 @@ def assert_blind(run, merit, views, n=N):
         for name in ("calibration", "seen", "merit", "scores"):
             np.testing.assert_array_equal(getattr(view, name), getattr(other, name))
     assert len(before) == len(views)
-    if first.rule.plans:
+    if first.rule and first.rule.plans:
         plans = [dataclasses.asdict(each.rule.plans[0]) for each in (first, second)]
         assert np.ptp(plans[0]["reward"]) > 0
         np.testing.assert_equal(*plans)
@@ -121,7 +121,7 @@ def hidden_labels(views):
 
 def leak_in_ties(monkeypatch, views):
     monkeypatch.setattr(
-        numbering, "_content_keys", lambda term, z, scores: [np.arange(len(scores))]
+        numbering, "_content_keys", lambda term, z, scores, _: [np.arange(len(scores))]
     )
     return "prediction order", 6
 
@@ -136,12 +136,12 @@ def leak_in_the_forecast(monkeypatch, views):
 
 def leak_in_a_scaling(monkeypatch, views):
     def scaled_by_the_candidates(data, options, rows, course):
-        blind = items(data, options, rows, course)
+        blind, final = items(data, options, rows, course)
         x = blind.terms[0][1][["x", "y"]].to_numpy()
         x = x / x[rows >= N].std(axis=0)
         matrix = np.exp(-((x[:, None] - x) ** 2).sum(axis=2))
         measure = dataclasses.replace(options.objective, similarity="precomputed").bind(matrix)
-        return dataclasses.replace(blind, measure=measure)
+        return dataclasses.replace(blind, measure=measure), final
 
     items = walk._items
     monkeypatch.setattr(walk, "_items", scaled_by_the_candidates)

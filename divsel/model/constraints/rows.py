@@ -69,6 +69,25 @@ class Rows:
             return Rows.none(len(columns))
         return Rows(self.matrix[:, columns], self.limits, self.owner, self.names)._breakable()
 
+    def given_first(self, count: int) -> "Rows":
+        """The constraints on the other columns, for a set that has the first `count`."""
+        if not count:
+            return self
+        limits = self.limits - self.matrix[:, :count].sum(axis=1)
+        return Rows(self.matrix[:, count:], limits, self.owner, self.names)
+
+    @classmethod
+    def at_least(cls, name: str, weights: np.ndarray, limit: float) -> "Rows":
+        """One row: the members' weights add up to `limit` or more."""
+        matrix = sparse.csr_array(-np.asarray(weights, dtype=float)[None])
+        return cls(matrix, np.array([-float(limit)]), np.zeros(1, np.int64), (name,))
+
+    @classmethod
+    def forcing(cls, name: str, count: int, n_columns: int) -> "Rows":
+        """The first `count` columns must be members."""
+        matrix = sparse.csr_array(-sparse.eye_array(count, n_columns))
+        return cls(matrix, -np.ones(count), np.zeros(count, np.int64), (name,) * (count > 0))
+
     def only(self, wanted: np.ndarray) -> "Rows":
         """The rows that a mask marks."""
         kept = np.flatnonzero(wanted)

@@ -86,7 +86,7 @@ class DistinctHits:
 class ExpectedDistinctHits(PairSum):
     """`DistinctHits`, bound. Its `similarity` is w, and `linear` follows from the gains."""
 
-    name = "distinct hits"
+    name = "distinct-hits score"
     chances: np.ndarray = field(kw_only=True)
     owned_overlap: np.ndarray = field(kw_only=True)  # each row's Σ w with the owned items
 
