@@ -113,6 +113,7 @@ class Job:
         if shakes:
             share = self._random.uniform(0.1, 0.6, (shakes, 1))
             cases[1::2] = self._random.binomial(cases[1::2], 1 - share)
+            cases[:, kinds.forced] = 1
             cases = cases[cases.sum(axis=1) >= problem.min_size]
         self._search(
             kinds.arrays,

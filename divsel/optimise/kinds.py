@@ -65,6 +65,11 @@ class Kinds:
         return matrix[:, self.first] if self._merged else matrix, limits
 
     @cached_property
+    def forced(self) -> np.ndarray:
+        """A mask of the kinds that every valid set has. Each is one row."""
+        return self.problem.rows.forced()[self.first]
+
+    @cached_property
     def arrays(self) -> ProblemArrays:
         """What local search needs."""
         if len(self) > MAX_SEARCHED_KINDS:
@@ -101,7 +106,7 @@ class Kinds:
             np.empty(0) if linear is None else np.ascontiguousarray(linear, float),
             float(measure.constant),
             *(group, n_groups, head_start, bias),
-            *(starts, row, weight, limits + slack),
+            *(starts, row, weight, limits + slack, self.forced),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )
 

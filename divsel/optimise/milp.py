@@ -108,7 +108,7 @@ def find_a_set(job: Job) -> bool:
 
 def lower_the_bound(job: Job, model: Any, goal: Any, typical: float) -> Answer:
     """Maximise a `goal` that is never below φ. `typical` is about what a good member adds to it."""
-    scale = TYPICAL_COST / max(typical, 1e-4) if typical > 0 else TYPICAL_COST
+    scale = TYPICAL_COST / max(float(typical) or 1.0, 1e-4)
     answer = best_valid(job, model, -scale * goal + 0 * model.size)
     bound = -answer.bound / scale
     # Solvers' tolerances are absolute, so a bound that close to the value is the value.

@@ -39,6 +39,7 @@ class ProblemArrays(NamedTuple):
     row: np.ndarray
     weight: np.ndarray
     limits: np.ndarray
+    forced: np.ndarray  # the kinds that every valid set has
     first: np.ndarray  # where each kind's rows start in `rank`
     rank: np.ndarray
 
@@ -182,7 +183,7 @@ def _swap(problem: ProblemArrays, state: _State, available: np.ndarray, breadth:
             _change(problem, state, entering, ADD)
             if entering == leaving:
                 state.tried[leaving] = True
-                misses += 1
+                misses += not problem.forced[leaving]
             else:
                 swaps += 1
         for kind in range(len(state.tried)):

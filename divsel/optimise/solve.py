@@ -12,11 +12,19 @@ from divsel.data import checks
 from divsel.data.solver_choice import check_solver
 from divsel.model.check import OPTIMAL_GAP, relative_gap
 from divsel.model.objectives.counts import Size
+from divsel.model.objectives.hits import ExpectedDistinctHits
 from divsel.model.objectives.measure import Core
 from divsel.model.problem import Problem
 from divsel.optimise.job import Job, OutOfTime, Route
 from divsel.optimise.milp import NeedsSolver
-from divsel.optimise.routes import chance_sum, counts, formulated, pair_sum, worst_pair
+from divsel.optimise.routes import (
+    chance_sum,
+    counts,
+    distinct_hits,
+    formulated,
+    pair_sum,
+    worst_pair,
+)
 from divsel.support.errors import InputError
 from divsel_solvers import Highs, Solver, SolverError
 
@@ -127,7 +135,8 @@ def _solve(problem: Problem, route: Route, time_limit: float | None) -> Solution
         job.offer_rows(np.arange(problem.n_rows))
         job.bound, job.bound_by = job.value, "presolve"
     else:
-        prove = ROUTES[problem.measure.core]
+        is_hits = isinstance(problem.measure, ExpectedDistinctHits)
+        prove = distinct_hits.prove if is_hits else ROUTES[problem.measure.core]
         with suppress(OutOfTime):
             prove(job)
     solution = _certificate(job, time.perf_counter() - began)

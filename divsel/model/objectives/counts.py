@@ -211,7 +211,7 @@ class SmallestShare(GroupCounts):
         """
         owned = np.sort(self.head_start[self.counted])
         totals = np.cumsum(owned)
-        # The picks that fill every group to each group's level, and so the groups that `high` fills.
+        # The picks that fill every group to each group's level; then the groups that `high` fills.
         filling = np.arange(1, len(owned) + 1) * owned - totals
         filled = np.searchsorted(filling, high, side="right")
         each = np.minimum(fewest, (high + totals[filled - 1]) // filled)

@@ -89,6 +89,7 @@ class SmallestDistance(PairMeasure):
         block.pairs = pyo.ConstraintList()
         for i, j in zip(*np.nonzero(np.triu(matrix > 1e-12, 1))):
             block.pairs.add(float(matrix[i, j]) * (x[i] + x[j] - 1) <= block.worst)
-        for i in np.flatnonzero(self.nearest_owned > 1e-12):
-            block.pairs.add(float(self.nearest_owned[i]) * x[i] <= block.worst)
+        for nearest, chosen in zip(self.nearest_owned.tolist(), x):
+            if nearest > 1e-12:
+                block.pairs.add(nearest * chosen <= block.worst)
         return 1 - block.worst

@@ -10,7 +10,7 @@ from divsel.data.attributes import Block, On
 from divsel.data.checks import real
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo
-from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
+from divsel.model.objectives.measure import Core, Measure, Score, evaluate, split_by_size
 from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
