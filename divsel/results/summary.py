@@ -83,7 +83,11 @@ def _column(selection: Result, positions: np.ndarray) -> dict[str, str]:
     }
     members = screened.data.in_use(positions)
     is_known = 0 < size <= MOST_COMPARED and (members >= 0).all()
-    if screened.options.objective is not None:
+    if screened.view.items.reads_chances:  # its φ can be far below 0, which tells a reader little
+        column["distinct good picks (estimate)"] = (
+            f"{_distinct(selection, members):,.1f}" if is_known else "-"
+        )
+    elif screened.options.objective is not None:
         column[screened.measure.name] = f"{selection.value_of(positions):.4g}" if is_known else "-"
     if (likeness := screened.measure.likeness) is not None:
         column["mean similarity"] = column["mean nearest similarity"] = "-"
@@ -92,6 +96,15 @@ def _column(selection: Result, positions: np.ndarray) -> dict[str, str]:
             column["mean similarity"] = f"{matrix.sum() / (size * (size - 1)):.3f}"
             column["mean nearest similarity"] = f"{matrix.max(axis=1).mean():.3f}"
     return column
+
+
+def _distinct(selection: Result, members: np.ndarray) -> float:
+    """The good picks to expect, each less its overlap with the likelier ones that are good too."""
+    screened = selection.screened
+    places = screened.place[screened.best_first(members)]
+    overlap, chance = screened.measure.similarity, screened.chances[places]
+    assert overlap is not None
+    return float(chance @ (1 - np.tril(overlap.take(places).matrix, -1) * chance).prod(axis=1))
 
 
 def notes(selection: Result) -> list[str]:

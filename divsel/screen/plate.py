@@ -20,7 +20,7 @@ SPARE = 0.15
 """The share of spare candidates to stop with. More give a better plate, and a higher level."""
 WIDE, MOST_COMPARED = 12, 4_000
 """Candidates for each well that the ranks keep, for the objective to choose among; and in all."""
-YIELD_MARGIN = 0.0
+YIELD_MARGIN = 0.3
 """The share of the allowed loss of hits that the blind choice leaves unspent."""
 
 

@@ -63,7 +63,9 @@ def sphere_exclusion(ranked, wells, radius):
     """Down the ranking, skipping what is too like an earlier pick; the skipped fill any gap."""
     prints, picks = fingerprints(ranked.smiles[:2000]), []
     for row, one in enumerate(prints):
-        if len(picks) < wells and all(DataStructs.TanimotoSimilarity(one, prints[i]) <= radius for i in picks):
+        if len(picks) < wells and all(
+            DataStructs.TanimotoSimilarity(one, prints[i]) <= radius for i in picks
+        ):
             picks.append(row)
     return ranked.iloc[(picks + [row for row in range(len(prints)) if row not in picks])[:wells]]
 
@@ -81,7 +83,11 @@ def by_divsel(measured, new, name, *flags):
     bad, level = 1 - run["hits"] / wells, record["level"] or np.nan
     return run | {
         **{"full": float(len(plate) == wells), "has a level": float(level > 0), "level": level},
-        **{"FDP": bad, "FDP / level": np.nan_to_num(bad / level), "estimate": record["expected_good"]},
+        **{
+            "FDP": bad,
+            "FDP / level": np.nan_to_num(bad / level),
+            "estimate": record["expected_good"],
+        },
         **{"covers": float(low <= run["hits"] <= high), "width": high - low},
         **{"proven": float(record["status"] == "optimal"), "seconds": seconds},
     }
@@ -97,7 +103,9 @@ def one_screen(name, seed, with_trade_off):
     runs["divsel"] = by_divsel(measured, new, name, "--jobs", "1")
     for share in YIELDS * with_trade_off:
         flags = "--jobs", "1", "--min-yield", str(share), "--time-limit", "2"
-        runs[f"min_yield {share}"] = by_divsel(measured, new, name, *flags) if share != 0.9 else runs["divsel"]
+        runs[f"min_yield {share}"] = (
+            by_divsel(measured, new, name, *flags) if share != 0.9 else runs["divsel"]
+        )
     return [{"data": name, "plate": who, **run} for who, run in runs.items()]
 
 
@@ -121,7 +129,11 @@ def plot_trade_off(means, path):
 
 def run(args):
     found = joblib.Parallel(1 if args.quick else -1)(
-        joblib.delayed(one_screen)(name, args.seed + seed, not args.quick and name != "docking" or seed < 3 and not args.quick)
+        joblib.delayed(one_screen)(
+            name,
+            args.seed + seed,
+            (not args.quick and name != "docking") or (seed < 3 and not args.quick),
+        )
         for name in screens.available()[: 1 if args.quick else None]
         for seed in range(1 if args.quick else 10)
     )
@@ -130,7 +142,11 @@ def run(args):
     show("Plates, each on one core", means)
     ours = means[means.plate == "divsel"].set_index("data")
     rows = [
-        {"against": who} | {f"times the {what}": geometric_mean(ours[what] / theirs.set_index("data")[what]) for what in ("hits", "distinct")}
+        {"against": who}
+        | {
+            f"times the {what}": geometric_mean(ours[what] / theirs.set_index("data")[what])
+            for what in ("hits", "distinct")
+        }
         for who, theirs in means[means.plate.isin(["best predicted", "MaxMin"])].groupby("plate")
     ]
     show("Geometric means over the screens", rows)
