@@ -14,6 +14,7 @@ BUDGET = divsel.Budget(70, on="cost")
 APART = divsel.Apart(0.97, on=["x", "y"])
 UNDER = divsel.Underrepresentation("group")
 SHARPE = divsel.Sharpe(on=["x", "y", "group"])
+HITS, PLATE = divsel.DistinctHits(on=["x", "y"]), {"fdr": None, "size": 6}
 REQUESTS = {
     "underrepresentation": {"objective": UNDER},
     "coverage": {"objective": divsel.Coverage("cost"), "max_size": 6},
@@ -33,6 +34,11 @@ REQUESTS = {
     "balanced quota": {"constraints": [QUOTA], "order": "balanced"},
     "exchangeable": {"objective": SHARPE, "forecast": "exchangeable"},
     "exact": {"objective": SHARPE, "rewards": "exact", "draws": 2},
+    "distinct hits": {"objective": HITS},
+    "plate": {"objective": HITS, **PLATE},
+    "plain plate": PLATE,
+    "plate of groups": {"objective": UNDER, "constraints": [BUDGET], **PLATE},
+    "plate with lists": {"objective": SHARPE, "include": [N + 2], "exclude": [N + 3], **PLATE},
     "own": {"objective": CheapAndMany(), "constraints": [PairsOnly()], "draws": 1},
 }
 

@@ -94,7 +94,7 @@ LEARNERS = {
 
 
 @pytest.mark.parametrize("few_values", [False, True])
-@pytest.mark.parametrize("name", ["budget", "sharpe", "balanced"])
+@pytest.mark.parametrize("name", ["budget", "sharpe", "balanced", "plate"])
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
     """The training share is the same rows in both runs: the first 20."""
@@ -102,7 +102,7 @@ def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
     pred, good, z = table(np.random.default_rng(5), 20 + N + M)
     x = z[["x", "y"]].assign(pred=pred).round(0 if few_values else 9)
     merits = np.where(good, 1.0, -1.0) * np.random.default_rng(6).uniform(0.5, 2, len(good))
-    options = Options.of(fdr=0.3, good_above=0, **REQUESTS[name])
+    options = Options.of(**{"fdr": 0.3, "good_above": 0} | REQUESTS[name])
 
     def run(rows, merit):
         outcomes = np.concatenate([merits[:20], merit[rows[:N]]])
