@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from divsel.model.check import set_faults
 from divsel.model.problem import Problem
 from divsel.optimise.kinds import Kinds
-from divsel.optimise.search import ProblemArrays, search
+from divsel.optimise.search import FAR, ProblemArrays, search
 from divsel_solvers import Solver
 from divsel_solvers.backend import in_background
 
@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 QUICK_KINDS = 300
 """Up to this many kinds, compiled code returns too soon to be worth a thread."""
+PRICES = 14
+"""How many prices of a constraint local search tries."""
 
 
 class OutOfTime(Exception):
@@ -123,6 +125,37 @@ class Job:
             (breadth, kinds.patience + 3),
             timed=shakes > 0 or self.members is not None,  # a first set is worth the wait
         )
+
+    def search_at_a_price(self) -> None:
+        """Search a sum over pairs with a price on the widest constraint, such as a floor.
+
+        Plain search spends that row's room on the first swaps that it meets, however little they
+        gain. Here the price is moved until the row is just met, and each set is then polished.
+        """
+        (matrix, _), land = self.kinds.rows, self.kinds.arrays
+        if self.members is None or not len(land.limits):
+            return
+        row = int(np.diff(matrix.indptr).argmax())
+        use, linear = matrix[[row]].toarray()[0], land.linear if len(land.linear) else 0.0
+        free = land._replace(limits=np.where(np.arange(len(land.limits)) == row, FAR, land.limits))
+        size, counts = len(self.members), self.counts
+        sizes, breadth = np.array([size]), min(64, 2 + 20_000_000 // len(use) ** 2)
+        price, too_low, enough = 0.0, 0.0, math.inf
+        for _ in range(PRICES):
+            cases, priced = (
+                self.kinds.count[None].copy(),
+                free._replace(linear=linear + price * use),
+            )
+            self.run(partial(search, priced, cases, sizes, sizes, counts, breadth, 0))
+            counts = cases[0]
+            self._search(
+                land, self.kinds.count[None].copy(), (size, size), counts, (breadth, 0), True
+            )
+            if use @ counts > land.limits[row]:
+                too_low = price
+            elif (enough := price) == 0:
+                return
+            price = max(4 * price, 1.0) if enough == math.inf else (too_low + enough) / 2
 
     def good_set_of(self, size: int) -> np.ndarray:
         """A start for a solver, by kind: the best set, or what search finds at another size."""

@@ -6,15 +6,15 @@ bound holds. The model has the pairs of the rows that are likeliest to be among 
 more whenever an answer makes use of a pair that it lacks.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 
 from divsel.model.check import relative_gap
-from divsel.model.constraints.apart import clique_rows
 from divsel.model.linear import dot, pyomo
 from divsel.model.objectives.hits import ExpectedDistinctHits
+from divsel.optimise.cliques import clique_cuts
 from divsel.optimise.job import Job
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.milp import base_model, lower_the_bound
@@ -22,10 +22,10 @@ from divsel.optimise.routes import pair_sum
 
 MATRIX_ROWS, DENSE = 2_000, 6
 """Up to so many rows, with more close pairs than that for each, the convex bound does better."""
-FEW_PAIRS, ROOM = 300, 2.5
+SMALL_ROWS = 150
+"""Up to this many rows at one size, half as many pairs are enough for that."""
+FEW_PAIRS, ROOM = 3_000, 3.0
 """With more pairs than the first, the model starts with so many rows for each of the few."""
-CLIQUE_ROWS, LEVELS, MOST_IN_CLIQUE = 3_000, (0, 0.1, 0.25), 8
-"""Cliques are sought among the pairs above each level, as a light pair weakens a clique's rows."""
 GAP = 5e-7
 
 
@@ -34,7 +34,9 @@ def prove(job: Job) -> None:
     problem, measure = job.problem, job.problem.measure
     assert isinstance(measure, ExpectedDistinctHits)
     route, n_rows = job.route, problem.n_rows
-    is_dense = n_rows <= MATRIX_ROWS and measure.pairs.nnz > DENSE * n_rows
+    is_small = n_rows <= SMALL_ROWS and problem.min_size == problem.max_size
+    many_pairs = DENSE * n_rows / (2 if is_small else 1)
+    is_dense = n_rows <= MATRIX_ROWS and measure.pairs.nnz > many_pairs
     is_one_of_many = route.branching and n_rows <= pair_sum.SMALL_KINDS
     if job.solver is None or is_one_of_many or (is_dense and route.presolve):
         job.route = route._replace(branching=route.closed_forms)  # never for a named solver
@@ -45,6 +47,7 @@ def prove(job: Job) -> None:
     job.spare_bound = float(best_first[problem.min_size - 1 : problem.max_size].max())
     try:
         job.search(0)
+        job.search_at_a_price()
         job.search(shakes=8)
         _solve(job, measure)
     finally:
@@ -64,7 +67,7 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
         modelled[likeliest[: int(room * few.sum())]] = True
         modelled |= few
         model = base_model(job)
-        goal = _formulate(model, measure, modelled, most_are_in)
+        goal = _formulate(job, model, modelled, most_are_in)
         point, _, finished, _ = lower_the_bound(job, model, goal, measure.chances.max())
         if point is None or not finished or relative_gap(job.value, job.bound) <= GAP:
             return
@@ -76,40 +79,40 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
         job.search(0)
 
 
-def _formulate(
-    model: Any, measure: ExpectedDistinctHits, modelled: np.ndarray, most_are_in: bool
-) -> Any:
+def _formulate(job: Job, model: Any, modelled: np.ndarray, most_are_in: bool) -> Any:
     """An expression that is at least φ, and is φ if only modelled rows are among the few."""
-    pyo, x, rows = pyomo(), list(model.x.values()), np.flatnonzero(modelled)
-    gains, constant = measure.gains, 0.0
-    # A row is among the few if `base + sign * x` is 1.
+    problem, measure = job.problem, cast(ExpectedDistinctHits, job.problem.measure)
+    n_rows, every, gains, constant = problem.n_rows, measure.pairs.tocoo(), measure.gains, 0.0
+    # z = base + sign · x is 1 for the few.
     base, sign = (1, -1) if most_are_in else (0, 1)
-    if most_are_in:  # x_i x_j = x_i + x_j − 1 + (1 − x_i)(1 − x_j)
-        gains = gains - measure.pairs.sum(axis=0) - measure.pairs.sum(axis=1)
-        constant = float(measure.pairs.sum())
-    pairs = measure.pairs[rows][:, rows].tocoo()
-    model.both = pyo.Var(range(pairs.nnz), bounds=(0, 1))
-    both, x_of = list(model.both.values()), [x[row] for row in rows]
-    for product, i, j in zip(both, pairs.row.tolist(), pairs.col.tolist()):
-        model.rows.add(dot([sign, sign, -1], [x_of[i], x_of[j], product]) <= 1 - 2 * base)
-    for members, products in _cliques(pairs):
-        variables = [x_of[i] for i in members] + [both[i] for i in products]
-        # Any t + 1 or t of a clique's rows make exactly t Σ − t (t + 1) / 2 pairs; others, more.
-        for t in range(1, min(len(members) - 1, MOST_IN_CLIQUE)):
-            weights = [sign * t] * len(members) + [-1] * len(products)
-            model.rows.add(dot(weights, variables) <= t * (t + 1) // 2 - t * base * len(members))
-    return dot(np.append(gains, -pairs.data), x + both) + constant
+    if most_are_in:  # x_i x_j = x_i + x_j − 1 + z_i z_j
+        gains, constant = gains - every.sum(axis=0) - every.sum(axis=1), float(every.sum())
+    kept = modelled[every.row] & modelled[every.col]
+    pairs = sparse.coo_array((every.data[kept], (every.row[kept], every.col[kept])), every.shape)
 
+    # Rows over z and y: first y ≥ z_i + z_j − 1, and then the cliques.
+    ends = np.column_stack([*pairs.coords, n_rows + np.arange(pairs.nnz)]).ravel()
+    matrix = sparse.csr_array(
+        (np.tile([1.0, 1.0, -1.0], pairs.nnz), ends, 3 * np.arange(pairs.nnz + 1)),
+        (pairs.nnz, n_rows + pairs.nnz),
+    )
+    limits = np.ones(pairs.nnz)
+    if pairs.nnz:
+        on_x = sparse.csr_array(
+            sparse.vstack([job.kinds.rows[0], np.outer([1, -1], np.ones(n_rows))])
+        )
+        room = np.append(job.kinds.rows[1], [problem.max_size, -problem.min_size])
+        room -= base * on_x.sum(axis=1)
+        on_x.resize((len(room), matrix.shape[1]))
+        relaxed = sparse.csr_array(sparse.vstack([sign * on_x, matrix])), np.append(room, limits)
+        cost = np.append(-sign * gains, pairs.data)
+        cuts, most = job.run(lambda: clique_cuts(cost, relaxed, pairs, job.seconds_left))
+        matrix, limits = sparse.csr_array(sparse.vstack([matrix, cuts])), np.append(limits, most)
 
-def _cliques(pairs: sparse.coo_array) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Sets of three or more rows that are all close, each with the numbers of its pairs."""
-    if not pairs.nnz or pairs.shape[0] > CLIQUE_ROWS:
-        return []
-    number, weight = np.zeros(pairs.shape, np.int32), pairs.toarray()
-    number[pairs.row, pairs.col] = np.arange(pairs.nnz)
-    found = set[tuple[int, ...]]()
-    for level in LEVELS:
-        cover = clique_rows(weight + weight.T > level)
-        found.update(map(tuple, np.split(cover.indices, cover.indptr[1:-1])))
-    cliques = [np.array(members) for members in sorted(found) if len(members) > 2]
-    return [(c, number[np.ix_(c, c)][np.triu_indices(len(c), 1)]) for c in cliques]
+    model.both = pyomo().Var(range(pairs.nnz), bounds=(0, 1))
+    variables, is_z = [*model.x.values(), *model.both.values()], matrix.indices < n_rows
+    limits -= base * matrix[:, :n_rows].sum(axis=1)
+    weights = np.where(is_z, sign, 1) * matrix.data
+    for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
+        model.rows.add(dot(weights[a:b], (variables[i] for i in matrix.indices[a:b])) <= limit)
+    return dot(np.append(gains, -pairs.data), variables) + constant

@@ -197,6 +197,7 @@ class _Proof:
             settle(job, part, lambda: self.cutoff(part.size))
             return []
         if not self.shaken:  # the problem is not an easy one, so a better set will pay
+            job.search_at_a_price()
             job.search(shakes=8 if self.branching or len(self.kinds) > SMALL_KINDS else 100)
             self.shaken = True
         self.improve_shift(part, self.cutoff(part.size))
