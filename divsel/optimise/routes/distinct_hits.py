@@ -61,9 +61,10 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
     most_are_in = 2 * size > n_rows
     modelled = np.full(n_rows, pairs.nnz <= FEW_PAIRS)
     few, room = (job.counts == 1) != most_are_in, ROOM
+    # By what each row seems to gain among the few, for as long as the model lacks its pairs.
+    seeming = overlap.sum(axis=1) - measure.gains if most_are_in else measure.gains
+    likeliest = np.argsort(-seeming, kind="stable")
     while True:
-        worth = measure.gains - overlap @ job.counts
-        likeliest = np.argsort(worth if most_are_in else -worth, kind="stable")
         modelled[likeliest[: int(room * few.sum())]] = True
         modelled |= few
         model = base_model(job)
@@ -75,7 +76,7 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
         lacking = few & ~modelled
         if not (overlap @ few)[lacking].any():
             return  # the model was exact there, so it is the solver that left a gap
-        room *= 1.5
+        room *= 2
         job.search(0)
 
 
