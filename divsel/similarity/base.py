@@ -10,7 +10,7 @@ from scipy import sparse
 
 from divsel.data.attributes import refuse_too_many_similar
 
-BLOCK_ENTRIES = 8_000_000
+BLOCK_ENTRIES = 2_000_000
 """The size of the blocks in which work on all pairs is done."""
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from divsel.model.objectives.measure import Score
 from divsel.model.objectives.pairs import MeanVariance
-from divsel.similarity import Similarity
+from divsel.similarity import similarity_of
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Roomy:
     on: object = None
 
     def bind(self, z):
-        return Room(Similarity.of(self.similarity, z), Score(per_row=2.0, weight=-0.1))
+        return Room(similarity_of(self.similarity, z), Score(per_row=2.0, weight=-0.1))
 
 
 class Room(MeanVariance):
