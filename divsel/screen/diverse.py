@@ -12,7 +12,7 @@ from divsel.stopping.forecast import informed
 from divsel.stopping.rule import StoppingRule
 from divsel.stopping.view import View
 
-CAUTIONS = (50.0, 17.0, 6.0, 2.0)
+CAUTIONS = (30.0, 10.0, 3.6, 1.4)
 """How many standard deviations of redundancy weigh as much as being surely bad."""
 NEARBY = 1.45
 WORTH_THE_RISK = 0.001

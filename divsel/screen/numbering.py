@@ -28,6 +28,10 @@ def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.n
     if data.predictions is None:
         keys.append(row_hashes([data.features], len(order)))
     lots = np.random.default_rng([options.seed, 1]).permutation(len(order))
+    if not isinstance(data.labels[1], pd.RangeIndex):  # then the same IDs win in any order of rows
+        names = row_hashes([data.ids_of(1).to_flat_index().to_numpy()], data.m)
+        lots[data.n :] = pd.util.hash_array(names + np.uint64(options.seed % 2**63)) % len(order)
+        lots = lots * len(order) + np.pad(np.argsort(np.argsort(names)), (data.n, 0))
     order = np.lexsort([*keys, lots][::-1])
     return order, _looks(keys, order)
 

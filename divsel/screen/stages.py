@@ -30,7 +30,7 @@ FAR_FROM_PASSING = 2.2
 """Above this many times α, the pool's worst rows would leave early in any order."""
 CHEAP_POOL, AFFORDABLE_POOL = 1_500, 4_000
 """Pools that the diverse order takes whole; and that it takes if they do not yet pass."""
-MOST_DIVERSE_STAGES = 6
+DIVERSE_STAGES, DIVERSE_STAGES_LEARNING = 2, 5
 
 
 def screen(data: Data, options: Options, course: Course | None = None) -> Screened:
@@ -94,7 +94,8 @@ class _Stages:
         self._by_rank(CHEAP_POOL if self.learner is None else 0, FAR_FROM_PASSING * alpha)
         self._by_rank(AFFORDABLE_POOL, alpha)
         choice: Choice | None = None
-        for stage in range(1, MOST_DIVERSE_STAGES + 1):
+        most = DIVERSE_STAGES if self.learner is None else DIVERSE_STAGES_LEARNING
+        for stage in range(1, most + 1):
             self._rank(for_forecast=True)
             if not walk.view.are_valid(np.array(walk.view.eligible), np.array(0)):
                 return
@@ -104,8 +105,8 @@ class _Stages:
             self.by_rank[walk.view.pool] = choice.caution == math.inf or _is_worst(walk.view)
             size = walk.view.step
             log.debug("%d rows are left, and are ordered with caution %.3g", size, choice.caution)
-            target = max(int(1.1 * choice.first_wanted), size // 2)
-            if target > 0.8 * size or stage == MOST_DIVERSE_STAGES or not self._advance(target):
+            target = max(int(1.1 * choice.first_wanted), size // (3 if self.learner is None else 2))
+            if target > 0.8 * size or stage == most or not self._advance(target):
                 return
 
     def towards_a_plate(self) -> None:

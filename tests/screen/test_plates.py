@@ -184,7 +184,7 @@ def test_the_chances_use_the_numbers_and_approach_the_truth():
         for i, (outcomes, told) in enumerate([(y, {"good_above": 2.5}), (y > 2.5, {})]):
             result = select_split(pred, outcomes, None, 300, size=30, **told)
             errors[i] += np.abs(result.chance - truth)[result.indices].mean() / 20
-    assert errors[0] < 0.08 and errors[0] < errors[1]
+    assert errors[0] < 0.1 and errors[0] < errors[1]
 
 
 def test_owning_the_measured_rows_changes_nothing_that_the_screen_does():

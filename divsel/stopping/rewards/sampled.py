@@ -21,7 +21,7 @@ from divsel.support.parallel import in_threads, progress_bar
 WORK = 1_000_000
 """Cells times the work of one move of the search, in each draw."""
 BREADTH = 2
-ROUGH_DRAWS, ROUGH_STEPS = 4, 32
+ROUGH_DRAWS, ROUGH_STEPS = 10, 32
 
 
 class Sampled:
@@ -39,7 +39,7 @@ class Sampled:
         self.most_cells = max(WORK // (4 if constrained else 1) // move, 200)
         self.most_steps = self.most_cells // 5
         if rough:
-            self.draws, self.most_steps = ROUGH_DRAWS * (1 + constrained), ROUGH_STEPS
+            self.draws, self.most_steps = ROUGH_DRAWS, ROUGH_STEPS
             self.most_cells = 3 * ROUGH_STEPS
             self.options = replace(options, progress=False)
 
