@@ -11,11 +11,13 @@ from divsel.data import molecules as chem
 from divsel.data import replicates
 from divsel.data.attributes import Block, is_precomputed, take
 from divsel.data.describing import reads_smiles, with_molecules
+from divsel.data.grouping import Grouping
 from divsel.data.hashing import row_hashes
 from divsel.data.lists import with_lists, with_owned
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.precision import at_equal_precision
+from divsel.data.smiles import Smiles
 from divsel.data.tables import Data
 
 FEWEST_EXAMINED, EXAMINED_PER_WELL = 15_000, 14
@@ -27,30 +29,48 @@ def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     scores = at_equal_precision(data.scores, data.n)
     data = with_lists(replace(data, scores=scores, rounded=scores is not data.scores), options)
     data = _without_bad_smiles(with_molecules(_best_part(data, options), options))
-    data = _attributes_at_equal_precision(data)
+    as_given, data = data, _attributes_at_equal_precision(data)
     if (compound := replicates.by_structure_or_id(data, options, strict_ids)) is not None:
         data = _one_row_each(data, compound, options.seed)
     if data.molecules is None and (compound := replicates.by_features(data)) is not None:
         data = _one_row_each(data, compound, options.seed)
-    return with_owned(data, options)
+    is_changed = bool(data.terms) and data.terms[0][1] is not as_given.terms[0][1]
+    return with_owned(replace(data, attributes_changed=is_changed), options)
 
 
 def _best_part(data: Data, options: Options) -> Data:
     """The screen's first stage, taken early: the walk would drop these rows for their ranks alone.
 
-    It ends at the first step with few enough candidates, a rule that looks at nothing else.
+    The cut is at a fixed place in the pool, so it does not depend on which rows are candidates.
     """
     most = max(FEWEST_EXAMINED, EXAMINED_PER_WELL * (options.size or 0))
     is_narrowed = options.size is not None or hasattr(options.objective, "similarity")
     if data.predictions is None or data.m <= 2 * most or not is_narrowed or not reads_smiles(data):
         return data
-    scores, is_listed = data.scores[data.n :], data.is_listed[data.n :]
-    cut = np.partition(scores[~is_listed], min(most, (~is_listed).sum()) - 1)[:most].max(
-        initial=-np.inf
-    )
-    stays = (scores <= cut) | is_listed
+    pool = data.scores[~(np.pad(data.good, (0, data.m)) | data.is_listed)]
+    place = min(most + int((~data.good).sum()), len(pool)) - 1
+    cut, scores = np.partition(pool, place)[place] if len(pool) else 0.0, data.scores[data.n :]
+    stays = (scores <= cut) | data.is_listed[data.n :] | _reserves(data, options.size or 0)
     kept = data.take(np.arange(data.n), data.n + np.flatnonzero(stays))
-    return replace(kept, unexamined=data.positions[~stays], unexamined_scores=scores[~stays])
+    unexamined = {"unexamined": data.positions[~stays], "unexamined_scores": scores[~stays]}
+    return replace(kept, cut=float(cut), **unexamined) if not stays.all() else data
+
+
+def _reserves(data: Data, size: int) -> np.ndarray:
+    """The cheapest candidates, and each group's best, in case a plate cannot do without them.
+
+    They leave the pool with the others, so only a plate with no level can take them.
+    """
+    scores, needed = pd.Series(data.scores[data.n :]), np.zeros(data.m, dtype=bool)
+    for term, block in data.terms + data.final_terms:
+        if not size or isinstance(block, Smiles):
+            continue
+        block = take(block, np.arange(block.shape[0] - data.m, block.shape[0]))
+        if hasattr(term, "limit"):
+            needed |= pd.DataFrame(block).iloc[:, 0].rank(method="first").to_numpy() <= 2 * size
+        elif hasattr(term, "named_groups") and (codes := Grouping.of(block).codes).max() < size:
+            needed |= scores.groupby(codes).rank(method="first").to_numpy() <= size
+    return needed
 
 
 def _without_bad_smiles(data: Data) -> Data:

@@ -55,6 +55,8 @@ class Data:
     included: np.ndarray = field(default_factory=_nobody)  # positions among the given candidates
     excluded: np.ndarray = field(default_factory=_nobody)
     owned: Block | None = None  # what the objective reads of the user's own items
+    attributes_changed: bool = False  # whether cleaning merged or rounded what the objective reads
+    cut: float = np.inf  # rows with worse scores have left the pool before the walk begins
     unexamined: np.ndarray = field(default_factory=_nobody)  # of a huge library: its poorer part
     unexamined_scores: np.ndarray = field(default_factory=_nobody)
 

@@ -180,7 +180,7 @@ def why_infeasible(problem: Problem, solver: str | Solver = "auto", what: str = 
     if low > problem.n_rows:
         return f"a set needs {low} members, and there are only {problem.n_rows} {what}"
     if low > high:
-        return f"a set needs {low} members, and max_size is {high}"
+        return f"a set needs {low} members, and may have only {high}"
     blamed = list(np.unique(rows.owner))
     for owner in blamed.copy():
         rest = [other for other in blamed if other != owner]

@@ -15,8 +15,8 @@ MAX_COLUMNS = 200
 
 def warnings(data: Data) -> list[str]:
     """Columns that differ between the tables, outcomes all of a kind, and reversed predictions."""
-    compared = {"the predictions": data.scores}
-    for term, block in data.terms:
+    compared = {"the predictions": np.concatenate([data.scores, data.unexamined_scores])}
+    for term, block in [] if len(data.unexamined) else data.terms:  # or it is only the best part
         if (
             hasattr(term, "on")
             and not is_precomputed(term)

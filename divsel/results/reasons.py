@@ -98,6 +98,8 @@ def _size_limit(options: Options) -> str:
 
 def _obstacles(screened: Screened, p_values: np.ndarray) -> list[str]:
     data, options = screened.data, screened.options
+    if screened.view.items.size_limits[1] == 0:
+        return ["Those that you included take every place, so there is nothing to pick."]
     found = foreseen_obstacles(data.n, data.m_counted, options)
     has_other = (
         not screened.most_passing and not screened.lessons and options.alpha * (data.n + 1) >= 1
@@ -124,7 +126,7 @@ def _never_stopped(screened: Screened, p_values: np.ndarray) -> str:
         )
     return (
         f"{_size_limit(options)}, and the smallest size that the guarantee allows on this "
-        f"data is {low[enough].min()}. {LOWERS_SIZE}"
+        f"data is {low[enough].min() + len(screened.included)}. {LOWERS_SIZE}"
     )
 
 

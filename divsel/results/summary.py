@@ -202,7 +202,7 @@ def _on_groups(selection: Result) -> list[str]:
         worst = by_group.min() if screened.options.best == "high" else by_group.max()
         cut_offs = sorted(f"{grouping.labels[g]} {value:.4g}" for g, value in worst.items())
         found.append(
-            f"Each group has its own cut-off: {', '.join(cut_offs)}. The guarantee is for the "
+            f"Each group has its own cut-off: {', '.join(cut_offs)}. An error rate is for the "
             "whole set, not for each group."
         )
     return found

@@ -20,7 +20,7 @@ def trust(selection: Result) -> list[str]:
     promise = _level(selection) if selection.screened.options.is_plate else _fdr(selection)
     if (count := len(selection.screened.included)) and selection.step:
         promise += f" It does not cover the {count:,} that you included."
-    return [promise, estimate]
+    return [promise, estimate] if selection.screened.data.n else [promise]
 
 
 def _fdr(selection: Result) -> str:
@@ -49,7 +49,7 @@ def _level(selection: Result) -> str:
     if level >= 1:
         return (
             f"No guarantee: the level is {level:,.2f}, and a level of 1 or more certifies nothing."
-            f"{limit or ' More measured rows or a better model would lower it.'}"
+            f"{limit or _lowers_it(selection)}"
         )
     return (
         f"Guarantee: the certified level is {level:.2g}. Over many runs, the share of bad picks "
@@ -57,3 +57,11 @@ def _level(selection: Result) -> str:
         f"about one plate in three is above its level, and a luckily low level most often. "
         f"{ONE_RUN}{limit}"
     )
+
+
+def _lowers_it(selection: Result) -> str:
+    spare = selection.eligible.sum() / selection.required_size
+    return " More measured rows or a better model would lower it." + (
+        " So would fewer spare candidates: the screen keeps twice the wells if it cannot plan for "
+        "the objective, for a constraint, or for what you own."
+    ) * bool(spare >= 2)

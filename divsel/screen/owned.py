@@ -10,6 +10,7 @@ from divsel.data.attributes import Block
 from divsel.data.grouping import GroupLabels
 from divsel.data.hashing import row_hashes
 from divsel.data.molecules import Molecules
+from divsel.data.tables import Data
 from divsel.data.terms import Objective
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.measure import Measure
@@ -26,13 +27,15 @@ class Bound(NamedTuple):
     owned: np.ndarray
 
 
-def bind_twice(objective: Objective | None, block: Block, n_rows: int, owned: Block) -> list[Bound]:
+def bind_twice(objective: Objective | None, block: Block, n_rows: int, data: Data) -> list[Bound]:
     """For the screen, and for the final solve.
 
     Users own what they have measured, so a pool row that equals an owned item would be known for a
-    calibration row. The screen therefore sees only the items that are in neither table. Of groups
-    it cannot tell, so it sees none.
+    calibration row. The screen therefore sees only the items that are in neither table. Only
+    structures tell that for sure. With features, it sees none if any might be a row; of groups,
+    none.
     """
+    owned = data.owned
     whole = _bound(objective, block, n_rows, owned)
     if owned is None:
         return [whole, whole]
@@ -40,10 +43,10 @@ def bind_twice(objective: Objective | None, block: Block, n_rows: int, owned: Bl
     if isinstance(owned, Molecules):
         own, others = (row_hashes([z.counts], len(z)) for z in (owned, block))
         is_foreign = ~np.isin(own, others)
-    elif (likeness := whole.measure.likeness) is not None:
+    elif (likeness := whole.measure.likeness) is not None and not data.attributes_changed:
         parts = np.array_split(whole.owned, 1 + len(whole.owned) * n_rows // 4_000_000)
         nearest = [likeness.block(part, np.arange(n_rows)).max(axis=1, initial=0) for part in parts]
-        is_foreign = np.concatenate(nearest) < THE_SAME
+        is_foreign[:] = np.concatenate(nearest).max() < THE_SAME
     foreign = attributes.take(owned, np.flatnonzero(is_foreign)) if is_foreign.any() else None
     return [whole if is_foreign.all() else _bound(objective, block, n_rows, foreign), whole]
 

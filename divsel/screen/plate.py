@@ -11,7 +11,7 @@ from divsel.model.constraints import Quota, Rows
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.objectives.measure import Core, Measure
 from divsel.model.problem import Problem
-from divsel.optimise.kinds import Kinds
+from divsel.optimise.job import Job, Route
 from divsel.optimise.search import search
 from divsel.stopping.counting import chances
 from divsel.stopping.view import Items, View
@@ -29,7 +29,7 @@ def candidates_to_keep(items: Items) -> int:
     wells, options = items.size_limits[1], items.options
     has_unseen = options.final_only or items.has_unseen_owned
     if has_unseen or (options.objective is not None and not has_core(items)):
-        return 3 * wells + 10
+        return 2 * wells + 3
     if options.planned or items.measure.core is Core.FEWEST:
         return math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
     return wells if options.objective is None else math.ceil((1 + SPARE) * wells) + 1
@@ -97,10 +97,14 @@ def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray)
     """
     if isinstance(measure, ExpectedHits) and not len(rows):
         return np.isin(np.arange(len(by_chance)), by_chance[:size])
-    kinds = Kinds(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)))
+    job = Job(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)), Route(), math.inf)
+    kinds = job.kinds
     widths = [math.ceil(size * factor) for factor in (1, 1.3, 1.7, 2.5, 4)] + [len(by_chance)]
     cases = np.array([kinds.counts(by_chance[:width]) for width in widths])
     sizes = np.full(len(cases), size)
     values = search(kinds.arrays, cases, sizes, sizes, cases[0].copy(), min(size, 200), 0)
     best = cases[len(values) - 1 - values[::-1].argmax()]
+    if measure.core is Core.PAIR_SUM and job.offer(best):
+        job.search_at_a_price()
+        best = job.counts
     return np.isin(np.arange(len(by_chance)), kinds.members(best))

@@ -112,6 +112,8 @@ class _Stages:
     def towards_a_plate(self) -> None:
         """Keep the best predicted, then close in on the best plate among them."""
         walk, items = self.walk, self.walk.view.items
+        if not items.size_limits[1]:  # every well is taken
+            return
         by_rank, keep = plate.candidates_by_rank(items), plate.candidates_to_keep(items)
         while (size := walk.view.step) and walk.view.eligible > by_rank:
             self._rank(for_forecast=False)

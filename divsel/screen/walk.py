@@ -49,7 +49,7 @@ class Walk:
             scores=scores,
         ).ordered_by(scores[pool])
         if len(data.unexamined):  # those have left, and so must the measured rows among them
-            self.advance(int((scores[pool] < data.unexamined_scores.min()).sum()))
+            self.advance(int((scores[pool] <= data.cut).sum()))
 
     def reorder(self, *keys: np.ndarray) -> None:
         """Sort the pool by keys that were computed from the view.
@@ -127,7 +127,7 @@ def _items(
     """Terms are bound to the rows in their blind order, so that no scaling can tell the tables."""
     terms = [(term, attributes.take_for(term, z, rows)) for term, z in data.terms]
     objective, block = (None, None) if options.objective is None else terms[0]
-    blind, final = bind_twice(objective, block, len(rows), data.owned)
+    blind, final = bind_twice(objective, block, len(rows), data)
     features = None
     if course is not None:
         training = np.arange(len(rows), course.features.shape[0])

@@ -8,7 +8,7 @@ import numpy as np
 from divsel.data import attributes
 from divsel.data.attributes import Block
 from divsel.data.outcomes import Outcomes
-from divsel.support.errors import optional
+from divsel.support.errors import InputError, optional
 from divsel.tools.models import is_classifier, ranking
 
 FOLDS = 4
@@ -30,6 +30,17 @@ class ModelLearner:
         self, known: Block, outcomes: Outcomes, new: Block, hidden_bad: int, held_out: bool
     ) -> np.ndarray:
         """See `Learner`. Held-out predictions come from folds."""
+        try:
+            return self._predict(known, outcomes, new, held_out)
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(
+                f"the estimator failed when it had {len(outcomes)} measured rows to learn from "
+                f"({error}). The screen starts with a fifth of them"
+            ) from error
+
+    def _predict(self, known: Block, outcomes: Outcomes, new: Block, held_out: bool) -> np.ndarray:
         if not held_out:
             return self._fit_and_predict(known, outcomes, [new])[0]
         # Good and bad rows take turns, so that each fold has both.

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Set
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from divsel.data import checks, inputs
 from divsel.data.cleaning import clean
 from divsel.data.options import Options
 from divsel.data.tables import Data
+from divsel.results.reasons import SIZE_INSTEAD
 from divsel.results.selection import Selection
 from divsel.selection import run
 from divsel.support.errors import InputError, refuse_rows
@@ -92,12 +93,14 @@ def select_regions(
         pd.Series(inputs.predictions(confidence_new, "confidence_new", labels_new), labels_new),
         *(z_cal, z_new, checked),
     )
+    data = replace(data, outcomes=replace(data.outcomes, meaning="that a region holds its outcome"))
     useful = np.concatenate(
         [_informative(r, max_width, exclude) for r in (calibration, candidates)]
     )
     data = clean(data.leaving_out(~useful, "its region is not informative"), checked)
     selection = run(data, checked)
     told = {field.name: getattr(selection, field.name) for field in fields(selection)}
+    told["reason"] = told["reason"].replace(f" {SIZE_INSTEAD}", "")
     if len(data.labels[1]) and not data.m:
         told["reason"] = "No candidate's region is informative."
     return RegionSelection(**told)

@@ -187,14 +187,30 @@ def test_the_chances_use_the_numbers_and_approach_the_truth():
     assert errors[0] < 0.1 and errors[0] < errors[1]
 
 
-def test_owning_the_measured_rows_changes_nothing_that_the_screen_does():
+@pytest.mark.parametrize("case", ["rounded copy", "rounded candidates", "replicates"])
+def test_owning_the_measured_rows_changes_nothing_that_the_screen_does(case):
     rng = np.random.default_rng(0)
-    (pred, good), z = draw_predictions(rng, 200), rng.normal(size=(200, 2))
-    asked = {"fdr": 0.3, "objective": divsel.Sharpe(), "solver": "native"}
+    (pred, good), z = draw_predictions(rng, 200), rng.normal(size=(200, 6))
+    z[140:] = z[140:].round(0 if case == "rounded candidates" else 99)
+    cal = pd.DataFrame(z[:140]).assign(pred=pred[:140], good=good[:140]).rename("c{}".format)
+    if case == "replicates":
+        cal = pd.concat([cal, cal])
+        cal.iloc[140:, :6] += rng.normal(size=(140, 6)) / 5
+    tables = {"z_cal": cal.iloc[:, :6], "z_new": pd.DataFrame(z[140:])}
+    asked = {"fdr": 0.3, "objective": divsel.Sharpe(), "solver": "native", **tables}
     plain, owning = (
-        select_split(pred, good, z, 140, owned=o, **asked) for o in (None, z[:140].round(2))
+        divsel.select(cal.pred, cal.good, pred[140:], owned=owned, **asked)
+        for owned in (None, cal.iloc[:, :6].round(2))
     )
     assert len(owning) and list(plain.eligible) == list(owning.eligible)
+
+
+@pytest.mark.parametrize("name", OBJECTIVES)
+def test_those_included_take_every_well(name):
+    rng = np.random.default_rng(0)
+    asked = {"objective": OBJECTIVES[name], "size": 2, "include": [N, N + 5]}
+    result = select_split(*draw_predictions(rng, N + M), rows(rng, N + M), N, **asked)
+    assert sorted(result.indices) == [0, 5] and "you included every pick" in result.summary()
 
 
 def test_learning_fills_a_plate():
@@ -210,19 +226,31 @@ def test_of_a_huge_library_only_the_best_part_is_parsed(monkeypatch):
     monkeypatch.setattr(cleaning, "FEWEST_EXAMINED", 60)
     pred, good = draw_predictions(np.random.default_rng(0), 400)
     smiles = np.array([f"F{'C' * (i % 20)}O{'C' * (i // 20)}" for i in range(400)], dtype=object)
-    smiles[100:][pred[100:] < 0] = "never parsed"
+    smiles[100:][pred[100:] < -0.5] = "never parsed"
     result = select_split(
         pred, good, smiles, 100, size=4, objective=divsel.DistinctHits("tanimoto")
     )
     hidden = result.step - result.eligible.sum()
     assert result.level == pytest.approx(300 * (1 + hidden) / 101 / 4) and result.left_out.empty
-    assert result.to_frame().reason.str.contains("examined").sum() == 240
+    assert 200 < result.to_frame().reason.str.contains("examined").sum() <= 240
+    assert "Warning" not in result.summary()
     np.testing.assert_array_equal(
         result.p_values, select_split(pred, good, None, 100, size=4).p_values
     )
     assert (
         np.isfinite(result.chance).all() and json.loads(result.to_json())["level"] == result.level
     )
+
+
+def test_a_huge_library_keeps_what_a_quota_needs(monkeypatch):
+    monkeypatch.setattr(cleaning, "FEWEST_EXAMINED", 60)
+    pred, good = draw_predictions(np.random.default_rng(0), 400)
+    smiles = [f"F{'C' * (i % 20)}O{'C' * (i // 20)}" for i in range(400)]
+    z = pd.DataFrame({"smiles": smiles, "poor": pred < -1.5})
+    asked = {"objective": divsel.Sharpe("tanimoto", "smiles"), "size": 4}
+    quota = divsel.Quota(min_count={True: 1}, on="poor")
+    result = select_split(pred, good, z, 100, constraints=[quota], **asked)
+    assert len(result) == 4 and z.poor[result.ids].sum() == 1 and result.level is None
 
 
 @pytest.mark.parametrize(
