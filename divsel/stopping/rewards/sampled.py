@@ -21,7 +21,7 @@ from divsel.support.parallel import in_threads, progress_bar
 WORK = 1_000_000
 """Cells times the work of one move of the search, in each draw."""
 BREADTH = 2
-ROUGH_DRAWS, ROUGH_STEPS = 10, 32
+ROUGH_DRAWS, ROUGH_STEPS = 6, 32
 
 
 class Sampled:
