@@ -13,7 +13,17 @@ from divsel.results.summary import group_shares as share_table
 from divsel.support.errors import InputError, optional
 from divsel.tools.study import Study
 
-__all__ = ["candidate_map", "chances", "diversity", "fdr", "group_shares", "overview", "sweep"]
+__all__ = [
+    "candidate_map",
+    "chances",
+    "diversity",
+    "fdr",
+    "good_picks",
+    "group_shares",
+    "levels",
+    "overview",
+    "sweep",
+]
 
 # These are distinct under colour blindness.
 OURS, BEST, PLAIN, FAINT = "#0072B2", "#009E73", "#E69F00", "#BBBBBB"
@@ -103,13 +113,42 @@ def sweep(selection: Selection, ax: Any = None, max_steps: int = 60) -> Any:
 
 def fdr(study: Study, ax: Any = None) -> Any:
     """The measured FDR against α, with two standard errors."""
+    if study.is_of_plates:
+        raise InputError("a study of plates has no α: draw it with plots.levels")
     ax, top = _against_alpha(study, "fdp", _axes(ax)), study.runs.alpha.max() * 1.05
     ax.plot([0, top], [0, top], color="black", linewidth=0.8, label="the limit")
     return _finish(ax, title="False discovery rate", xlabel="α", ylabel="measured FDR")
 
 
+def levels(study: Study, ax: Any = None) -> Any:
+    """Each plate's share of bad picks against its level. Plates with no level are not drawn."""
+    if not study.is_of_plates:
+        raise InputError("only plates have levels: draw a study with an fdr with plots.fdr")
+    runs, ax = study.runs.dropna(subset="level"), _axes(ax)
+    ax.scatter(runs.level, runs.fdp, 18, OURS, alpha=0.4, linewidths=0, label="a plate")
+    ax.plot([0, 1], [0, 1], color="black", linewidth=0.8, label="at its level")
+    right = 1.05 * runs.level.to_numpy().max(initial=1)
+    ax.axvspan(1, right, color=FAINT, alpha=0.3, linewidth=0, label="certifies nothing")
+    title = f"Mean of FDP / level: {study.runs.fdp_over_level.mean():.2f} (the limit is 1)"
+    labels = {"xlabel": "level", "ylabel": "share of bad picks (FDP)"}
+    return _finish(ax, title=title, xlim=(0, right), **labels)
+
+
+def good_picks(study: Study, ax: Any = None) -> Any:
+    """The picks that were really good, beside those of the best predicted set of the same size."""
+    if study.is_of_plates:
+        most = study.runs[["good", "best_predicted_good"]].to_numpy()
+        ax = _over_splits(study, "good", np.arange(most.min(), most.max() + 2) - 0.5, _axes(ax))
+        return _finish(ax, title="Good picks", xlabel="good picks in a plate")
+    ax = _against_alpha(study, "good", _axes(ax))
+    return _finish(ax, title="Good picks", xlabel="α", ylabel="mean good picks")
+
+
 def diversity(study: Study, ax: Any = None) -> Any:
-    """The mean φ against α, with two standard errors."""
+    """The mean φ against α, with two standard errors; for plates, φ over the splits."""
+    if study.is_of_plates:
+        ax = _over_splits(study, "value", 20, _axes(ax))
+        return _finish(ax, title="Diversity", xlabel=study.measure)
     ax = _against_alpha(study, "value", _axes(ax))
     return _finish(ax, title="Diversity", xlabel="α", ylabel=study.measure)
 
@@ -121,6 +160,8 @@ def overview(result: Selection | Study) -> Any:
         panels = [group_shares] * (candidate_groups(result) is not None)
         panels += [candidate_map] * (result.screened.measure.likeness is not None)
         panels += [chances if result.screened.options.is_plate else sweep]
+    elif result.is_of_plates:
+        panels = [levels, good_picks, diversity]
     figures = optional("matplotlib.figure", "matplotlib", "plot")
     figure = figures.Figure(figsize=(5.2 * len(panels), 4.2), dpi=110, layout="constrained")
     for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0]):
@@ -132,10 +173,19 @@ def _against_alpha(study: Study, column: str, ax: Any) -> Any:
     for name, label, colour in (
         (f"conformal_{column}", "plain conformal", PLAIN),
         (column, "selected", OURS),
+        (f"best_predicted_{column}", "best predicted", BEST),
     ):
         means: pd.DataFrame = study.runs.groupby("alpha")[name].agg(["mean", "sem"])
         bars = 2 * means["sem"].fillna(0)
         ax.errorbar(means.index, means["mean"], bars, marker="o", color=colour, label=label)
+    return ax
+
+
+def _over_splits(study: Study, column: str, bins: Any, ax: Any) -> Any:
+    values = study.runs[[column, f"best_predicted_{column}"]].to_numpy(float)
+    finite = [part[np.isfinite(part)] for part in values.T]
+    ax.hist(finite, bins, color=[OURS, BEST], label=["selected", "best predicted"])
+    ax.set_ylabel("splits")
     return ax
 
 

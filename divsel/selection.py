@@ -64,16 +64,21 @@ def select(
 
 def run(data: Data, options: Options, learner: Learner | None = None) -> Selection:
     """The one pipeline, from clean rows on: screen them blind, then take the best set."""
+    if data.predictions is None:
+        warn_before_training(data.n, data.m, options)
     return best_set(screening(data, options, learner))
+
+
+def warn_before_training(n_measured: int, m: int, options: Options) -> None:
+    """Say at once if the tables' sizes alone rule out a result."""
+    if obstacles := foreseen_obstacles(n_measured - training_size(n_measured), m, options):
+        log.warning("No training can help: %s", " ".join(obstacles))
 
 
 def screening(data: Data, options: Options, learner: Learner | None = None) -> Screened:
     """Rows with no predictions are learned from on the way, by default with kernel ridge."""
     if data.predictions is not None:
         return screen(data, options)
-    n = data.n - training_size(data.n)
-    if obstacles := foreseen_obstacles(n, data.m, options):
-        log.warning("No training can help: %s", " ".join(obstacles))
     data, course = start_learning(data, learner or KernelRidge(options.n_jobs), options.seed)
     return screen(data, options, course)
 

@@ -42,7 +42,8 @@ examples:
         --objective sharpe --solver scip --write model.mps"""
 
 SIMULATE_EXAMPLES = """\
-example:
+examples:
+    divsel simulate measured.csv --smiles smiles --outcome pIC50 --good-above 7 --size 96
     divsel simulate measured.csv --prediction predicted --outcome clearance --good-below 1.5 \\
         --group series --fdr 0.1,0.2,0.3 --plot study.png"""
 
@@ -124,7 +125,7 @@ def parser() -> argparse.ArgumentParser:
     simulate = command(
         "simulate",
         "TABLE --outcome COL [options]",
-        "measure FDR, power and diversity over random splits of a table",
+        "measure errors, hits and diversity over random splits of a table",
         SIMULATE_EXAMPLES,
     )
     simulate.add_argument("table", metavar="TABLE", help="a table with known outcomes")
@@ -136,13 +137,14 @@ def parser() -> argparse.ArgumentParser:
     _outcomes(simulate)
     add = simulate.add_argument_group("the study").add_argument
     add("--n-cal", type=int, metavar="N", help="calibration rows in a split (default: half)")
-    add("--n-new", type=int, metavar="N", help="candidates in a split (default: the rest)")
+    add("--n-new", type=int, metavar="N", help="candidates (default: the rest; more are copies)")
     add("--repeats", type=int, default=200, metavar="N", help="splits (default: 200)")
     add("--hindsight", action="store_true", help="add the forecast and the hindsight limit")
+    add("--owned", metavar="FILE", help="a table of what you have, for the picks to differ from")
     _request(simulate)
     _rule(simulate)
     files = _files(simulate, "write a row for each split here")
-    files.add_argument("--plot", metavar="FILE.png", help="draw FDR and diversity against --fdr")
+    files.add_argument("--plot", metavar="FILE.png", help="draw the study (or .svg, .pdf)")
 
     _sample(
         command(

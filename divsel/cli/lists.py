@@ -18,7 +18,7 @@ def read_lists(args: Namespace, ids: pd.Index, request: Request) -> dict[str, An
         raise InputError(
             f"{both[0]!r} is in both {args.include} and {args.exclude}: take it out of one"
         )
-    return {"include": include, "exclude": exclude, "owned": _owned(args, request)}
+    return {"include": include, "exclude": exclude, "owned": read_owned(args, request)}
 
 
 def _listed(source: str | None, ids: pd.Index) -> list[str]:
@@ -34,7 +34,7 @@ def _listed(source: str | None, ids: pd.Index) -> list[str]:
     return list(dict.fromkeys(listed))
 
 
-def _owned(args: Namespace, request: Request) -> pd.DataFrame | None:
+def read_owned(args: Namespace, request: Request) -> pd.DataFrame | None:
     """The columns that the objective reads, with the names and types that the candidates' have."""
     if args.owned is None:
         return None

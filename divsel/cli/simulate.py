@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from divsel.cli.files.reading import read_table
 from divsel.cli.files.writing import check_outputs, deliver, picture, table_bytes
+from divsel.cli.lists import read_owned
 from divsel.cli.loading import load, row_names, tracing
 from divsel.cli.request import (
     Request,
@@ -14,12 +15,12 @@ from divsel.cli.request import (
 )
 from divsel.data.options import Options
 from divsel.support.errors import InputError
-from divsel.tools.simulate import simulate
+from divsel.tools.simulate import rates, simulate
 
 
 def run(args: Namespace) -> int:
     """Print a study's summary, and write its runs and its picture."""
-    check_outputs([args.table], out=args.out, plot=args.plot)
+    check_outputs([args.table, *filter(None, [args.owned])], out=args.out, plot=args.plot)
     refuse_leak(args)
     wanted = [name for name in (args.id, args.prediction) if name] + outcome_columns(args)
     table = read_table(
@@ -28,9 +29,8 @@ def run(args: Namespace) -> int:
     if not len(table):
         raise InputError(f"{args.table} has a header, but no rows")
     request = Request.of(args, [table])
-    asked = request.options(args)
-    asked["fdr"] = args.fdr or (None if args.size else [0.2])
-    options = Options.of(**asked | {"fdr": asked["fdr"] and asked["fdr"][0]})
+    asked = request.options(args) | {"owned": read_owned(args, request)}
+    options = Options.of(**asked | {"fdr": rates(args.fdr, args.size)[0]})
     data = load(args, [table], [row_names(table, args.id)], request, options)
     with tracing([table]):
         sizes = args.n_cal, args.n_new, args.repeats

@@ -1,31 +1,35 @@
-"""`simulate`: the FDR, power and diversity of a selector, over random splits of one table."""
+"""`simulate`: the errors, hits and diversity of a selector, over random splits of one table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from divsel.data import attributes, checks, inputs
+from divsel.data import attributes, checks, inputs, leaks
+from divsel.data.attributes import Block
 from divsel.data.cleaning import clean
 from divsel.data.options import Options
+from divsel.data.smiles import Smiles
 from divsel.data.tables import Data
 from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
-from divsel.results.conformal import plain_selection
-from divsel.results.hindsight import limit
-from divsel.results.selection import Selection
+from divsel.model.objectives.hits import ExpectedHits
 from divsel.results.summary import on_cleaning
-from divsel.screen.screened import Screened
-from divsel.selection import best_set, screening
+from divsel.screen.kernel_ridge import KernelRidge
+from divsel.selection import warn_before_training
 from divsel.support.errors import InputError
 from divsel.support.parallel import in_workers, progress_bar
 from divsel.tools.compare import Heuristic
 from divsel.tools.study import Study
+from divsel.tools.training import Features
+from divsel.tools.trial import Audit, Trial, reads_a_matrix
 
+DEFAULT_FDR = 0.2
 MAX_REPEATS = 1_000_000
+MOST_DRAWN, MOST_DRAWN_FOR_A_MATRIX = 10_000_000, 20_000
+"""Limits on the candidates that are drawn with replacement."""
 
 
 def simulate(
@@ -35,10 +39,11 @@ def simulate(
     n_cal: int | None = None,
     n_new: int | None = None,
     repeats: int = 200,
-    fdr: float | Sequence[float] = 0.2,
+    fdr: float | Sequence[float] | None = None,
     method: Callable[..., Any] | None = None,
     picker: Heuristic | None = None,
     *,
+    features: Any = None,
     hindsight: bool = False,
     **options: Any,
 ) -> Study:
@@ -50,19 +55,24 @@ def simulate(
         Predictions from a model that was not trained on these rows, their outcomes, and what the
         objective and constraints read. A ``"precomputed"`` similarity is the square matrix.
     n_cal, n_new : int, optional
-        Calibration rows and candidates in each split. By default they share all rows.
+        Measured rows and candidates in each split. By default they share all rows. If `n_new` is
+        more than the rows that are left, the candidates are drawn from those with replacement.
     repeats : int
-    fdr : float or list of floats
-        Each level is run on the same splits.
+    fdr : float or list of floats, optional
+        Each is run on the same splits. By default 0.2, unless `size` asks for plates.
     method : callable, optional
         A selector to audit in divsel's place. It is called as `select` is, with the options given
-        here, and returns positions among the candidates.
+        here, and returns positions among the candidates, or a `Selection`.
     picker : callable, optional
-        A heuristic that chooses the final set, at the step where divsel's rule stops.
+        A heuristic that chooses the final set, at the step where divsel's screen stops.
+    features : SMILES, matrix or data frame, optional
+        With ``pred=None``, divsel's own model learns from these in each split, as in the command.
+        One column of text is read as SMILES. They also serve as `z`, if that is not given.
     hindsight : bool
-        Also record the φ that the rule forecast, and the best optimum of any step.
+        With `fdr`, also record the φ that the rule forecast, and the best optimum of any step.
     **options
-        Those of `select`. `seed` also draws the splits, and `n_jobs` spreads them through joblib.
+        Those of `select`, such as `size`, but not `include` or `exclude`. `seed` also draws the
+        splits, and `n_jobs` spreads them through joblib.
 
     Returns
     -------
@@ -74,143 +84,119 @@ def simulate(
     >>> study = simulate(pred, pred >= 50, repeats=20, fdr=0.1)
     >>> float(study.summary().loc["power", "mean"])
     1.0
+    >>> simulate(pred, pred >= 50, repeats=3, size=10).runs.good.tolist()
+    [10, 10, 10]
     """
+    requests = [Options.of(fdr=rate, **options) for rate in rates(fdr, options.get("size"))]
+    first = requests[0]
+    _check_the_study(first, method, picker, hindsight, is_learned=pred is None)
+    checks.real(repeats, "repeats", 1, MAX_REPEATS)
+    splits = np.arange(checks.whole(repeats, "repeats"))
+    # The command has cleaned its own table.
+    table = pred if isinstance(pred, Data) else _table(pred, y, z, features, first)
+    measure = _measure_name(table, first)
+    n_cal, n_new = _sizes(n_cal, n_new, table.n, first)
+    if is_learned := table.predictions is None:
+        for request in requests:
+            warn_before_training(n_cal, n_new, request)
+    audit = None if method is None else Audit(method, pred, y, z, options)
+    trial = Trial(table, n_cal, n_new, audit, picker, hindsight)
+
+    batches = np.array_split(splits, min(len(splits), 100))
+    tasks = [(replace(o, n_jobs=1, progress=False), batch) for o in requests for batch in batches]
+    rows = []
+    with progress_bar(first.progress, "splits", total=len(splits) * len(requests)) as bar:
+        for found in in_workers(trial.run, tasks, first.n_jobs):
+            rows += found
+            bar.update(len(found))
+    return Study(
+        *(pd.DataFrame(rows), n_cal, n_new, measure, tuple(on_cleaning(table))),
+        size=first.size,
+        is_learned=is_learned,
+        drawn_from=table.n - n_cal if n_cal + n_new > table.n else None,
+    )
+
+
+def rates(fdr: Any, size: int | None) -> list[Any]:
+    """Each `fdr` that a study runs. A study of plates has only None."""
+    if fdr is None:
+        return [DEFAULT_FDR if size is None else None]
+    if not np.size(fdr):
+        raise InputError("fdr is empty: give at least one level")
+    return list(dict.fromkeys(np.ravel(fdr).tolist()))
+
+
+def _check_the_study(
+    options: Options, method: Any, picker: Any, hindsight: bool, *, is_learned: bool
+) -> None:
     if method is not None and picker is not None:
         raise InputError("give a method or a picker, not both")
     if (function := method or picker) and not callable(function):
         raise InputError(f"a method or picker must be a function, and is {function!r}")
-    levels = [Options.of(fdr=level, **options) for level in dict.fromkeys(np.ravel(fdr).tolist())]
-    if not levels:
-        raise InputError("fdr is empty: give at least one level")
-    checks.real(repeats, "repeats", 1, MAX_REPEATS)
-    splits, first = np.arange(checks.whole(repeats, "repeats")), levels[0]
-    table = pred  # the command has cleaned its own
-    if not isinstance(table, Data):
-        table = clean(Data.of(pred, y, None, z, None, first), first)
-    measure = _measure_name(table, first)
-    audit = None if method is None else _Audit(method, pred, y, z, options)
-    trial = _Trial(table, *_sizes(n_cal, n_new, table.n), audit, picker, hindsight)
+    if method is not None and is_learned:
+        raise InputError("a method is called as select is, with predictions: give pred")
+    if hindsight and options.is_plate:
+        raise InputError("hindsight judges the stopping rule, which runs only with fdr")
+    for name in ("include", "exclude"):
+        listed = getattr(options, name)
+        if len(list(listed)) if pd.api.types.is_list_like(listed) else listed is not None:
+            raise InputError(
+                f"simulate takes no {name}, because each split has other candidates: leave it out"
+            )
 
-    batches = np.array_split(splits, min(len(splits), 100))
-    tasks = [(replace(o, n_jobs=1, progress=False), batch) for o in levels for batch in batches]
-    rows = []
-    with progress_bar(first.progress, "splits", total=len(splits) * len(levels)) as bar:
-        for found in in_workers(trial.run, tasks, first.n_jobs):
-            rows += found
-            bar.update(len(found))
-    return Study(pd.DataFrame(rows), trial.n_cal, trial.n_new, measure, tuple(on_cleaning(table)))
+
+def _table(pred: Any, y: Any, z: Any, features: Any, options: Options) -> Data:
+    """The whole table, cleaned. Its SMILES are parsed here, once for all the splits."""
+    if (pred is None) == (features is None):
+        raise InputError("give pred, or else pred=None and the features to learn from")
+    block = None
+    if features is not None:
+        block, z = _features(features, y), features if z is None else z
+    return clean(Data.of(pred, y, None, z, None, options, block), options)
+
+
+def _features(features: Any, y: Any) -> Block:
+    inputs.row_labels(features=features, y=y)  # which refuses rows that do not match
+    table = attributes.as_table(features, "features")
+    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(attributes.dense(table))
+    frame = frame.reset_index(drop=True).infer_objects()
+    if frame.shape[1] == 1 and pd.api.types.infer_dtype(frame.iloc[:, 0]) == "string":
+        return Smiles(frame.iloc[:, 0].to_numpy(object), frame.columns[0] or None)
+    return leaks.without_outcomes(Features(), frame, features, y)
 
 
 def _measure_name(table: Data, options: Options) -> str:
     """The name of φ. Faults in any row show now, not in the split that draws it."""
+    if table.predictions is None:
+        with table.naming(np.arange(table.n), ["features"]):
+            KernelRidge(options.n_jobs).prepare(table.features)
     with table.naming(np.arange(table.n), ["z"]):
         for term in table.terms[options.objective is not None :] + table.final_terms:
             Rows.of(*term, np.arange(0))
+        if options.objective is None and options.is_plate:
+            return ExpectedHits.of(np.ones(1)).name
         objective, block = (None, None) if options.objective is None else table.terms[0]
         return bind(objective, block, table.n).name
 
 
-def _sizes(n_cal: int | None, n_new: int | None, n_rows: int) -> tuple[int, int]:
-    if n_cal is None:
-        n_cal = n_rows // 2 if n_new is None else n_rows - checks.whole(n_new, "n_new", 1)
-    else:
+def _sizes(n_cal: int | None, n_new: int | None, n_rows: int, options: Options) -> tuple[int, int]:
+    if n_new is not None:
+        n_new = checks.whole(n_new, "n_new", 1)
+    if n_cal is not None:
         n_cal = checks.whole(n_cal, "n_cal", 1)
-    n_new = n_rows - n_cal if n_new is None else checks.whole(n_new, "n_new", 1)
-    if min(n_cal, n_new) < 1 or n_cal + n_new > n_rows:
+    else:
+        n_cal = n_rows // 2 if n_new is None or n_new >= n_rows else n_rows - n_new
+    if not 0 < n_cal < n_rows:
         raise InputError(
-            f"a split needs {max(n_cal, 1) + max(n_new, 1)} rows, and the table has {n_rows}: "
-            "lower n_cal or n_new"
+            f"a split needs at least {max(n_cal, 1) + 1:,} rows, and the table has {n_rows:,}: "
+            "lower n_cal, or add rows"
+        )
+    n_new = n_new or n_rows - n_cal
+    most = MOST_DRAWN_FOR_A_MATRIX if reads_a_matrix(options) else MOST_DRAWN
+    if n_new > max(most, n_rows - n_cal):
+        raise InputError(f"at most {most:,} candidates can be drawn with replacement: lower n_new")
+    if options.size is not None and options.size > n_new:
+        raise InputError(
+            f"a split's {n_new:,} candidates cannot fill a size of {options.size:,}: raise n_new"
         )
     return n_cal, n_new
-
-
-@dataclass(frozen=True, eq=False)
-class _Audit:
-    """Someone else's selector, and the table in the form that they gave it."""
-
-    method: Callable[..., Any]
-    pred: Any
-    y: Any
-    z: Any
-    given: dict[str, Any]
-
-    def picks(
-        self, calibration: np.ndarray, candidates: np.ndarray, options: Options
-    ) -> np.ndarray:
-        arguments = self.given | {"fdr": options.fdr}
-        if self.z is not None:
-            z = self.z if hasattr(self.z, "iloc") else attributes.as_table(self.z, "z")
-            if any(map(attributes.is_precomputed, [options.objective, *options.constraints])):
-                z = attributes.dense(z)[:, np.concatenate([calibration, candidates])]
-            arguments |= {"z_cal": _rows(z, calibration), "z_new": _rows(z, candidates)}
-        tables = (self.pred, calibration), (self.y, calibration), (self.pred, candidates)
-        answer = self.method(*(_rows(*table) for table in tables), **arguments)
-        answer = answer.indices if isinstance(answer, Selection) else answer
-        return inputs.positions(answer, len(candidates))
-
-
-def _rows(values: Any, rows: np.ndarray) -> Any:
-    if hasattr(values, "iloc"):
-        return values.iloc[rows]
-    return (values if sparse.issparse(values) else np.asarray(values))[rows]
-
-
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    """All that a worker needs to run any split."""
-
-    table: Data
-    n_cal: int
-    n_new: int
-    audit: _Audit | None
-    picker: Heuristic | None
-    hindsight: bool
-
-    def run(self, task: tuple[Options, np.ndarray]) -> list[dict[str, Any]]:
-        options, splits = task
-        return [self._one(options, split) for split in splits.tolist()]
-
-    def _one(self, options: Options, split: int) -> dict[str, Any]:
-        rows = np.random.default_rng([options.seed, 3, split]).permutation(self.table.n)
-        calibration, candidates = rows[: self.n_cal], rows[self.n_cal :][: self.n_new]
-        screened, extra = (
-            screening(self.table.split(calibration, candidates), options),
-            dict[str, Any](),
-        )
-        if self.audit is not None:
-            origin = self.table.origin
-            picks = self.audit.picks(origin[calibration], origin[candidates], options)
-        elif self.picker is not None:
-            picks, extra = _picked_by(self.picker, screened)
-        else:
-            picks = best_set(screened).indices
-        if self.hindsight:
-            extra |= {
-                "forecast": screened.rule.expected_value() if screened.rule else np.nan,
-                "hindsight": limit(screened),
-            }
-        good = self.table.good[candidates]
-        plain = _scored(screened, plain_selection(screened)[1], good)
-        return {
-            **{"alpha": options.fdr, "split": split, **_scored(screened, picks, good), **extra},
-            **{f"conformal_{name}": value for name, value in plain.items()},
-        }
-
-
-def _picked_by(picker: Heuristic, screened: Screened) -> tuple[np.ndarray, dict[str, Any]]:
-    if not screened.step:
-        return np.empty(0, np.int64), {"valid": True}
-    problem = screened.problem_at(screened.step)
-    rows = inputs.positions(picker(screened.problem_at(screened.step)), problem.n_rows)
-    return problem.positions[rows], {"valid": not len(rows) or problem.check(rows).valid}
-
-
-def _scored(screened: Screened, picks: np.ndarray, good: np.ndarray) -> dict[str, Any]:
-    hits = int(good[picks].sum())
-    return {
-        "fdp": (len(picks) - hits) / max(len(picks), 1),
-        "power": hits / max(int(good.sum()), 1),
-        "size": len(picks),
-        "value": screened.value(picks),
-        "empty": not len(picks),
-    }

@@ -129,7 +129,19 @@ def test_the_same_tables_serially_on_processes_and_on_dask():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"n_cal": 390, "n_new": 30}, "needs 420 rows, and the table has 400"),
+        ({"n_cal": 400}, "needs at least 401 rows, and the table has 400"),
+        ({"n_new": 10**8}, "at most 10,000,000 candidates"),
+        ({"size": 31}, "30 candidates cannot fill a size of 31"),
+        ({"fdr": []}, "fdr is empty"),
+        ({"fdr": None, "size": 5, "hindsight": True}, "only with fdr"),
+        ({"include": [3]}, "takes no include"),
+        ({"exclude": 0}, "takes no exclude"),
+        ({"features": Z}, "or else pred=None"),
+        ({"pred": None}, "features to learn from"),
+        ({"pred": None, "features": Z, "method": divsel.select}, "give pred"),
+        ({"pred": None, "features": Z[:50]}, "features"),
+        ({"pred": None, "features": np.column_stack([Z, GOOD])}, "outcome"),
+        ({"pred": None, "features": np.where(np.arange(400) == 7, np.nan, PRED)}, "position 7"),
         ({"repeats": 0}, "repeats"),
         ({"method": divsel.select, "picker": len}, "not both"),
         ({"method": lambda *_, **__: [0, 0]}, "repeated"),
@@ -141,7 +153,7 @@ def test_the_same_tables_serially_on_processes_and_on_dask():
 )
 def test_refusals(options, message):
     with pytest.raises(divsel.InputError, match=message):
-        divsel.simulate(PRED, GOOD, **SMALL | options)
+        divsel.simulate(**{"pred": PRED, "y": GOOD} | SMALL | options)
 
 
 def test_a_named_group_may_be_absent_from_a_split():
