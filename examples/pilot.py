@@ -33,7 +33,8 @@ def fill_plate(measured: str, candidates: str, activity: pd.Series) -> str:
     """Select a plate, and set its level beside what it really holds."""
     divsel(
         f"select {measured} {candidates} --id id --prediction predicted --outcome activity "
-        f"--good-above {POTENT} --smiles smiles --size {WELLS} --out plate.csv --record run.json"
+        f"--good-above {POTENT} --smiles smiles --size {WELLS} --min-yield 0.8 "
+        "--out plate.csv --record run.json"
     )
     level = json.loads(Path("run.json").read_text(encoding="utf-8"))["level"]
     good = (activity[pd.read_csv("plate.csv").id] > POTENT).sum()

@@ -17,9 +17,8 @@ from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.results.summary import on_cleaning
-from divsel.screen.kernel_ridge import KernelRidge
 from divsel.selection import warn_before_training
-from divsel.support.errors import InputError
+from divsel.support.errors import InputError, refuse_rows
 from divsel.support.parallel import in_workers, progress_bar
 from divsel.tools.compare import Heuristic
 from divsel.tools.study import Study
@@ -156,20 +155,21 @@ def _table(pred: Any, y: Any, z: Any, features: Any, options: Options) -> Data:
 
 
 def _features(features: Any, y: Any) -> Block:
-    inputs.row_labels(features=features, y=y)  # which refuses rows that do not match
+    labels = inputs.row_labels(features=features, y=y)
     table = attributes.as_table(features, "features")
     frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(attributes.dense(table))
     frame = frame.reset_index(drop=True).infer_objects()
     if frame.shape[1] == 1 and pd.api.types.infer_dtype(frame.iloc[:, 0]) == "string":
         return Smiles(frame.iloc[:, 0].to_numpy(object), frame.columns[0] or None)
+    with inputs.naming("features", labels):
+        for name, values in frame.items():
+            is_gap = (values.isna() | values.isin([np.inf, -np.inf])).to_numpy()
+            refuse_rows(is_gap, "a missing or infinite value", "drop or fill it", name)
     return leaks.without_outcomes(Features(), frame, features, y)
 
 
 def _measure_name(table: Data, options: Options) -> str:
     """The name of φ. Faults in any row show now, not in the split that draws it."""
-    if table.predictions is None:
-        with table.naming(np.arange(table.n), ["features"]):
-            KernelRidge(options.n_jobs).prepare(table.features)
     with table.naming(np.arange(table.n), ["z"]):
         for term in table.terms[options.objective is not None :] + table.final_terms:
             Rows.of(*term, np.arange(0))

@@ -40,8 +40,9 @@ def _on_levels(runs: pd.DataFrame) -> list[str]:
     above = int((runs.fdp > runs.level).sum())
     return [
         said,
-        f"Guarantee, checked: {check} FDP is the share of bad picks. That is an average over runs, "
-        f"not a promise about one plate: it was above its level in {_splits(above, runs)}.",
+        "The guarantee is that FDP / level, where FDP is the share of bad picks, averages at most "
+        f"1. Here {check} It promises nothing about one plate: "
+        f"the FDP was above its level in {_splits(above, runs)}.",
     ]
 
 

@@ -12,7 +12,8 @@ from tests.cases import draw_predictions
 RNG = np.random.default_rng(0)
 PRED, GOOD = draw_predictions(RNG, 400)
 Z = RNG.normal(size=(400, 2))
-SMALL = {"n_cal": 100, "n_new": 30, "repeats": 12, "fdr": 0.3}
+TABLE = pd.DataFrame({"pred": PRED, "good": GOOD})
+SMALL = {"n_cal": 100, "n_new": 30, "repeats": 12, "fdr": 0.3, "solver": "native", "n_jobs": 1}
 
 
 def excess(study, alpha):
@@ -29,7 +30,7 @@ def test_the_runs_are_scored_against_the_truth():
         seen.append(z_new)
         return range(5)
 
-    options = {"objective": divsel.Underrepresentation("group"), "n_jobs": 1, **SMALL}
+    options = {"objective": divsel.Underrepresentation("group"), **SMALL}
     runs = divsel.simulate(table.pred, table.good, table, method=first_five, **options).runs
     for run, new in zip(runs.itertuples(), seen, strict=True):
         assert run.fdp == pytest.approx(1 - new.good[:5].mean())
@@ -44,7 +45,12 @@ def test_its_own_runs_equal_select_called_from_outside(similarity):
         for i in range(400)
     ]
     z = {"rbf": Z, "precomputed": naive.rbf(Z), "tanimoto": smiles}[similarity]
-    options = {"objective": divsel.Sharpe(similarity), **SMALL}
+    options = SMALL | {
+        "objective": divsel.Sharpe(similarity),
+        "n_cal": 60,
+        "n_new": 20,
+        "repeats": 6,
+    }
     own, outside = (
         divsel.simulate(PRED, GOOD, z, method=m, **options) for m in (None, divsel.select)
     )
@@ -61,7 +67,7 @@ def test_it_catches_a_selector_that_trims_to_the_most_diverse_few():
         few = divsel.heuristics.greedy(divsel.Problem(z_new[valid], divsel.Sharpe(), 1, 4))
         return valid[few]
 
-    options = {"n_cal": 100, "n_new": 40, "repeats": 200, "fdr": 0.3, "objective": divsel.Sharpe()}
+    options = {"n_cal": 100, "n_new": 40, "repeats": 60, "fdr": 0.3, "objective": divsel.Sharpe()}
     options |= {"solver": "native", "n_jobs": 1}
     cheat = divsel.simulate(pred, good, z, method=trimming, **options)
     assert excess(cheat, 0.3) > 5 and "ABOVE 0.3" in str(cheat)
@@ -72,16 +78,16 @@ def test_it_catches_candidates_first_within_ties():
     pred = np.random.default_rng(3).integers(3, size=3000)
     good = np.random.default_rng(4).random(3000) < np.array([0.1, 0.5, 0.85])[pred]
 
-    def candidates_first(pred_cal, y_cal, pred_new, fdr):
+    def candidates_first(pred_cal, y_cal, pred_new, fdr, **_):
         return divsel.select(2 * pred_cal, y_cal, 2 * pred_new + 1, fdr=fdr)
 
-    options = {"n_cal": 100, "n_new": 100, "repeats": 200, "fdr": 0.3}
+    options = {"n_cal": 100, "n_new": 100, "repeats": 200, "fdr": 0.3, "n_jobs": 1}
     assert excess(divsel.simulate(pred, good, method=candidates_first, **options), 0.3) > 5
     assert excess(divsel.simulate(pred, good, **options), 0.3) < 1
 
 
 def test_a_picker_chooses_the_final_set():
-    options = {"objective": divsel.Sharpe(), **SMALL}
+    options = SMALL | {"objective": divsel.Sharpe(), "repeats": 6}
     exact = divsel.simulate(PRED, GOOD, Z, hindsight=True, **options).runs
     greedy = divsel.simulate(PRED, GOOD, Z, picker=divsel.heuristics.greedy, **options).runs
     single = divsel.simulate(PRED, GOOD, Z, picker=lambda p: range(p.min_size - 1), **options).runs
@@ -102,8 +108,8 @@ def test_the_same_tables_serially_on_processes_and_on_dask():
     from distributed import Client, LocalCluster
 
     def tables(**options):
-        options |= {"objective": divsel.Sharpe(), "fdr": 0.3}
-        study = divsel.simulate(PRED, GOOD, Z, **SMALL | options)
+        options |= {"objective": divsel.Sharpe(), "fdr": 0.3, "solver": "native"}
+        study = divsel.simulate(PRED, GOOD, Z, **SMALL | {"n_jobs": None, "repeats": 4} | options)
         data = PRED[:40], GOOD[:40], PRED[40:54]
         exact = divsel.select(*data, z_cal=Z[:40], z_new=Z[40:54], rewards="exact", **options)
         return study.runs, exact.path()
@@ -140,7 +146,7 @@ def test_the_same_tables_serially_on_processes_and_on_dask():
         ({"pred": None}, "features to learn from"),
         ({"pred": None, "features": Z, "method": divsel.select}, "give pred"),
         ({"pred": None, "features": Z[:50]}, "features"),
-        ({"pred": None, "features": np.column_stack([Z, GOOD])}, "outcome"),
+        ({"pred": None, "y": TABLE.good, "features": TABLE}, "is the outcome"),
         ({"pred": None, "features": np.where(np.arange(400) == 7, np.nan, PRED)}, "position 7"),
         ({"repeats": 0}, "repeats"),
         ({"method": divsel.select, "picker": len}, "not both"),

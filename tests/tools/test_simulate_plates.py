@@ -67,7 +67,7 @@ def test_the_verdict_catches_a_level_that_is_too_low():
 
 def test_the_summary_promises_nothing_without_a_level_below_one():
     usual = str(divsel.simulate(PRED, GOOD, **PLATE))
-    assert "Guarantee, checked" in usual and "Estimate, not guaranteed" in usual
+    assert "The guarantee is" in usual and "Estimate, not guaranteed" in usual
     high = divsel.simulate(PRED, GOOD, **PLATE | {"n_cal": 10, "n_new": 150})
     assert (high.runs.level >= 150 / (11 * 6)).all()
     assert "in 4 of the 4 splits: a level of 1 or more certifies nothing" in str(high)
@@ -78,7 +78,7 @@ def test_the_summary_promises_nothing_without_a_level_below_one():
     )
     assert "no plate had a level" in str(bare) and "No split filled" in str(none)
     for study in (high, bare, none):
-        assert "Guarantee" not in str(study) and len(plots.overview(study).axes) == 3
+        assert "The guarantee is" not in str(study) and len(plots.overview(study).axes) == 3
 
 
 def test_a_picker_fills_the_plate_at_divsels_level():
