@@ -139,6 +139,7 @@ def good_picks(study: Study, ax: Any = None) -> Any:
     if study.is_of_plates:
         most = study.runs[["good", "best_predicted_good"]].to_numpy()
         ax = _over_splits(study, "good", np.arange(most.min(), most.max() + 2) - 0.5, _axes(ax))
+        ax.locator_params(integer=True, min_n_ticks=1)
         return _finish(ax, title="Good picks", xlabel="good picks in a plate")
     ax = _against_alpha(study, "good", _axes(ax))
     return _finish(ax, title="Good picks", xlabel="α", ylabel="mean good picks")

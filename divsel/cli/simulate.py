@@ -29,7 +29,8 @@ def run(args: Namespace) -> int:
     if not len(table):
         raise InputError(f"{args.table} has a header, but no rows")
     request = Request.of(args, [table])
-    asked = request.options(args) | {"owned": read_owned(args, request)}
+    asked = request.options(args)
+    asked["owned"] = read_owned(args, request)
     options = Options.of(**asked | {"fdr": rates(args.fdr, args.size)[0]})
     data = load(args, [table], [row_names(table, args.id)], request, options)
     with tracing([table]):
