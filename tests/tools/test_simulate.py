@@ -69,7 +69,7 @@ def test_it_catches_a_selector_that_trims_to_the_most_diverse_few():
 
     options = {"n_cal": 100, "n_new": 40, "repeats": 60, "fdr": 0.3, "objective": divsel.Sharpe()}
     options |= {"solver": "native", "n_jobs": 1}
-    cheat = divsel.simulate(pred, good, z, method=trimming, **options)
+    cheat = divsel.simulate(pred, good, z, method=trimming, order="prediction", **options)
     assert excess(cheat, 0.3) > 5 and "ABOVE 0.3" in str(cheat)
     assert excess(divsel.simulate(pred, good, z, **options), 0.3) < 2
 
@@ -116,7 +116,7 @@ def test_the_same_tables_serially_on_processes_and_on_dask():
 
     serial, local = tables(n_jobs=1), tables(n_jobs=2)
     cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     )
     with cluster, Client(cluster), joblib.parallel_config(backend="dask"):
         on_dask = tables()
