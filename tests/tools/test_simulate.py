@@ -111,7 +111,9 @@ def test_the_same_tables_serially_on_processes_and_on_dask():
         options |= {"objective": divsel.Sharpe(), "fdr": 0.3, "solver": "native"}
         study = divsel.simulate(PRED, GOOD, Z, **SMALL | {"n_jobs": None, "repeats": 4} | options)
         data = PRED[:40], GOOD[:40], PRED[40:54]
-        exact = divsel.select(*data, z_cal=Z[:40], z_new=Z[40:54], rewards="exact", **options)
+        exact = divsel.select(
+            *data, z_cal=Z[:40], z_new=Z[40:54], rewards="exact", draws=4, **options
+        )
         return study.runs, exact.path()
 
     serial, local = tables(n_jobs=1), tables(n_jobs=2)
