@@ -15,26 +15,23 @@ from divsel.support.parallel import in_workers, progress_bar
 def optima(screened: Screened, steps: np.ndarray) -> list[float]:
     """The proven optimum at each rising step, the empty set included; NaN if time ran out."""
     options, empty, found = screened.options, screened.measure.empty, list[float]()
-    solved, size = -1, 0  # how many were eligible at the last proof, and its set's size
-    for step in steps.tolist():
-        eligible, required = (
-            step - screened.sweep.calibration[step],
-            screened.sweep.required_size(step),
-        )
-        if eligible < required:
+    picks, proven_for = None, 0  # the last proven set, and the smallest size allowed then
+    for step in steps[::-1].tolist():
+        eligible, required = screened.eligible_at(step), screened.sweep.required_size(step)
+        if len(eligible) < required:
             found.append(empty)
-        elif eligible == solved and size >= required + len(
-            screened.included
-        ):  # the same rows, and that set still serves
-            found.append(found[-1])
+            picks = None
+        elif picks is not None and required == proven_for and np.isin(picks, eligible).all():
+            found.append(found[-1])  # only candidates that it did without have left
         else:
-            best = solve_one_of_many(
-                screened.problem_at(step), options.solver, options.presolve, options.time_limit
-            )
+            problem = screened.problem_at(step)
+            best = solve_one_of_many(problem, options.solver, options.presolve, options.time_limit)
             proven = max(best.value, empty) if best.status == "optimal" else math.nan
             found.append(empty if best.bound <= empty else proven)
-            solved, size = eligible, len(best.indices) * (best.status == "optimal")
-    return found
+            members = screened.data.in_use(problem.positions[best.indices])
+            picks = np.setdiff1d(members, screened.included) if best.status == "optimal" else None
+            proven_for = required
+    return found[::-1]
 
 
 def limit(screened: Screened) -> float:

@@ -17,6 +17,8 @@ CAUTIONS = (30.0, 10.0, 3.6, 1.4)
 NEARBY = 1.45
 WORTH_THE_RISK = 0.001
 """A bolder order must promise this much more, relatively, since the forecast may be wrong."""
+COSTLY_POOL = 4_000
+"""With more rows, only two cautions are tried."""
 UNLIKELY_STOP = 0.03
 
 
@@ -50,6 +52,8 @@ def choose_order(view: View, earlier: Choice | None) -> Choice:
     if measure.similarity is not None:
         _ = measure.similarity.matrix  # once, for all the orders
     best = sketch(math.inf)  # the prediction order
+    if view.step > COSTLY_POOL:
+        return _best_of(best, map(sketch, CAUTIONS[1:3]))
     if earlier is None or earlier.caution == math.inf:
         best = _best_of(best, map(sketch, CAUTIONS))
         around = [best.caution * NEARBY, best.caution / NEARBY] * (best.caution < math.inf)

@@ -20,6 +20,8 @@ from divsel.support.parallel import in_threads, progress_bar
 
 WORK = 1_000_000
 """Cells times the work of one move of the search, in each draw."""
+ALL_WORK = 250_000_000
+"""Moves times their work, in all draws together: about a second."""
 BREADTH = 2
 ROUGH_DRAWS, ROUGH_STEPS = 6, 32
 
@@ -32,16 +34,19 @@ class Sampled:
     def __init__(self, problem: Problem, options: Options, *, rough: bool = False) -> None:
         self.kinds, self.options = Kinds(problem), options
         constrained = len(problem.rows) > 0  # then the chance of no valid set needs more draws
-        self.draws = options.draws or (64 if constrained else 10)
         self.searched = constrained or not problem.measure.core.is_count
         move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
-        move *= (1 + self.kinds.patience) // 2 if self.searched else 1
-        self.most_cells = max(WORK // (4 if constrained else 1) // move, 200)
+        sizes_tried = (1 + self.kinds.patience) // 2 if self.searched else 1
+        self.most_cells = max(WORK // (4 if constrained else 1) // (move * sizes_tried), 200)
         self.most_steps = self.most_cells // 5
+        wanted, affordable = 64 if constrained else 10, ALL_WORK
         if rough:
-            self.draws, self.most_steps = ROUGH_DRAWS, ROUGH_STEPS
-            self.most_cells = 3 * ROUGH_STEPS
-            self.options = replace(options, progress=False)
+            self.most_steps, self.most_cells = ROUGH_STEPS, 3 * ROUGH_STEPS
+            wanted, affordable = ROUGH_DRAWS, ALL_WORK // 10
+            self.options = replace(options, progress=False, draws=None)
+        # Each row costs about a move, and each cell a few. Large pools vary least between draws.
+        each = move * (problem.n_rows + 8 * self.most_cells * sizes_tried) * self.searched
+        self.draws = self.options.draws or min(wanted, max(2, affordable // (2 * each + 1) * 2))
 
     def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
         kinds, options, measure = self.kinds, self.options, self.kinds.measure
