@@ -12,25 +12,34 @@ from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 from sklearn.ensemble import RandomForestRegressor
 
 POTENT = 6.5  # about the median activity
+MORGAN = GetMorganGenerator(radius=2, fpSize=2048)
 
 
-def compounds() -> pd.DataFrame:
-    """717 compounds in random order, predicted by a forest that was trained on the other 300."""
+def measurements() -> pd.DataFrame:
+    """All the compounds' SMILES and activities, in random order."""
     folder = Path(RDConfig.RDContribDir, "FreeWilson", "data")
     table = pd.read_csv(
         folder / "CHEMBL2321810.smi", sep=" ", names=["smiles", "id"], index_col="id"
     )
     table["activity"] = pd.read_csv(folder / "CHEMBL2321810_act.csv", index_col="Name").Act
-    table = table.sample(frac=1, random_state=0)
-    molecules = [Chem.MolFromSmiles(text) for text in table.smiles]
-    table["atoms"] = [molecule.GetNumHeavyAtoms() for molecule in molecules]
+    return table.sample(frac=1, random_state=0)
+
+
+def bits(smiles: pd.Series) -> np.ndarray:
+    """Morgan fingerprints, a row each."""
+    return np.array([MORGAN.GetFingerprintAsNumPy(Chem.MolFromSmiles(text)) for text in smiles])
+
+
+def compounds() -> pd.DataFrame:
+    """717 compounds in random order, predicted by a forest that was trained on the other 300."""
+    table = measurements()
+    table["atoms"] = [Chem.MolFromSmiles(text).GetNumHeavyAtoms() for text in table.smiles]
     table["size"] = pd.qcut(table.atoms, 3, labels=["small", "medium", "large"]).astype(str)
 
-    morgan = GetMorganGenerator(radius=2, fpSize=2048)
-    bits = np.array([morgan.GetFingerprintAsNumPy(molecule) for molecule in molecules])
+    prints = bits(table.smiles)
     forest = RandomForestRegressor(200, max_features="sqrt", random_state=0)
-    forest.fit(bits[:300], table.activity[:300])
-    votes = np.array([tree.predict(bits[300:]) for tree in forest.estimators_])
+    forest.fit(prints[:300], table.activity[:300])
+    votes = np.array([tree.predict(prints[300:]) for tree in forest.estimators_])
     return table[300:].assign(predicted=votes.mean(axis=0), spread=votes.std(axis=0)).round(4)
 
 

@@ -17,7 +17,7 @@ from divsel.selection import run
 from divsel.support.errors import InputError, optional, refuse_rows
 from divsel.tools.model_learner import ModelLearner
 from divsel.tools.models import is_classifier, ranking
-from divsel.tools.training import Features, Training, stack, stacked
+from divsel.tools.training import Features, Training, stack, stacked, to_learn_from
 
 if TYPE_CHECKING:
     from sklearn import base
@@ -32,7 +32,8 @@ class DiverseSelector(base.BaseEstimator):
     ----------
     estimator
         A scikit-learn regressor, classifier or pipeline; with `prefit`, anything with ``predict``.
-        A classifier ranks by its chance of a good class.
+        A classifier ranks by its chance of a good class. With none, `screen` uses divsel's own
+        learner, which takes SMILES or a table of features.
     objective, fdr
         As in `select`. With neither `fdr` nor `size`, `fdr` is 0.1.
     prefit : bool
@@ -60,7 +61,7 @@ class DiverseSelector(base.BaseEstimator):
     @takes_options
     def __init__(
         self,
-        estimator: Any,
+        estimator: Any = None,
         objective: Any = None,
         fdr: float | None = None,
         prefit: bool = False,
@@ -94,7 +95,10 @@ class DiverseSelector(base.BaseEstimator):
         if self.prefit:
             raise InputError("with prefit=True the model is already fitted: call conformalize")
         if not hasattr(self.estimator, "fit"):
-            raise InputError("the estimator has no fit method: if it is fitted, pass prefit=True")
+            raise InputError(
+                "the estimator has no fit method: if it is fitted, pass prefit=True; with no "
+                "estimator, call screen"
+            )
         self._options()
         inputs.row_labels(X=X, y=y)
         for name, values in (("X", X), ("y", y)):
@@ -167,7 +171,7 @@ class DiverseSelector(base.BaseEstimator):
         z, z_new : optional
             What the objective and the constraints read. By default, `X` and `X_new`.
         """
-        if self.prefit or not hasattr(self.estimator, "fit"):
+        if self.prefit or not (self.estimator is None or hasattr(self.estimator, "fit")):
             raise InputError("screen trains the model, so it needs a fit method and prefit=False")
         if (z is None) != (z_new is None):
             raise InputError("pass both z and z_new, or neither")
@@ -182,6 +186,10 @@ class DiverseSelector(base.BaseEstimator):
         data = Data.of(None, y, None, *tables, options, features)
         named = (old if new is None else new for old, new in zip(data.labels, (labels, labels_new)))
         data = replace(data, labels=(next(named), next(named)))
+        if self.estimator is None:
+            with data.naming(np.arange(data.n + data.m), ("X", "X_new")):
+                data = replace(data, features=to_learn_from(features))
+            return run(clean(data, options), options)
         learner = ModelLearner(self.estimator, options.seed, 1 if self.good_below is None else -1)
         return run(clean(data, options), options, learner)
 

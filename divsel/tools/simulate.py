@@ -8,21 +8,19 @@ import numpy as np
 import pandas as pd
 
 from divsel.data import attributes, checks, inputs, leaks
-from divsel.data.attributes import Block
 from divsel.data.cleaning import clean
 from divsel.data.options import Options
-from divsel.data.smiles import Smiles
 from divsel.data.tables import Data
 from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.results.summary import on_cleaning
 from divsel.selection import warn_before_training
-from divsel.support.errors import InputError, refuse_rows
+from divsel.support.errors import InputError
 from divsel.support.parallel import in_workers, progress_bar
 from divsel.tools.compare import Heuristic
 from divsel.tools.study import Study
-from divsel.tools.training import Features
+from divsel.tools.training import Features, to_learn_from
 from divsel.tools.trial import Audit, Trial, reads_a_matrix
 
 DEFAULT_FDR = 0.2
@@ -150,22 +148,11 @@ def _table(pred: Any, y: Any, z: Any, features: Any, options: Options) -> Data:
         raise InputError("give pred, or else pred=None and the features to learn from")
     block = None
     if features is not None:
-        block, z = _features(features, y), features if z is None else z
+        with inputs.naming("features", inputs.row_labels(features=features, y=y)):
+            block = to_learn_from(attributes.as_table(features, "features"))
+        block = leaks.without_outcomes(Features(), block, features, y)
+        z = features if z is None else z
     return clean(Data.of(pred, y, None, z, None, options, block), options)
-
-
-def _features(features: Any, y: Any) -> Block:
-    labels = inputs.row_labels(features=features, y=y)
-    table = attributes.as_table(features, "features")
-    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(attributes.dense(table))
-    frame = frame.reset_index(drop=True).infer_objects()
-    if frame.shape[1] == 1 and pd.api.types.infer_dtype(frame.iloc[:, 0]) == "string":
-        return Smiles(frame.iloc[:, 0].to_numpy(object), frame.columns[0] or None)
-    with inputs.naming("features", labels):
-        for name, values in frame.items():
-            is_gap = (values.isna() | values.isin([np.inf, -np.inf])).to_numpy()
-            refuse_rows(is_gap, "a missing or infinite value", "drop or fill it", name)
-    return leaks.without_outcomes(Features(), frame, features, y)
 
 
 def _measure_name(table: Data, options: Options) -> str:

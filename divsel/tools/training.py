@@ -13,8 +13,9 @@ from divsel.data.attributes import Block
 from divsel.data.hashing import row_hashes
 from divsel.data.inputs import row_labels
 from divsel.data.replicates import names_rows, plainly_more, tell_apart
+from divsel.data.smiles import Smiles
 from divsel.data.tables import Data
-from divsel.support.errors import InputError
+from divsel.support.errors import InputError, refuse_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,3 +116,15 @@ def _hashes(block: Block) -> np.ndarray:
         np.asarray(values, dtype=str) for name, values in frame.items() if name not in numeric
     ]
     return row_hashes(parts, len(frame))
+
+
+def to_learn_from(table: Block) -> Block:
+    """What the default learner reads: one column of text as SMILES, or a frame with no gaps."""
+    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(attributes.dense(table))
+    frame = frame.reset_index(drop=True).infer_objects()
+    if frame.shape[1] == 1 and pd.api.types.infer_dtype(frame.iloc[:, 0]) == "string":
+        return Smiles(frame.iloc[:, 0].to_numpy(object), frame.columns[0] or None)
+    for name, values in frame.items():
+        is_gap = (values.isna() | values.isin([np.inf, -np.inf])).to_numpy()
+        refuse_rows(is_gap, "a missing or infinite value", "drop or fill it", name)
+    return frame

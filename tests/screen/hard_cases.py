@@ -1,14 +1,9 @@
 """Learning where a leak would pay most. Each case gives features and outcomes, good above 0."""
 
 import numpy as np
-import pandas as pd
 from sklearn.neighbors import KNeighborsRegressor
 
 import divsel
-from divsel import selection
-from divsel.data.cleaning import clean
-from divsel.data.options import Options
-from divsel.data.tables import Data
 
 N, M, FDR = 90, 50, 0.3
 
@@ -52,11 +47,8 @@ CASES = [useful, useless, few_values, duplicate_rows, replicates, sorted_by_outc
 def screen(x, y, learner, n=N, **options):
     """With the default learner, as the command does; or with one that memorises."""
     options = {"fdr": FDR, "good_above": 0, "n_jobs": 1, "solver": "native"} | options
-    if learner == "memorising":
-        return divsel.DiverseSelector(KNeighborsRegressor(1), **options).screen(x[:n], y[:n], x[n:])
-    checked = Options.of(**options)
-    data = Data.of(None, y[:n], None, x[:n], x[n:], checked, pd.DataFrame(x))
-    return selection.run(clean(data, checked), checked)
+    model = KNeighborsRegressor(1) if learner == "memorising" else None
+    return divsel.DiverseSelector(model, **options).screen(x[:n], y[:n], x[n:])
 
 
 def shares_of_bad_picks(case, learner, seeds, **options):

@@ -46,6 +46,8 @@ class Sampled:
             self.options = replace(options, progress=False, draws=None)
         # Each row costs about a move, and each cell a few. Large pools vary least between draws.
         each = move * (problem.n_rows + 8 * self.most_cells * sizes_tried) * self.searched
+        if each > affordable and not rough:  # even two draws are too many, so use fewer cells
+            self.most_steps, self.most_cells = 20, 60
         self.draws = self.options.draws or min(wanted, max(2, affordable // (2 * each + 1) * 2))
 
     def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
