@@ -8,7 +8,17 @@ from importlib import import_module
 from tests.benchmarks.timing import yardstick
 
 # A child process inherits its parent's peak memory, so the parts that measure it come first.
-PARTS = ["scale", "interfaces", "quality", "exact", "compounds", "screening", "plates"]
+PARTS = [
+    "scale",
+    "interfaces",
+    "quality",
+    "exact",
+    "compounds",
+    "orders",
+    "learning",
+    "plates",
+    "errors",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")

@@ -16,7 +16,7 @@ OWN_SIZES = {
 def run(args):
     rows = []
     names = [*jobs.requests(1), "solve", "compare", "path", "simulate"]
-    for name in names[4::5] if args.quick else names:
+    for name in names[4::11] if args.quick else names:
         for n, m in OWN_SIZES.get(name, SIZES)[: 1 if args.quick else 3]:
             seconds, memory, gap = jobs.through_python(name, n, m, args.seed)
             whole, whole_memory = jobs.through_command(name, n, m, args.seed)

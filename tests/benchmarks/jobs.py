@@ -20,6 +20,7 @@ SHARPE, UNDER = Sharpe(on=X), Underrepresentation("group")
 def table(seed, n_rows):
     rows, rng = data.draw("k2", seed, n_rows), np.random.default_rng(seed)
     extra = {"group": np.digitize(rows.x0, [-1, 0, 0.7]), "cost": rng.integers(10, 40, n_rows)}
+    extra |= {"price": rng.uniform(5, 50, n_rows).round(2), "shop": rng.integers(3000, size=n_rows)}
     return rows.assign(family=rng.zipf(1.3, n_rows) % n_rows, **extra)
 
 
@@ -59,6 +60,21 @@ def requests(m):
             f"{ON_X} --budget cost={20 * quarter}",
         ),
         "Apart": ({"constraints": [Apart(0.8, on=X)]}, f"{ON_X} --objective none --apart 0.8"),
+        "prediction order": (
+            {"objective": SHARPE, "order": "prediction"},
+            f"{ON_X} --order prediction",
+        ),
+        "Budget alone": ({"constraints": [Budget(2 * m, "price")]}, f"--budget price={2 * m}"),
+        "Quota on 3,000 groups": (
+            {"constraints": [Quota(max_count=2, on="shop")]},
+            "--group shop --objective none --max-count 2",
+        ),
+        "plate": (
+            {"objective": divsel.DistinctHits(on=X), "fdr": None, "size": m // 10},
+            f"{ON_X} --size {m // 10}",
+        ),
+        "learning": ({"objective": None}, f"{ON_X} --objective none"),
+        "learning, Sharpe": ({"objective": SHARPE}, ON_X),
         "exact rewards": (
             {"objective": SHARPE, "rewards": "exact", "draws": 50},
             f"{ON_X} --rewards exact --draws 50",
@@ -69,7 +85,10 @@ def requests(m):
 def selecting(rows, n, name):
     cal, new, options = rows[:n], rows[n:], requests(len(rows) - n)[name][0]
     tables = {"z_cal": cal, "z_new": new, "good_above": 0, "fdr": 0.2}
-    return partial(divsel.select, cal.pred, cal.y, new.pred, **tables, **options)
+    if name.startswith("learning"):
+        selector = divsel.DiverseSelector(good_above=0, fdr=0.2, **options)
+        return partial(selector.screen, cal[X], cal.y, new[X])
+    return partial(divsel.select, cal.pred, cal.y, new.pred, **tables | options)
 
 
 def work(name, n, m, seed):
@@ -106,7 +125,8 @@ def through_command(name, n, m, seed):
         cal, new, rows = Path(folder, "cal.csv"), Path(folder, "new.csv"), table(seed, n + m)
         (data.draw("g1", seed, 4 * 800) if name == "simulate" else rows[:n]).to_csv(cal)
         rows[n:].to_csv(new)
-        good = "--prediction pred --outcome y --good-above 0 --fdr 0.2"
+        good = "--outcome y --good-above 0" + " --fdr 0.2" * (name != "plate")
+        good += " --prediction pred" * (not name.startswith("learning"))
         if name == "simulate":
             line = ["simulate", cal, f"{good} {BY_GROUP} --n-cal 500 --n-new 300 --repeats {m}"]
         elif name == "solve":

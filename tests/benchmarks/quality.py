@@ -28,16 +28,21 @@ def one_run(name, setting, fdr, seed):
     pred, good = table.pred.to_numpy(), table.y.to_numpy() > 0
     z = table.group.to_numpy() if grouped else data.kernel(table)
     select = partial(divsel.select, pred[:N], good[:N], pred[N:], fdr=fdr, z_cal=z[:N], z_new=z[N:])
-    result, seconds = timed(partial(select, objective=OBJECTIVES[name]))
+    select, paper = (
+        partial(select, objective=OBJECTIVES[name]),
+        {"order": "prediction", "solver": "native"},
+    )
+    result, seconds = timed(partial(select, **paper))
     run = {"objective": name, "setting": setting, "fdr": fdr, "seconds": seconds}
     run |= {"value": result.value, "size": len(result), "proven": result.status != "feasible"}
     run |= {"plain": result.conformal_value, "hindsight": limit(result.screened)}
     run |= {"fdp": (~good[N:][result.indices]).sum() / max(len(result), 1)}
+    run["defaults"] = timed(select)[1] if seed % 2 == 0 else np.nan
     run["lost"] = float(not len(result)) if len(result.conformal) else np.nan
     if grouped:
-        balanced = select(objective=OBJECTIVES[name], order="balanced")
+        balanced = select(order="balanced")
         return run | {"balanced_value": balanced.value, "balanced_size": len(balanced)}
-    return run | {"one_core": timed(partial(select, objective=OBJECTIVES[name], n_jobs=1))[1]}
+    return run | {"one_core": timed(partial(select, n_jobs=1, **paper))[1]}
 
 
 def share(runs):
@@ -45,7 +50,7 @@ def share(runs):
 
 
 def run(args):
-    seeds = {"g": 1 if args.quick else 100, "k": 1 if args.quick else 20}
+    seeds = {"g": 1 if args.quick else 100, "k": 1 if args.quick else 10}
     settings = [("Underrepresentation", s) for s in data.GROUPED]
     settings += [(name, s) for name in ("Sharpe", "Markowitz") for s in ("k1", "k2")]
     for name, setting in settings:
@@ -69,10 +74,16 @@ def run(args):
         rows.append(
             {"objective": name, "share of the gap": share(own), "authors'": AUTHORS[name][0]}
             | {"size": own["size"].mean(), "proven": own.proven.mean(), "ms": 1e3 * seconds}
-            | {"speed-up": theirs / seconds}
+            | {
+                "speed-up": theirs / seconds,
+                "with the defaults": theirs / geometric_mean(recorded.defaults),
+            }
             | {"on one core": theirs / geometric_mean(recorded.one_core.fillna(recorded.seconds))}
         )
-    show("Against the authors' code (its time is scaled from recorded runs)", rows)
+    show(
+        "In the prediction order, natively, against the authors' code (scaled from recorded runs)",
+        rows,
+    )
 
     grouped = means.dropna(subset="balanced_size")
     growth = geometric_mean(grouped.balanced_size.clip(lower=1) / grouped["size"].clip(lower=1))
