@@ -8,6 +8,8 @@ from divsel.model.objectives import OBJECTIVES
 if TYPE_CHECKING:
     from divsel import heuristics as heuristics
     from divsel import plots as plots
+    from divsel.cli.files.frames import read_molecules as read_molecules
+    from divsel.cli.files.frames import write_molecules as write_molecules
     from divsel.data.molecules import scaffolds as scaffolds
     from divsel.data.terms import BoundObjective as BoundObjective
     from divsel.data.terms import Constraint as Constraint
@@ -43,6 +45,7 @@ __version__ = "0.2.0"
 # Names load on first use, so that `divsel --help` does not wait for pandas and numba.
 _MODULES = {
     "divsel_solvers": ("Solver", "SolverError", "available_solvers", "get_solver"),
+    ".cli.files.frames": ("read_molecules", "write_molecules"),
     ".data.molecules": ("scaffolds",),
     ".model.constraints": ("Apart", "Budget", "Quota"),
     ".support.errors": ("InputError",),

@@ -95,7 +95,10 @@ def parser() -> argparse.ArgumentParser:
     add("--exclude", metavar="FILE", help="candidates that must not be picked")
     add("--owned", metavar="FILE", help="a table of what you have, for the picks to differ from")
     _rule(select)
-    files = _files(select, "write the picks here (.csv, .tsv, .xlsx or .parquet)")
+    files = _files(select, "write the picks here (.csv, .tsv, .xlsx, .parquet, .sdf or .smi)")
+    for flag in ("id", "smiles"):
+        about = f"the candidates' --{flag}, if they call it otherwise"
+        files.add_argument(f"--candidate-{flag}", metavar="COL", help=about)
     files.add_argument("--left-out", metavar="FILE", help="list the rows merged or left out")
     files.add_argument("--record", metavar="FILE.json", help="save the run, for divsel check")
     files.add_argument("--plot", metavar="FILE.png", help="draw the selection (or .svg, .pdf)")
@@ -118,7 +121,7 @@ def parser() -> argparse.ArgumentParser:
     )
     solve.add_argument("table", metavar="TABLE", help="the rows to choose from")
     _request(solve).add_argument("--size", type=int, metavar="N", help="exactly this many rows")
-    files = _files(solve, "write the chosen rows here (.csv, .tsv, .xlsx or .parquet)")
+    files = _files(solve, "write the chosen rows here (.csv, .tsv, .xlsx, .parquet, .sdf or .smi)")
     files.add_argument("--write", metavar="MODEL.mps", help="also export the MILP (or .lp)")
 
     simulate = command(
@@ -282,7 +285,9 @@ def _option_flags(group: Any, section: str) -> None:
 
 
 def _files(sub: argparse.ArgumentParser, out: str) -> Any:
-    group = sub.add_argument_group("files (CSV, TSV, Parquet, BOOK.xlsx or BOOK.xlsx:SHEET)")
+    group = sub.add_argument_group(
+        "files (CSV, TSV, SDF, .smi, Parquet, BOOK.xlsx or BOOK.xlsx:SHEET)"
+    )
     group.add_argument("--id", metavar="COL", help="the column that names each row")
     group.add_argument("--decimal", choices=["point", "comma"], help="how to read 1,234 and 1.234")
     group.add_argument("--out", metavar="FILE", help=out)

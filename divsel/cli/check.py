@@ -16,7 +16,7 @@ def run(args: Namespace) -> int:
     except InputError as error:
         raise InputError(f"{args.record}: {error}") from None
     column = args.id or record.id_column or "id"
-    written = read_table(args.picks, [column], bare=True).ids(column)
+    written = read_table(args.picks, [column], bare=True, titles=column).ids(column)
     # divsel puts an apostrophe before an ID that a spreadsheet would take for a formula.
     picks = [i if i in record.eligible_ids else i.removeprefix("'") for i in written]
     if len(set(picks)) < len(picks):

@@ -25,7 +25,7 @@ def _listed(source: str | None, ids: pd.Index) -> list[str]:
     if source is None:
         return []
     column = str(ids.name)
-    table = read_table(source, [column], bare=True)
+    table = read_table(source, [column], bare=True, titles=column)
     known = set(ids.tolist())
     # divsel puts an apostrophe before an ID that a spreadsheet would take for a formula.
     listed = [i if i in known else i.removeprefix("'") for i in table.text(column)]
@@ -43,9 +43,10 @@ def _owned(args: Namespace, request: Request) -> pd.DataFrame | None:
     names = {name: name for name in described_by(args)}
     if isinstance(request.objective.on, str):  # groups, which the request may have renamed
         names = {request.objective.on: args.group}
-    table = read_table(args.owned, list(names.values()), args.decimal)
+    table = read_table(args.owned, list(names.values()), args.decimal, structures=args.smiles)
+    text = table.stripped if args.smiles in names else table.text  # a bad SMILES is left out later
     columns = {
-        key: table.numbers(name) if request.attributes[-1][key].dtype == float else table.text(name)
+        key: table.numbers(name) if request.attributes[-1][key].dtype == float else text(name)
         for key, name in names.items()
     }
     return frame_of(columns, len(table))

@@ -54,7 +54,7 @@ def row_names(table: Table, column: str | None) -> pd.Index:
     """The IDs or, with no such column, the rows' numbers in the file."""
     if column is None:
         return pd.Index(table.cells.index, dtype=np.int64).rename(None)
-    return pd.Index(table.text(column), dtype=object, name=column)
+    return pd.Index(table.text(column), dtype=object, name=table.own_name(column))
 
 
 def left_out_table(data: Data, tables: Sequence[Table]) -> pd.DataFrame:

@@ -119,6 +119,15 @@ def frame_of(columns: Mapping[str, np.ndarray], n_rows: int) -> pd.DataFrame:
     return pd.DataFrame(kept, range(n_rows))
 
 
+def needs_structures(args: Namespace) -> bool:
+    """Whether the flags call for --smiles or --features: to compare rows, or to learn from."""
+    if args.scaffolds or args.apart is not None or getattr(args, "prediction", "") is None:
+        return True
+    if args.objective is not None:
+        return "similarity" in _parameters(args.objective)
+    return not args.group and (args.size is not None or args.command == "solve")
+
+
 def _has_quota(args: Namespace) -> bool:
     return any(getattr(args, limit) for limit in LIMITS)
 

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
+from divsel.cli.columns import imply_smiles, read_input
 from divsel.cli.console import in_flags, say
-from divsel.cli.files.reading import read_table
 from divsel.cli.files.table import Table
 from divsel.cli.files.writing import check_outputs, deliver, picture, rows_bytes, table_bytes
 from divsel.cli.lists import read_lists
@@ -33,12 +33,13 @@ def run(args: Namespace) -> int:
         plot=args.plot,
         left_out=args.left_out,
     )
+    imply_smiles(args, [args.calibration, args.candidates])
     refuse_leak(args)
     shared = [name for name in (args.id, args.prediction) if name] + attribute_columns(args)
     if not shared:
         raise InputError("give --prediction, or --smiles or --features to train a model on")
-    known = read_table(args.calibration, [*shared, *outcome_columns(args)], args.decimal)
-    candidates = read_table(args.candidates, shared + budget_columns(args), args.decimal)
+    known = read_input(args, args.calibration, [*shared, *outcome_columns(args)])
+    candidates = read_input(args, args.candidates, shared + budget_columns(args), candidates=True)
     if len(known) and known.cells.equals(candidates.cells):
         raise InputError(
             f"{args.calibration} and {args.candidates} hold the same rows, and the guarantee "

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from divsel.cli.files.reading import read_table
+from divsel.cli.columns import imply_smiles, read_input
+from divsel.cli.files.table import chemical_format
 from divsel.cli.files.writing import check_outputs, deliver, picture, table_bytes
 from divsel.cli.loading import load, row_names, tracing
 from divsel.cli.request import (
@@ -20,11 +21,12 @@ from divsel.tools.simulate import simulate
 def run(args: Namespace) -> int:
     """Print a study's summary, and write its runs and its picture."""
     check_outputs([args.table], out=args.out, plot=args.plot)
+    if chemical_format(args.out or ""):
+        raise InputError(f"--out {args.out} gets a row for each split, and no structures: use .csv")
+    imply_smiles(args, [args.table])
     refuse_leak(args)
     wanted = [name for name in (args.id, args.prediction) if name] + outcome_columns(args)
-    table = read_table(
-        args.table, wanted + attribute_columns(args) + budget_columns(args), args.decimal
-    )
+    table = read_input(args, args.table, wanted + attribute_columns(args) + budget_columns(args))
     if not len(table):
         raise InputError(f"{args.table} has a header, but no rows")
     request = Request.of(args, [table])

@@ -4,11 +4,14 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
+
+from divsel.cli.columns import imply_smiles, read_input
 from divsel.cli.console import in_flags, say
-from divsel.cli.files.reading import read_table
-from divsel.cli.files.table import locating
+from divsel.cli.files.table import Table, locating
 from divsel.cli.files.writing import check_outputs, deliver, rows_bytes
 from divsel.cli.request import Request, attribute_columns, budget_columns
+from divsel.data.molecules import NO_STRUCTURE, Molecules, refuse_most_unparsed
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, solve, why_infeasible
 from divsel.support.errors import InputError
@@ -20,11 +23,14 @@ def run(args: Namespace) -> int:
     if args.size is not None and (args.min_size, args.max_size) != (None, None):
         raise InputError("give --size, or --min-size and --max-size, but not both")
     sizes = (args.min_size, args.max_size) if args.size is None else (args.size, args.size)
+    imply_smiles(args, [args.table])
     wanted = attribute_columns(args) + budget_columns(args)
     if not wanted:
         raise InputError("say what tells the rows apart: --group, --features, --smiles or --budget")
     wanted += [args.chance] * (args.chance is not None)
-    table = read_table(args.table, wanted + [args.id] * bool(args.id), args.decimal)
+    table = read_input(args, args.table, wanted + [args.id] * bool(args.id))
+    if args.smiles is not None:
+        table = _without_bad_smiles(table, args.smiles)
     if args.id:
         table.ids(args.id)
     request = Request.of(args, [table])
@@ -35,6 +41,20 @@ def run(args: Namespace) -> int:
     say(in_flags(_summary(problem, solution, args.solver)))
     deliver(files | {args.out: rows_bytes(table, solution.indices, {}, args.out)})
     return 0
+
+
+def _without_bad_smiles(table: Table, column: str) -> Table:
+    wrong = ~Molecules.of(table.stripped(column)).parsed
+    with locating({"z": table}):
+        refuse_most_unparsed(wrong, column)
+    if wrong.any():
+        numbers = table.cells.index[wrong]
+        listed = ", ".join(map(str, numbers[:10])) + ", ..." * (len(numbers) > 10)
+        say(
+            f"Left out {len(numbers):,} of the {len(table):,} rows of {table.source} "
+            f"({NO_STRUCTURE}): {listed}."
+        )
+    return table.take(np.flatnonzero(~wrong))
 
 
 def _model(problem: Problem, ending: str) -> bytes:

@@ -1,7 +1,7 @@
 """RDKit's work on each molecule. Workers import this, so it loads neither pandas nor numba."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -63,12 +63,16 @@ class _Parser:
             standardize.Uncharger(force=True).uncharge,  # so that a betaine matches its salts
         )
 
-    def parent(self, text: Any) -> Any:
+    def whole(self, text: Any) -> Any:
         """None if the text is no structure. RDKit would skip what is not ASCII, or a new line."""
         if not isinstance(text, str) or not (text := text.strip()).isascii() or "\n" in text:
             return None
         molecule = self.chem.MolFromSmiles(text, self.settings)
-        if molecule is None or not molecule.GetNumAtoms():
+        return molecule if molecule is not None and molecule.GetNumAtoms() else None
+
+    def parent(self, text: Any) -> Any:
+        """None if the text is no structure."""
+        if (molecule := self.whole(text)) is None:
             return None
         if not _SALT_CHARGE_OR_METAL.search(_NITRO.sub("", text)):
             return molecule  # most are their own parents, and standardising is slow
@@ -131,6 +135,22 @@ def canonical(texts: Sequence[str]) -> list[str]:
                 atom.SetAtomMapNum(0)
             found.append(write(molecule))
     return found
+
+
+def smiles_of_blocks(blocks: Sequence[str]) -> list[str]:
+    """The SMILES of mol blocks as they are drawn, and an empty one for each that does not parse."""
+    chem = rdkit("Chem")
+    with rdkit("rdBase").BlockLogs():
+        molecules = map(chem.MolFromMolBlock, blocks)
+        return ["" if molecule is None else chem.MolToSmiles(molecule) for molecule in molecules]
+
+
+def blocks_of_smiles(texts: Iterable[str]) -> list[str]:
+    """Mol blocks in 2D, salts and all. A SMILES that does not parse gets one with no atoms."""
+    chem = rdkit("Chem")
+    with rdkit("rdBase").BlockLogs():
+        molecules = map(_parser().whole, texts)
+        return [chem.MolToMolBlock(chem.Mol() if each is None else each) for each in molecules]
 
 
 def _scaffold(molecule: Any) -> str | None:

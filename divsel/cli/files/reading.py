@@ -7,7 +7,7 @@ the one under which it does, so neither is guessed.
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from divsel.cli.console import say
-from divsel.cli.files import parquet, text_files, workbooks
+from divsel.cli.files import parquet, sdf, smi, text_files, workbooks
 from divsel.cli.files.header import HEADER_WITHIN, Header, is_comment, likeliest, n_filled
-from divsel.cli.files.table import Table, plain_name
+from divsel.cli.files.table import Table, chemical_format, names_structures, plain_name
 from divsel.support.errors import InputError
 
 FOOTER_ROWS, SAMPLE_ROWS, BATCH_ROWS = 6, 50, 2_000
@@ -35,41 +35,97 @@ def file_of(source: str) -> Path:
 
 
 def read_table(
-    source: str, wanted: Sequence[str], decimal: str | None = None, *, bare: bool = False
+    source: str,
+    wanted: Sequence[str],
+    decimal: str | None = None,
+    *,
+    bare: bool = False,
+    structures: str | None = None,
+    titles: str | None = None,
+    n_jobs: int | None = None,
 ) -> Table:
-    """Read the table that has the `wanted` columns. A `bare` list of one column needs no header."""
-    path, workbook = file_of(source), _WORKBOOK.fullmatch(source)
-    if path.suffix.lower() in parquet.ENDINGS:
-        cells = parquet.cells(path)
-        Header(source, list(cells), 1, wanted)
+    """Read the table that has the `wanted` columns. A `bare` list of one column needs no header.
+
+    `structures` and `titles` are wanted columns for which an SDF's or a SMILES file's own will do.
+    """
+    path, kind = file_of(source), chemical_format(source)
+    if kind is not None:
+        needed = [name for name in wanted if name not in (structures, titles)]
+        cells = sdf.cells(path, n_jobs) if kind == "sdf" else _smi_cells(source, wanted, needed)
+        table = _with_own_columns(Table(source, cells, decimal), structures, titles)
+        Header(source, list(cells), 1, [table.own_name(name) for name in wanted])
+        if kind == "sdf":  # which has no footer
+            return table
+    elif path.suffix.lower() in parquet.ENDINGS:
+        table = Table(source, parquet.cells(path), decimal)
+        Header(source, list(table.cells), 1, wanted)
     else:
-        ways = (
-            workbooks.rows_by_sheet(path, workbook[2])
-            if workbook
-            else text_files.rows_by_separator(path)
+        table = Table(source, _sheet_or_text_cells(source, wanted, bare), decimal)
+    _refuse_totals(source, table.cells)
+    return table
+
+
+def _sheet_or_text_cells(source: str, wanted: Sequence[str], bare: bool) -> pd.DataFrame:
+    path, workbook = file_of(source), _WORKBOOK.fullmatch(source)
+    ways = (
+        workbooks.rows_by_sheet(path, workbook[2])
+        if workbook
+        else text_files.rows_by_separator(path)
+    )
+    names = set(map(plain_name, wanted))
+    readings = [_Reading.of(rows, names, way) for way, rows in ways.items()]
+    best = max(readings, key=lambda reading: reading.merit)
+    is_list = bare and not best.found and all(r.width <= 1 for r in readings if r.way != " ")
+    if workbook:
+        workbooks.refuse_uncalculated(path, best.way)
+    if not best.width:
+        raise InputError(f"{source} is empty")
+    header = (
+        Header(source, [wanted[0]], 0, wanted)
+        if is_list
+        else Header(source, best.head[best.place], best.place + 1, wanted)
+    )
+    sheets = [r.way for r in readings if r.found == best.found and r.width]
+    if workbook and len(sheets) > 1:
+        raise InputError(
+            f"{source} has several sheets with these columns ({', '.join(map(repr, sheets))}): "
+            f"name one, as in {source}:{sheets[0]}"
         )
-        names = set(map(plain_name, wanted))
-        readings = [_Reading.of(rows, names, way) for way, rows in ways.items()]
-        best = max(readings, key=lambda reading: reading.merit)
-        is_list = bare and not best.found and all(r.width <= 1 for r in readings if r.way != " ")
-        if workbook:
-            workbooks.refuse_uncalculated(path, best.way)
-        if not best.width:
+    return _cells(header, chain(best.head, best.rest))
+
+
+def _smi_cells(source: str, wanted: Sequence[str], needed: Sequence[str]) -> pd.DataFrame:
+    ways, columns = smi.rows_by_separator(Path(source), needed or wanted)
+    if columns is not None:
+        cells = _cells(Header(source, columns, 0, []), *ways.values())
+        if not len(cells):
             raise InputError(f"{source} is empty")
-        header = (
-            Header(source, [wanted[0]], 0, wanted)
-            if is_list
-            else Header(source, best.head[best.place], best.place + 1, wanted)
-        )
-        sheets = [r.way for r in readings if r.found == best.found and r.width]
-        if workbook and len(sheets) > 1:
-            raise InputError(
-                f"{source} has several sheets with these columns ({', '.join(map(repr, sheets))}): "
-                f"name one, as in {source}:{sheets[0]}"
-            )
-        cells = _cells(header, chain(best.head, best.rest))
-    _refuse_totals(source, cells)
-    return Table(source, cells, decimal)
+        return cells
+    first = {way: list(islice(rows, HEADER_WITHIN)) for way, rows in ways.items()}
+    words = {cell for head in first.values() for row in head for cell in row}
+    names = {plain_name(c) for c in words if re.fullmatch(r"#?\w+", c) and names_structures(c)}
+    names |= set(map(plain_name, wanted))
+    readings = [_Reading.of(chain(first[way], rows), names, way) for way, rows in ways.items()]
+    # "Canonical SMILES,name" is not to be split at its space, though that would give "SMILES".
+    best = max(readings, key=lambda r: (r.way != " " and r.width > 1 and r.found > 0, r.merit))
+    header = Header(source, best.head[best.place], best.place + 1, needed)
+    return _cells(header, chain(best.head, best.rest))
+
+
+def _with_own_columns(table: Table, structures: str | None, titles: str | None) -> Table:
+    """Let the file's own structures and titles stand for columns that it does not have."""
+    aliases, names = {}, [name.strip() for name in table.cells]
+    if structures is not None and structures not in names:
+        if structures not in table or plain_name(structures) == "smiles":
+            aliases[structures] = names[table.structure_place()]
+    if titles is not None and titles not in table:
+        place = table.title_place()
+        if place is not None and any(table.cells.iloc[:, place]):
+            aliases[titles] = names[place]
+    for asked, own in aliases.items():
+        if plain_name(asked) != plain_name(own):
+            say(f"{table.source} has no column {asked!r}, so its {own!r} is taken for that.")
+    return replace(table, aliases=aliases)
 
 
 @dataclass
@@ -134,7 +190,8 @@ def _data_rows(
             continue
         if len(row) > width and n_filled(row[width:]):
             raise InputError(
-                f"{source} has {len(row)} cells at row {number}, and {width} in its header: "
+                f"{source} has {len(row)} cells at row {number}, and {width} in its "
+                f"{'header' if header.number else 'first row'}: "
                 "put quotation marks around a cell that holds the separator"
             )
         yield number, row if len(row) == width else header.fitted(row)

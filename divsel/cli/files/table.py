@@ -1,10 +1,11 @@
 """A table of text, whose columns are read as names or as numbers on request."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ import pandas as pd
 from divsel.cli.files import numerals
 from divsel.data.inputs import MAX_ROWS
 from divsel.support.errors import InputError, RowError
+
+CHEMICAL_FORMATS = {".sdf": "sdf", ".sd": "sdf", ".smi": "smi", ".smiles": "smi"}
 
 
 class TypedNumber(str):
@@ -43,6 +46,16 @@ def plain_name(name: str) -> str:
     )
 
 
+def chemical_format(path: str | os.PathLike[str]) -> str | None:
+    """Either "sdf" or "smi", if a file's name says so. It may be gzipped."""
+    return CHEMICAL_FORMATS.get(Path(os.fspath(path).lower().removesuffix(".gz")).suffix)
+
+
+def names_structures(column: str) -> bool:
+    """Whether a column's name is one that people give to SMILES."""
+    return bool(re.fullmatch(r".*smiles.*|smi|structure|mol|molecule", plain_name(column)))
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Every cell is as it was written. The index holds each row's number in the file."""
@@ -50,24 +63,54 @@ class Table:
     source: str
     cells: pd.DataFrame
     decimal: str | None = None  # "point" or "comma", if it is known
+    aliases: Mapping[str, str] = field(default_factory=dict)  # a flag's name for a column: its own
+    structures: str | None = None  # the columns that an SDF or a SMILES file is written from
+    titles: str | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __contains__(self, name: str) -> bool:
-        return plain_name(name) in self._places
+        return plain_name(self.own_name(name)) in self._places
+
+    def own_name(self, name: str) -> str:
+        """What this table calls a column that a flag names."""
+        return self.aliases.get(name, name)
 
     def take(self, rows: np.ndarray) -> "Table":
         """Those rows."""
-        return Table(self.source, self.cells.iloc[rows], self.decimal)
+        return replace(self, cells=self.cells.iloc[rows])
 
     def place(self, name: str) -> int:
         """Where a column is. The exact name decides between columns that differ only in case."""
+        name = self.own_name(name)
         places = self._places.get(plain_name(name), [])
         places = [i for i in places if self.cells.columns[i].strip() == name] or places
         if any(not self.cells.iloc[:, i].equals(self.cells.iloc[:, places[0]]) for i in places[1:]):
             raise InputError(f"{self.source} has two columns called {name!r}: rename one")
         return places[0]
+
+    def structure_place(self) -> int:
+        """Where the SMILES are: as a flag says, or else as the columns' names do."""
+        if self.structures is not None:
+            return self.place(self.structures)
+        names = [name.strip() for name in self.cells]
+        fitting = [place for place, name in enumerate(names) if names_structures(name)]
+        if not fitting and chemical_format(self.source):
+            return 0
+        if not fitting:
+            raise InputError(
+                f"{self.source} has no column of SMILES to write structures from: call one 'smiles'"
+            )
+        return min(fitting, key=lambda i: (names[i] != "smiles", "smiles" not in names[i].lower()))
+
+    def title_place(self) -> int | None:
+        """Where the rows' names are, if anywhere."""
+        for name in (self.titles, "name"):
+            if name is not None and name in self:
+                return self.place(name)
+        is_smi = chemical_format(self.source) == "smi" and self.cells.shape[1] > 1
+        return 1 if is_smi and self.structure_place() == 0 else None
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -149,10 +192,12 @@ class Table:
 
     def locate(self, error: RowError) -> RowError:
         """Put the file, the row's number and the cell into an error."""
-        error.table, error.first = self.source, f"row {self.cells.index[error.rows[0]]}"
+        unit = "record" if chemical_format(self.source) == "sdf" else "row"
+        error.table, error.first = self.source, f"{unit} {self.cells.index[error.rows[0]]}"
         if isinstance(error.column, str) and error.column in self:
             cell = self.cells.iloc[error.rows[0], self.place(error.column)]
             error.first += f" ({cell[:60]!r})" if cell.strip() else ""
+            error.column = self.own_name(error.column)
         return error
 
 

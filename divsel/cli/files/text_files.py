@@ -23,36 +23,47 @@ class Unreadable(list[str]):
 
 def rows_by_separator(path: Path) -> dict[str, Iterator[list[str]]]:
     """The rows are split only as they are asked for."""
-    text = _text(path)
-    refuse_too_long(path, text.count("\n") - HEADER_WITHIN)
+    return split(text_of(path))
+
+
+def split(text: str) -> dict[str, Iterator[list[str]]]:
+    """A text's rows, by separator."""
     content = text.encode()  # a StringIO would take four bytes a character, for each separator
-    return {separator: _rows(content, separator) for separator in SEPARATORS}
+    return {separator: rows(content, separator) for separator in SEPARATORS}
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
+    """A whole file, unpacked and decoded."""
     content = path.read_bytes()
     if path.suffix.lower() == ".gz":
         try:
             content = gzip.decompress(content)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path} cannot be unpacked: {error}") from error
+    text = decode(content, str(path))
+    refuse_too_long(path, text.count("\n") - HEADER_WITHIN)
+    return text
+
+
+def decode(content: bytes, source: str) -> str:
+    """Bytes as text. `source` names them in a refusal."""
     decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
     text, marked = decoded.unicode_markup or "", decoded.detector.sniffed_encoding
     if "\0" in text:
         raise InputError(
-            f"{path} is not text: save it as CSV in UTF-8, or name it .xlsx or .parquet"
+            f"{source} is not text: save it as CSV in UTF-8, or name it .xlsx or .parquet"
         )
     # Where ours fail, the library guesses with whatever is installed, and then replaces bytes.
     is_ours = decoded.original_encoding in ([marked] if marked else ENCODINGS)
     if decoded.markup and (decoded.contains_replacement_characters or not is_ours):
         raise InputError(
-            f"{path} is damaged, or its encoding is not UTF-8, UTF-16 or Windows-1252: "
-            "save it as CSV in UTF-8"
+            f"{source} is damaged, or its encoding is not UTF-8, UTF-16 or Windows-1252: "
+            "save it in UTF-8"
         )
     return text
 
 
-def _rows(content: bytes, separator: str) -> Iterator[list[str]]:
+def rows(content: bytes, separator: str) -> Iterator[list[str]]:
     """The rows, up to an `Unreadable` one. That is no error yet: the separator may be wrong."""
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
     try:

@@ -1,6 +1,7 @@
 """Results become files: all of them whole or none, and never in an input's place."""
 
 import csv
+import gzip
 import io
 import math
 import os
@@ -14,9 +15,16 @@ from typing import Any
 
 import pandas as pd
 
-from divsel.cli.files import numerals, parquet
+from divsel.cli.files import numerals, parquet, sdf
 from divsel.cli.files.reading import file_of
-from divsel.cli.files.table import Table, TypedNumber, as_text
+from divsel.cli.files.table import (
+    CHEMICAL_FORMATS,
+    Table,
+    TypedNumber,
+    as_text,
+    chemical_format,
+    names_structures,
+)
 from divsel.support.errors import InputError, optional
 from divsel.support.files import replacing
 
@@ -26,14 +34,15 @@ EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _NEEDS = {
     ".xlsx": ("xlsxwriter", "xlsxwriter", "excel"),
     ".parquet": ("pyarrow", "pyarrow", "parquet"),
+    **dict.fromkeys((".sdf", ".sd"), ("rdkit", "rdkit", "chem")),
     **dict.fromkeys((".png", ".svg", ".pdf"), ("matplotlib", "matplotlib", "plot")),
 }
 # No ending at all is for pipes and devices.
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".tab", ".txt", "")
 _ENDINGS = {
-    "out": _TABLE_ENDINGS,
+    "out": (*_TABLE_ENDINGS, *CHEMICAL_FORMATS),
     "left-out": _TABLE_ENDINGS,
-    "rest": _TABLE_ENDINGS,
+    "rest": (*_TABLE_ENDINGS, *CHEMICAL_FORMATS),
     "record": (".json", ".txt", ""),
     "plot": (".png", ".svg", ".pdf"),
     "write": (".mps", ".lp"),
@@ -48,6 +57,8 @@ def check_outputs(sources: Sequence[str], **outputs: str | None) -> None:
             continue
         flag = keyword.replace("_", "-")
         path, ending = Path(given), Path(given).suffix.lower()
+        if chemical_format(given):  # which may be gzipped
+            ending = Path(given.lower().removesuffix(".gz")).suffix
         for other, what in taken.items():
             both = path.exists() and other.exists()
             if path.samefile(other) if both else path.resolve() == other.resolve():
@@ -94,13 +105,45 @@ def picture(result: Any, path: str) -> bytes:
 
 
 def rows_bytes(table: Table, rows: Any, added: Mapping[str, Any], path: str | None) -> bytes:
-    """Some rows of an input table, with more columns. From Parquet to Parquet, types are kept."""
+    """Some rows of an input table, with more columns. A Parquet or SD file's are copied whole."""
     frame = table.cells.iloc[rows]
     source = Path(table.source)
     if source.suffix.lower() in parquet.ENDINGS and Path(path or "").suffix.lower() == ".parquet":
         _refuse_repeated_names([*frame, *added], path)
         return parquet.copy_rows(source, frame.index.to_numpy(), added)
-    return table_bytes(pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1), path)
+    more = pd.DataFrame(added, frame.index)
+    whole = pd.concat([frame, more], axis=1)
+    if path is None or (kind := chemical_format(path)) is None:
+        return table_bytes(whole, path)
+    if kind == "smi":
+        return packed(_smiles_file(whole, table.structure_place(), table.title_place()), path)
+    if chemical_format(source) == "sdf":
+        records, fields = sdf.picked(source, frame.index.tolist()), more
+    else:
+        place = table.title_place()
+        titles = [""] * len(frame) if place is None else frame.iloc[:, place]
+        records, fields = sdf.drawn(frame.iloc[:, table.structure_place()], titles), whole
+    return packed(sdf.content(records, (zip(fields, row) for row in fields.to_numpy(object))), path)
+
+
+def packed(content: bytes, path: str) -> bytes:
+    """The content, gzipped if the path's ending asks for that."""
+    return gzip.compress(content, 6, mtime=0) if path.lower().endswith(".gz") else content
+
+
+def _smiles_file(frame: pd.DataFrame, structures: int, titles: int | None) -> bytes:
+    """A header, and a line of tab-separated cells for each row, led by its SMILES and its name."""
+
+    def on_one_line(cell: Any) -> Any:
+        return " ".join(cell.split()) if isinstance(cell, str) else cell
+
+    first = [structures] if titles is None else [structures, titles]
+    frame = frame.iloc[:, list(dict.fromkeys([*first, *range(frame.shape[1])]))]
+    names = list(map(on_one_line, frame))
+    if not names_structures(names[0]) or " " in names[0]:  # a reader must see that it is a header
+        names[0] = "smiles"
+    lines = table_bytes(frame.map(on_one_line).set_axis(names, axis=1), "lines.tsv")
+    return lines.replace(b"\r\n", b"\n")
 
 
 def table_bytes(frame: pd.DataFrame, path: str | None) -> bytes:
