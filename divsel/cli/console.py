@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,6 +17,11 @@ _KEYWORDS = re.compile(
 def say(text: str) -> None:
     """Write a line to standard error, which leaves standard output to the result."""
     print(text, file=sys.stderr, flush=True)
+
+
+def first_few(numbers: Sequence[int]) -> str:
+    """Rows' numbers, for a message."""
+    return ", ".join(map(str, numbers[:5])) + ", ..." * (len(numbers) > 5)
 
 
 def in_flags(text: str) -> str:

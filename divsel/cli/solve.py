@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from divsel.cli.columns import imply_smiles, read_input
-from divsel.cli.console import in_flags, say
+from divsel.cli.console import first_few, in_flags, say
 from divsel.cli.files.table import Table, locating
 from divsel.cli.files.writing import check_outputs, deliver, rows_bytes
 from divsel.cli.request import Request, attribute_columns, budget_columns
@@ -48,11 +48,10 @@ def _without_bad_smiles(table: Table, column: str) -> Table:
     with locating({"z": table}):
         refuse_most_unparsed(wrong, column)
     if wrong.any():
-        numbers = table.cells.index[wrong]
-        listed = ", ".join(map(str, numbers[:10])) + ", ..." * (len(numbers) > 10)
+        numbers = table.cells.index[wrong].tolist()
         say(
             f"Left out {len(numbers):,} of the {len(table):,} rows of {table.source} "
-            f"({NO_STRUCTURE}): {listed}."
+            f"({NO_STRUCTURE}): {first_few(numbers)}."
         )
     return table.take(np.flatnonzero(~wrong))
 

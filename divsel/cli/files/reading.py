@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from divsel.cli.console import say
+from divsel.cli.console import first_few, say
 from divsel.cli.files import parquet, sdf, smi, text_files, workbooks
 from divsel.cli.files.header import HEADER_WITHIN, Header, is_comment, likeliest, n_filled
 from divsel.cli.files.table import Table, chemical_format, names_structures, plain_name
@@ -54,8 +54,10 @@ def read_table(
         cells = sdf.cells(path, n_jobs) if kind == "sdf" else _smi_cells(source, wanted, needed)
         table = _with_own_columns(Table(source, cells, decimal), structures, titles)
         Header(source, list(cells), 1, [table.own_name(name) for name in wanted])
-        if kind == "sdf":  # which has no footer
-            return table
+        if kind == "sdf":
+            if structures is None:  # or else they will be reported as they are left out
+                _mention_unparsed(table)
+            return table  # it has no footer
     elif path.suffix.lower() in parquet.ENDINGS:
         table = Table(source, parquet.cells(path), decimal)
         Header(source, list(table.cells), 1, wanted)
@@ -112,12 +114,18 @@ def _smi_cells(source: str, wanted: Sequence[str], needed: Sequence[str]) -> pd.
     return _cells(header, chain(best.head, best.rest))
 
 
+def _mention_unparsed(table: Table) -> None:
+    if numbers := table.cells.index[table.cells["smiles"] == ""].tolist():
+        say(f"These records of {table.source} have no readable structure: {first_few(numbers)}.")
+
+
 def _with_own_columns(table: Table, structures: str | None, titles: str | None) -> Table:
     """Let the file's own structures and titles stand for columns that it does not have."""
     aliases, names = {}, [name.strip() for name in table.cells]
-    if structures is not None and structures not in names:
-        if structures not in table or plain_name(structures) == "smiles":
-            aliases[structures] = names[table.structure_place()]
+    # However "smiles" is spelled, it means the structures, unless a field is spelled just so.
+    is_field = structures is not None and structures in table and plain_name(structures) != "smiles"
+    if structures is not None and structures not in names and not is_field:
+        aliases[structures] = names[table.structure_place()]
     if titles is not None and titles not in table:
         place = table.title_place()
         if place is not None and any(table.cells.iloc[:, place]):
@@ -161,9 +169,8 @@ def _cells(header: Header, rows: Iterator[list[str]]) -> pd.DataFrame:
     frame = _frame(header.cells, chain(first[n_units:], data))
     for kind, numbers in skipped.items():
         if numbers:
-            listed = ", ".join(map(str, numbers[:5])) + ", ..." * (len(numbers) > 5)
             count = "row" if len(numbers) == 1 else f"{len(numbers):,} rows:"
-            say(f"Skipped as {kind} in {header.source}: {count} {listed}.")
+            say(f"Skipped as {kind} in {header.source}: {count} {first_few(numbers)}.")
     used = [bool(name.strip()) or any(frame.iloc[:, i]) for i, name in enumerate(header.cells)]
     return frame if all(used) else frame.loc[:, used]
 
@@ -191,7 +198,7 @@ def _data_rows(
         if len(row) > width and n_filled(row[width:]):
             raise InputError(
                 f"{source} has {len(row)} cells at row {number}, and {width} in its "
-                f"{'header' if header.number else 'first row'}: "
+                f"{'header' if header.number else 'other rows'}: "
                 "put quotation marks around a cell that holds the separator"
             )
         yield number, row if len(row) == width else header.fitted(row)

@@ -9,7 +9,7 @@ from pathlib import Path
 from divsel.cli.console import say
 from divsel.cli.files import text_files
 from divsel.cli.files.header import HEADER_WITHIN, is_comment, n_filled
-from divsel.cli.files.table import names_structures, plain_name
+from divsel.cli.files.table import names_structures, names_titles, plain_name
 
 Ways = dict[str, Iterator[list[str]]]
 
@@ -34,18 +34,20 @@ def rows_by_separator(path: Path, wanted: Sequence[str]) -> tuple[Ways, list[str
     def rows() -> Iterator[list[str]]:
         return _at_spaces(text) if separator == " " else text_files.split(text)[separator]
 
-    widths = {len(row) for row in rows() if n_filled(row) and not is_comment(row)}
-    if separator != "\t" and len(widths - {1}) > 1:
+    widths = Counter(len(row) for row in rows() if n_filled(row) and not is_comment(row))
+    width = max(widths, default=1)
+    del widths[1]  # a SMILES with no name
+    if separator != "\t" and len(widths) > 1:
         if separator == " ":
             say(
                 f"The lines of {path} differ in their numbers of words, so all that follows a "
                 "SMILES is its name. To keep more columns, separate them with tabs."
             )
             return {separator: map(_with_whole_name, rows())}, ["smiles", "name"]
-        # Short rows cannot be told from names that hold the separator, so the first row decides.
-        widths = {len(next(row for row in rows() if len(row) > 1))}
-    names = ["smiles", "name", *map(str, range(3, max(widths, default=0) + 1))]
-    return {separator: rows()}, names[: max(widths, default=1)]
+        # A row that is wider than most may have the separator in its name, and will be refused.
+        width = min(widths, key=lambda count: (-widths[count], count))
+    names = ["smiles", "name", *map(str, range(3, width + 1))]
+    return {separator: rows()}, names[:width]
 
 
 def _has_header(ways: Ways, wanted: Sequence[str]) -> bool:
@@ -75,11 +77,7 @@ def _under_header(rows: Iterator[list[str]]) -> Iterator[list[str]]:
     has_two = False
     for row in rows:
         yield _with_whole_name(row) if has_two else row
-        has_two = has_two or (len(row) == 2 and names_structures(row[0]) and _is_name(row[1]))
-
-
-def _is_name(column: str) -> bool:
-    return bool(re.search(r"name|title|id$", column, re.IGNORECASE))
+        has_two = has_two or (len(row) == 2 and names_structures(row[0]) and names_titles(row[1]))
 
 
 def _with_whole_name(row: list[str]) -> list[str]:

@@ -56,6 +56,11 @@ def names_structures(column: str) -> bool:
     return bool(re.fullmatch(r".*smiles.*|smi|structure|mol|molecule", plain_name(column)))
 
 
+def names_titles(column: str) -> bool:
+    """Whether a column's name is one that people give to compounds' names or IDs."""
+    return bool(re.search(r"name|title|id$|^(id|compound|code|catalog)", plain_name(column)))
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Every cell is as it was written. The index holds each row's number in the file."""
@@ -110,7 +115,7 @@ class Table:
             if name is not None and name in self:
                 return self.place(name)
         is_smi = chemical_format(self.source) == "smi" and self.cells.shape[1] > 1
-        return 1 if is_smi and self.structure_place() == 0 else None
+        return 1 if is_smi and names_titles(self.cells.columns[1]) else None
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
