@@ -96,6 +96,7 @@ def parser() -> argparse.ArgumentParser:
     add("--owned", metavar="FILE", help="a table of what you have, for the picks to differ from")
     _rule(select)
     files = _files(select, "write the picks here (.csv, .tsv, .xlsx or .parquet)")
+    files.add_argument("--report", metavar="FILE.html", help="one page to show, with structures")
     files.add_argument("--left-out", metavar="FILE", help="list the rows merged or left out")
     files.add_argument("--record", metavar="FILE.json", help="save the run, for divsel check")
     files.add_argument("--plot", metavar="FILE.png", help="draw the selection (or .svg, .pdf)")

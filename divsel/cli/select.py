@@ -31,6 +31,7 @@ def run(args: Namespace) -> int:
         out=args.out,
         record=args.record,
         plot=args.plot,
+        report=args.report,
         left_out=args.left_out,
     )
     refuse_leak(args)
@@ -63,6 +64,9 @@ def run(args: Namespace) -> int:
         files[args.left_out] = table_bytes(left_out_table(data, tables), args.left_out)
     if args.plot is not None:
         files[args.plot] = picture(selection, args.plot)
+    if args.report is not None:
+        cells = candidates.cells.set_axis(data.labels[1])
+        files[args.report] = selection.to_html(table=cells).encode()
     say(in_flags(selection.summary()))
     deliver(files)
     return 0

@@ -1,1 +1,1 @@
-"""Telling what a selection is: its summary, its path, its record, and the check of an edit."""
+"""Telling what a selection is: its summary, report, path and record, and the check of an edit."""

@@ -10,6 +10,7 @@ from divsel.data import checks, inputs
 from divsel.model.check import Check, relative_gap
 from divsel.results import hindsight, record, summary
 from divsel.results.audit import faults_of_edit
+from divsel.results.report import page
 from divsel.results.result import Result
 from divsel.support.files import replacing
 
@@ -50,7 +51,7 @@ class Selection(Result):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return summary.html(self)
+        return page.for_notebook(self)
 
     def summary(self) -> str:
         """The selection beside plain conformal selection, the guarantee, and any warnings."""
@@ -89,10 +90,30 @@ class Selection(Result):
         """
         return hindsight.path(self.screened, checks.whole(max_steps, "max_steps", 2))
 
+    def to_html(
+        self, path: str | PathLike[str] | None = None, table: pd.DataFrame | None = None
+    ) -> str:
+        """The report: one page that works offline. It is also written to `path`, if given.
+
+        It has plots if Matplotlib is installed, and structures if RDKit is.
+
+        Parameters
+        ----------
+        path : str or path, optional
+        table : pandas.DataFrame, optional
+            More columns to show for each pick. Its index holds the candidates' IDs; if they have
+            none, it has a row for each, in their order. If the selection read no SMILES, a column
+            called `smiles` gives the structures.
+        """
+        return _saved(page.whole(self, table), path)
+
     def to_json(self, path: str | PathLike[str] | None = None) -> str:
         """The run record, which `divsel check` reads. It is also written to `path`, if given."""
-        text = record.dumps(self)
-        if path is not None:
-            with replacing(path) as draft:
-                draft.write_text(text, encoding="utf-8")
-        return text
+        return _saved(record.dumps(self), path)
+
+
+def _saved(text: str, path: str | PathLike[str] | None) -> str:
+    if path is not None:
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+    return text

@@ -3,7 +3,6 @@
 import re
 import textwrap
 from collections import defaultdict
-from html import escape
 from typing import cast
 
 import numpy as np
@@ -213,10 +212,3 @@ def text(selection: Result) -> str:
     paragraphs = [textwrap.fill(note, 88) for note in notes(selection)]
     table = comparison(selection).to_string()
     return "\n\n".join([f"Selected {headline(selection)}", table, *paragraphs])
-
-
-def html(selection: Result) -> str:
-    """The summary for a notebook."""
-    paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes(selection))
-    table = comparison(selection).to_html(escape=True)
-    return f"<p><b>Selected {escape(headline(selection))}</b></p>{table}{paragraphs}"

@@ -36,6 +36,7 @@ _ENDINGS = {
     "rest": _TABLE_ENDINGS,
     "record": (".json", ".txt", ""),
     "plot": (".png", ".svg", ".pdf"),
+    "report": (".html", ".htm"),
     "write": (".mps", ".lp"),
 }
 
