@@ -123,5 +123,5 @@ def finish(ax: Any, **settings: Any) -> Any:
     ax.set(**settings)
     ax.spines[["top", "right"]].set_visible(False)
     columns = 3 if len(ax.get_legend_handles_labels()[1]) == 3 else 2
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=columns, frameon=False)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=columns, frameon=False)
     return ax

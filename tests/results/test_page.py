@@ -21,6 +21,7 @@ from divsel.results.report import page
 from divsel.results.report.picks import Column
 from divsel.results.report.structures import drawings
 from divsel.results.trust import trust
+from divsel.support.errors import optional
 from tests.cases import draw_predictions
 
 RNG = np.random.default_rng(3)
@@ -67,7 +68,8 @@ def soup(plate):
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    """Pyomo imports Matplotlib too, so only the report is denied it."""
+    monkeypatch.setattr(page, "optional", lambda _, *names: optional("not_installed", *names))
 
 
 def test_each_pick_has_its_own_row_and_its_nearest(plate, soup):

@@ -63,13 +63,11 @@ def picks(selection: Result, table: Any, most: int) -> Picks:
         return Picks([], None, 0)
     id_name = data.labels[1].name
     predictions = selection.to_frame().prediction.to_numpy()[positions]
+    heading = "Model score" if data.predictions is None else "Prediction"
+    predicted = Column.of(heading, predictions, _aligned(predictions))
     columns = [
         Column.of("ID" if id_name is None else id_name, selection.ids[:most]),
-        Column.of(
-            "Model score" if data.predictions is None else "Prediction",
-            predictions,
-            _aligned(predictions),
-        ),
+        predicted,
         Column.of("Chance", selection.chance[positions], "{:.2f}"),
         *_nearest(selection, len(positions)),
     ]
@@ -80,8 +78,10 @@ def picks(selection: Result, table: Any, most: int) -> Picks:
     groups = _groups(selection, members)
     shown = {str(id_name), *groups} if id_name is not None else set(groups)
     others = [(name, cells) for name, cells in own.items() if str(name).strip() not in shown]
-    for name, cells in [*groups.items(), *others[:MOST_COLUMNS]]:
-        columns.append(Column.of(name, cells))
+    columns += [Column.of(name, cells) for name, cells in groups.items()]
+    extras = [Column.of(name, cells) for name, cells in others[:MOST_COLUMNS]]
+    extras = [c for c in extras if not c.numbers or c.numbers != predicted.numbers]  # shown already
+    columns += sorted(extras, key=lambda column: column.kind == "long")  # such as SMILES, last
     return Picks(columns, _structures(selection, members, own), len(others[MOST_COLUMNS:]))
 
 
