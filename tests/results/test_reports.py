@@ -83,7 +83,8 @@ def test_what_is_no_record_is_refused(text):
 
 def test_the_summary_shows_both_sets_and_the_guarantee(result):
     text = " ".join(str(result).split())
-    assert f"size {len(result)} {len(result.conformal)}" in text and "share of <b>" in text
+    assert f"size {len(result)} {len(result)} {len(result.conformal)}" in text
+    assert "share of <b>" in text
     assert "average over runs" in text and "Warning" not in text
     assert "share of &lt;b&gt;" in result._repr_html_()
 
