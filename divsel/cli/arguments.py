@@ -100,6 +100,7 @@ def parser() -> argparse.ArgumentParser:
     for flag in ("id", "smiles"):
         about = f"the candidates' --{flag}, if they call it otherwise"
         files.add_argument(f"--candidate-{flag}", metavar="COL", help=about)
+    files.add_argument("--report", metavar="FILE.html", help="one page to show, with structures")
     files.add_argument("--left-out", metavar="FILE", help="list the rows merged or left out")
     files.add_argument("--record", metavar="FILE.json", help="save the run, for divsel check")
     files.add_argument("--plot", metavar="FILE.png", help="draw the selection (or .svg, .pdf)")

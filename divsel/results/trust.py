@@ -53,8 +53,8 @@ def _level(selection: Result) -> str:
         )
     return (
         f"Guarantee: the certified level is {level:.2g}. Over many runs, the share of bad picks "
-        "divided by the level averages at most 1. That is not a promise about this plate: up to "
-        f"about one plate in three is above its level, and a luckily low level most often. "
+        "divided by the level averages at most 1. That is not a promise about this plate: in "
+        f"trials up to one plate in three is above its level, and a luckily low level most often. "
         f"{ONE_RUN}{limit}"
     )
 

@@ -45,6 +45,7 @@ _ENDINGS = {
     "rest": (*_TABLE_ENDINGS, *CHEMICAL_FORMATS),
     "record": (".json", ".txt", ""),
     "plot": (".png", ".svg", ".pdf"),
+    "report": (".html", ".htm"),
     "write": (".mps", ".lp"),
 }
 
