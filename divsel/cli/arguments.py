@@ -1,25 +1,39 @@
 """The command line's grammar and help. It imports nothing slow."""
 
 import argparse
-import csv
 from dataclasses import fields
-from fractions import Fraction
 from typing import Any
 
 from divsel import __version__
 from divsel.cli.console import in_flags
+from divsel.cli.values import (
+    OncePerName,
+    Parser,
+    budget,
+    comparison,
+    named_limit,
+    names,
+    number,
+    numbers,
+)
 from divsel.data.options import Options
 from divsel.model.objectives import OBJECTIVES
 
+MAIN_JOB = ("smiles", "outcome", "good_above", "good_below", "size", "fdr", "out", "report")
+
 SELECT_EXAMPLES = """\
 examples:
+  Fill a plate of 96 with diverse, likely hits, learning from the measured compounds:
+    divsel select measured.csv library.csv --smiles smiles --outcome pIC50 --good-above 7 \\
+        --size 96 --out plate.csv
+
   Diverse compounds, with at most 20% expected to fail:
     divsel select measured.csv library.csv --id id --prediction predicted \\
         --outcome clearance --good-below 1.5 --fdr 0.2 --smiles smiles --out picks.csv
 
-  No predictions yet: learn from the measured rows, and fill a plate with scaffolds:
-    divsel select measured.xlsx library.xlsx --outcome pIC50 --good-above 7 --fdr 0.2 \\
-        --smiles smiles --scaffolds --max-size 96
+  Several criteria, with gaps, among the smaller compounds:
+    divsel select measured.xlsx library.xlsx --smiles smiles --good "pIC50>=7" \\
+        --good "clearance<1.5" --missing bad --where "MW<500" --size 96
 
   The longest shortlist with at least 40% women:
     divsel select past.csv applicants.csv --prediction score --outcome result \\
@@ -56,7 +70,7 @@ Measure the whole pilot, and give both files to divsel select."""
 
 def parser() -> argparse.ArgumentParser:
     """The parser of all subcommands."""
-    top = _Parser(
+    top = Parser(
         prog="divsel",
         description="Diverse shortlists with a guaranteed false discovery rate.",
         epilog="Each command's --help has examples.",
@@ -85,7 +99,7 @@ def parser() -> argparse.ArgumentParser:
     )
     select.add_argument("calibration", metavar="CALIBRATION", help="a table with known outcomes")
     select.add_argument("candidates", metavar="CANDIDATES", help="the table to select from")
-    main = select.add_argument_group("how many, or how sure (give one or both)")
+    main = select.add_argument_group("the main job (give --size, --fdr or both)")
     _option_flags(main, "main")
     main.add_argument("--fdr", type=number, metavar="A", help="largest expected share of bad picks")
     _outcomes(select)
@@ -99,6 +113,7 @@ def parser() -> argparse.ArgumentParser:
     files.add_argument("--left-out", metavar="FILE", help="list the rows merged or left out")
     files.add_argument("--record", metavar="FILE.json", help="save the run, for divsel check")
     files.add_argument("--plot", metavar="FILE.png", help="draw the selection (or .svg, .pdf)")
+    _lead_with(select, main)
 
     check = command(
         "check",
@@ -130,9 +145,7 @@ def parser() -> argparse.ArgumentParser:
     simulate.add_argument("table", metavar="TABLE", help="a table with known outcomes")
     main = simulate.add_argument_group("how many, or how sure")
     _option_flags(main, "main")
-    main.add_argument(
-        "--fdr", type=_numbers, metavar="A[,A]", help="with no --size, 0.2 by default"
-    )
+    main.add_argument("--fdr", type=numbers, metavar="A[,A]", help="with no --size, 0.2 by default")
     _outcomes(simulate)
     add = simulate.add_argument_group("the study").add_argument
     add("--n-cal", type=int, metavar="N", help="calibration rows in a split (default: half)")
@@ -162,6 +175,19 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _lead_with(sub: argparse.ArgumentParser, main: Any) -> None:
+    """Show the flags of the main job first. argparse has no public way to move one in the help."""
+    leading = [action for name in MAIN_JOB for action in sub._actions if action.dest == name]
+    rest = [action for action in main._group_actions if action not in leading]
+    for group in sub._action_groups:
+        group._group_actions[:] = [a for a in group._group_actions if a not in leading]
+    main._group_actions[:] = leading
+    general = sub._action_groups.pop(1)  # --help and --verbose
+    general._group_actions.extend(rest)
+    general.title = "other options"
+    sub._action_groups.append(general)
+
+
 def _sample(sub: argparse.ArgumentParser) -> None:
     add = sub.add_argument
     add("table", metavar="TABLE", help="the library")
@@ -177,19 +203,36 @@ def _sample(sub: argparse.ArgumentParser) -> None:
 
 def _outcomes(sub: argparse.ArgumentParser) -> Any:
     group = sub.add_argument_group("what is good")
-    group.add_argument("--outcome", required=True, metavar="COL", help="the measured result")
+    add = group.add_mutually_exclusive_group(required=True).add_argument
+    add("--outcome", metavar="COL", help="the measured result")
+    add(
+        "--good",
+        type=comparison,
+        action="append",
+        metavar='"COL>X"',
+        help="in place of --outcome: a criterion, with > >= < <= = or !=; repeat for more",
+    )
     add = group.add_mutually_exclusive_group().add_argument
     add("--good-above", type=number, metavar="X", help="good is strictly above this")
     add("--good-below", type=number, metavar="X", help="good is strictly below this")
     add(
         "--good-value",
         metavar="TEXT",
-        help="good is this text; 0/1 outcomes need none of the three",
+        help="good is this text; 0/1 outcomes need no such flag",
     )
     group.add_argument(
         "--relation",
+        action="append",
         metavar="COL|none",
-        help="the column of > and < that qualifies the outcome, where divsel cannot tell",
+        help="the column of > and < that qualifies the outcome, where divsel cannot tell; with "
+        "several criteria, OUTCOME=COL",
+    )
+    group.add_argument(
+        "--where",
+        type=comparison,
+        action="append",
+        metavar='"COL<X"',
+        help="keep such rows of both tables, or pick a unit or assay; repeat for more",
     )
     group.add_argument(
         "--prediction",
@@ -206,19 +249,20 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     add = group.add_mutually_exclusive_group().add_argument
     add(
         "--group",
+        action="append",
         metavar="COL",
-        help="each row's group; alone, implies underrepresentation",
+        help="each row's group; alone, implies underrepresentation; repeat for quotas on more",
     )
     add("--scaffolds", action="store_true", help="group --smiles by scaffold; implies coverage")
     add = group.add_mutually_exclusive_group().add_argument
     add(
         "--features",
-        type=_names,
+        type=names,
         action="extend",
         metavar="COL,COL",
         help="compare by these; alone, implies sharpe",
     )
-    add("--smiles", metavar="COL", help="compare by Tanimoto similarity; alone, implies sharpe")
+    add("--smiles", metavar="COL", help="the structures, to compare and to learn from")
     add = group.add_argument
     add(
         "--objective",
@@ -242,16 +286,22 @@ def _request(sub: argparse.ArgumentParser) -> Any:
     _option_flags(limits, "limits")
     add(
         "--budget",
-        type=_budget,
-        action=_OncePerName,
+        type=budget,
+        action=OncePerName,
         metavar="COL=X",
         help="COL adds up to at most X",
     )
     add("--apart", type=number, metavar="X", help="no two members are more similar than X")
     for end, word in (("min", "smallest"), ("max", "largest")):
         for unit in ("share", "count"):
-            text = f"{word} {unit} of GROUP, or of every group; repeat for more"
-            add(f"--{end}-{unit}", type=_named, action=_OncePerName, metavar="[GROUP=]X", help=text)
+            text = f"{word} {unit} of GROUP (or COL:GROUP), or of every group; repeat for more"
+            add(
+                f"--{end}-{unit}",
+                type=named_limit,
+                action=OncePerName,
+                metavar="[GROUP=]X",
+                help=text,
+            )
     return limits
 
 
@@ -287,74 +337,3 @@ def _files(sub: argparse.ArgumentParser, out: str) -> Any:
     group.add_argument("--decimal", choices=["point", "comma"], help="how to read 1,234 and 1.234")
     group.add_argument("--out", metavar="FILE", help=out)
     return group
-
-
-class Percentage(float):
-    """A number that was written with a %."""
-
-
-class _Parser(argparse.ArgumentParser):
-    """Any flag that takes one value, of any subcommand, is refused if it is given two."""
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        for action in (None, "store"):
-            self.register("action", action, _Once)
-
-
-class _Once(argparse.Action):
-    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        if value == "":  # as from a shell variable that is not set
-            parser.error(f"{flag or self.metavar} is empty: give it a value")
-        earlier = vars(namespace).setdefault("_given", {}).setdefault(self.dest, value)
-        if earlier is not value and earlier != value:
-            what = "column" if self.metavar == "COL" else "value"
-            parser.error(f"{flag} takes one {what}, and was given {earlier!r} and {value!r}")
-        setattr(namespace, self.dest, value)
-
-
-class _OncePerName(argparse.Action):
-    """Collects pairs of a name and a limit."""
-
-    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        pairs, (name, limit) = getattr(namespace, self.dest) or [], value
-        for other, earlier in pairs:
-            if (other and other.casefold()) == (name and name.casefold()) and earlier != limit:
-                whom = "every group" if name is None else repr(name)
-                parser.error(
-                    f"{flag} takes one limit for {whom}, and was given {earlier:g} and {limit:g}"
-                )
-        setattr(namespace, self.dest, pairs if value in pairs else [*pairs, value])
-
-
-def number(text: str) -> float:
-    """0.4, 40% or 2/5."""
-    try:
-        return (
-            Percentage(Fraction(text[:-1]) / 100) if text.endswith("%") else float(Fraction(text))
-        )
-    except (ValueError, ZeroDivisionError, OverflowError):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 0.4") from None
-
-
-def _numbers(text: str) -> list[float]:
-    return [number(part) for part in text.split(",")]
-
-
-def _names(text: str) -> list[str]:
-    names = [name.strip() for row in csv.reader(text.splitlines()) for name in row if name.strip()]
-    if not names:
-        raise argparse.ArgumentTypeError("name at least one column")
-    return names
-
-
-def _named(text: str) -> tuple[str | None, float]:
-    name, sign, value = text.rpartition("=")
-    return name.strip() if sign else None, number(value)
-
-
-def _budget(text: str) -> tuple[str, float]:
-    name, limit = _named(text)
-    if not name:
-        raise argparse.ArgumentTypeError("name the column too, as in price=500")
-    return name, limit

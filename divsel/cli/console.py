@@ -21,6 +21,7 @@ def say(text: str) -> None:
 
 def in_flags(text: str) -> str:
     """A message of the library, with its keywords spelled as the command's flags."""
+    text = re.sub(r"\b(missing|best)='(bad|drop|high|low)'", r"--\1 \2", text)
     text = re.sub(r"\b(Giving|give|with) size\b", r"\1 --size", text)
     text = re.sub(r"\b(no|or|with|larger) fdr\b", r"\1 --fdr", text)
     return _KEYWORDS.sub(lambda m: f"--{m[1].replace('_', '-')}" if m[1] else m[0], text)

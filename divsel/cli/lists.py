@@ -42,7 +42,7 @@ def _owned(args: Namespace, request: Request) -> pd.DataFrame | None:
         raise InputError("--owned needs an objective, which says how the picks are to differ")
     names = {name: name for name in described_by(args)}
     if isinstance(request.objective.on, str):  # groups, which the request may have renamed
-        names = {request.objective.on: args.group}
+        names = {request.objective.on: args.group[0]}
     table = read_table(args.owned, list(names.values()), args.decimal)
     columns = {
         key: table.numbers(name) if request.attributes[-1][key].dtype == float else table.text(name)

@@ -3,12 +3,14 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from divsel.cli.files.table import Table, locating
+from divsel.cli.filters import Filtered
 from divsel.cli.outcomes import read_outcomes
 from divsel.cli.request import Request, described_by
 from divsel.data.cleaning import clean
@@ -26,7 +28,9 @@ def load(
     options: Options,
 ) -> Data:
     """The measured table and, if there is one, the candidates'."""
-    outcomes, predictions = read_outcomes(tables[0], args), list[Any]([None, None])
+    filtered = Filtered.of(args, tables)
+    outcomes = read_outcomes(tables[0], args, filtered.passing)
+    predictions = list[Any]([None, None])
     if args.prediction is not None:
         predictions[: len(tables)] = [table.numbers(args.prediction) for table in tables]
     elif not described_by(args):
@@ -41,12 +45,22 @@ def load(
         features = Smiles(features[args.smiles].to_numpy(object), args.smiles)
     with tracing(tables):
         data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
-        return clean(data, options, strict_ids=True)
+        return clean(_without(data, filtered.reasons, options), options, strict_ids=True)
+
+
+def _without(data: Data, reasons: np.ndarray, options: Options) -> Data:
+    """The data less the rows that a filter on both tables gives a reason against."""
+    if not (goes := reasons != "").any():
+        return data
+    gone = data.labels[1][goes[data.n :]]
+    if len(included := gone[gone.isin(options.include)]):
+        raise InputError(f"--include names {included[0]!r}, which fails --where: change either")
+    return replace(data.leaving_out(goes, reasons[goes].tolist()), filtered=len(gone))
 
 
 def tracing(tables: Sequence[Table]) -> AbstractContextManager[None]:
     """Trace the library's errors about rows back to the files."""
-    names = ("z", "z_new"), ("z_cal", "z_new"), ID_PLACES
+    names = ("z", "z_new"), ("z_cal", "z_new"), ("y_cal",), ID_PLACES
     return locating({name: table for pair in names for name, table in zip(pair, tables)})
 
 

@@ -3,87 +3,107 @@
 import re
 from argparse import Namespace
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Collection
+from unicodedata import normalize
 
 import numpy as np
 
-from divsel.cli.arguments import Percentage
 from divsel.cli.console import say
 from divsel.cli.files import numerals
 from divsel.cli.files.table import Table
 from divsel.cli.relations import relations
-from divsel.data.checks import real
+from divsel.cli.request import comparisons
+from divsel.cli.units import refuse_mixed
+from divsel.cli.values import Comparison, Percentage
+from divsel.data.criteria import Criterion, signs_and_values
 from divsel.data.outcomes import Outcomes
 from divsel.support.errors import InputError
 
 MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
 MISSING |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}
-_QUALIFIED = re.compile(r"(<=|>=|[<>≤≥=~])?\s*(.*)", re.DOTALL)
+NO_NUMBER = {"-", "--", "–", "—", "none", "nt", "n.t."}  # as labels, these may well mean "no"
+SET_ASIDE = "no outcome that passes --where"
 
 
-def read_outcomes(table: Table, args: Namespace) -> Outcomes:
-    """Which rows are good, and by how much."""
-    texts = table.text(args.outcome)
-    threshold = args.good_below if args.good_above is None else args.good_above
-    if threshold and not isinstance(threshold, Percentage):
-        in_per_cent = np.array([text.endswith("%") for text in texts])
-        table.refuse(in_per_cent, "a percentage", "write the threshold with a % too", args.outcome)
-    if args.good_above is not None:
-        return _beyond(table, args, texts, 1, real(args.good_above, "good_above"))
-    if args.good_below is not None:
-        return _beyond(table, args, texts, -1, real(args.good_below, "good_below"))
-    if args.relation is not None:
-        raise InputError("--relation needs --good-above or --good-below")
-    words = np.array([_word(text) for text in texts], dtype=object)
-    wanted = _word(args.good_value or "1")
-    unknown = [word != wanted and (word in MISSING or word.startswith("#")) for word in words]
-    table.refuse(np.array(unknown), "a missing outcome", "drop or fill it", args.outcome)
-    seen = ", ".join(map(repr, list(dict.fromkeys(texts))[:8]))
-    if args.good_value is None and not set(words) <= {"0", "1"}:
-        numeric = numerals.are_numbers(texts).mean() > 0.5
-        flags = "--good-above or --good-below" if numeric else "--good-value"
-        raise InputError(
-            f"{table.source} column {args.outcome!r} has values such as {seen}: "
-            f"say which are good with {flags}"
-        )
-    if args.good_value is not None and len(words) and wanted not in words:
-        raise InputError(
-            f"the good value {args.good_value!r} never occurs in {table.source} column "
-            f"{args.outcome!r}, which has {seen}"
-        )
-    good = np.asarray(words == wanted, dtype=bool)
-    if len(bad := Counter(words[~good])) > 1:
-        listed = ", ".join(f"{word!r} ({count:,})" for word, count in bad.most_common(12))
-        say(f"These outcomes count as bad: {listed}{', ...' * (len(bad) > 12)}")
-    return replace(
-        Outcomes.of_labels(good), meaning=f"{args.outcome} is {args.good_value or 'true'}"
-    )
+def read_outcomes(table: Table, args: Namespace, passing: np.ndarray) -> Outcomes:
+    """Which rows are good, and by how much. Only the `passing` rows' outcomes are read."""
+    wanted, rows = comparisons(args), table.take(np.flatnonzero(passing))
+    if args.relation and not any(comparison.is_numeric for comparison in wanted):
+        raise InputError("--relation needs a threshold: --good-above, --good-below or --good")
+    criteria = [(_compared if c.is_numeric else _matched)(rows, c, args) for c in wanted]
+    return Outcomes.meeting([criterion.among(passing, SET_ASIDE) for criterion in criteria])
 
 
-def _word(text: str) -> str:
+def word(text: str) -> str:
     """Spreadsheets turn true into TRUE, and data frames 1 into 1.0."""
-    word = re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip().casefold())
-    return {"true": "1", "false": "0"}.get(word, word)
+    plain = re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(normalize("NFKC", text).split()).casefold())
+    return {"true": "1", "false": "0"}.get(plain, plain)
 
 
-def _beyond(
-    table: Table, args: Namespace, texts: np.ndarray, sign: int, threshold: float
-) -> Outcomes:
-    """Outcomes strictly beyond the threshold. One such as ">30" counts where that decides it."""
-    parts = np.array([_QUALIFIED.findall(text)[0] for text in texts], dtype=object).reshape(-1, 2)
-    name, unsigned = args.outcome, np.isin(parts[:, 0], ["", "=", "~"])
-    parts[unsigned, 0] = relations(table, name, args)[unsigned]
-    values, threshold = sign * table.numbers(name, parts[:, 1]), sign * threshold
-    side = sign * (
-        np.isin(parts[:, 0], [">", ">=", "≥"]) * 1 - np.isin(parts[:, 0], ["<", "<=", "≤"])
-    )
-    strictly_better = (side > 0) & np.isin(parts[:, 0], ["<", ">"])
-    good = (values > threshold) | (strictly_better & (values == threshold))
-    table.refuse(
-        np.where(good, side < 0, side > 0),
-        "a censored outcome that could be good or bad",
-        "measure it again, or choose a threshold that decides it",
-        name,
-    )
-    meaning = f"{name} {'above' if sign > 0 else 'below'} {sign * threshold:g}"
-    return Outcomes(good, values, threshold, side != 0, meaning)
+def are_equal(texts: np.ndarray, value: str) -> np.ndarray:
+    """Which cells say the value, as a word or as a number."""
+    distinct = list(set(texts.tolist()))
+    numbers = numerals.readings([value, *distinct])["point"]
+    equal = {t for t, x in zip(distinct, numbers[1:]) if x == numbers[0] or word(t) == word(value)}
+    return np.array([text in equal for text in texts], dtype=bool)
+
+
+def _are_missing(texts: np.ndarray, also: Collection[str] = ()) -> np.ndarray:
+    """A spreadsheet's errors, such as #N/A, start with a #."""
+    words = (text.casefold() for text in texts)
+    return np.array([not w or w in MISSING or w in also or w[0] == "#" for w in words], dtype=bool)
+
+
+def read_numbers(table: Table, column: str, texts: np.ndarray) -> np.ndarray:
+    """Texts that stand for a column's cells as numbers, with NaN for the gaps."""
+    values, rows = np.full(len(texts), np.nan), np.flatnonzero(~_are_missing(texts, NO_NUMBER))
+    values[rows] = table.take(rows).numbers(column, texts[rows])
+    return values
+
+
+def read_limit(table: Table, comparison: Comparison) -> float:
+    """The number to compare with. Beside 20%, a limit of 10 would most likely be misread."""
+    limit, column = comparison.value, comparison.column
+    assert isinstance(limit, float)
+    if limit and not isinstance(limit, Percentage):
+        in_per_cent = np.array([text.endswith("%") for text in table.stripped(column)])
+        table.refuse(in_per_cent, "a percentage", "write the threshold with a % too", column)
+    return float(limit)
+
+
+def _compared(table: Table, comparison: Comparison, args: Namespace) -> Criterion:
+    column, limit = comparison.column, read_limit(table, comparison)
+    cells = table.stripped(column)
+    signs, texts = signs_and_values(np.where(_are_missing(cells), "", cells))
+    values = read_numbers(table, column, texts)
+    refuse_mixed(table.take(np.flatnonzero(~np.isnan(values))), column)
+    signs = np.where(signs == "", relations(table, column, args), signs)
+    return Criterion.of_numbers(column, comparison.sign, limit, values, signs)
+
+
+def _matched(table: Table, comparison: Comparison, args: Namespace) -> Criterion:
+    column, value = comparison.column, str(comparison.value)
+    texts = table.stripped(column)
+    equal = are_equal(texts, value)
+    known = equal | ~_are_missing(texts)
+    seen = ", ".join(map(repr, list(dict.fromkeys(texts))[:8]))
+    if args.good is None and args.good_value is None:
+        if not set(map(word, texts[known])) <= {"0", "1"}:
+            numeric = numerals.are_numbers(texts[known]).mean() > 0.5
+            flags = "--good-above or --good-below" if numeric else "--good-value"
+            raise InputError(
+                f"{table.source} column {column!r} has values such as {seen}: "
+                f"say which are good with {flags}"
+            )
+    elif len(texts) and not equal.any():
+        raise InputError(
+            f"the value {value!r} never occurs in {table.source} column {column!r}, "
+            f"which has {seen}"
+        )
+    is_wanted = comparison.sign == "="
+    if len(others := Counter(map(word, texts[known & ~equal]))) > 1:
+        listed = ", ".join(f"{other!r} ({count:,})" for other, count in others.most_common(12))
+        verdict = "bad" if is_wanted else "good"
+        say(f"These outcomes count as {verdict}: {listed}{', ...' * (len(others) > 12)}")
+    meaning = f"{column} {'is' if is_wanted else 'is not'} {value}"
+    return Criterion.of_labels(column, meaning, np.where(known, equal == is_wanted, np.nan))

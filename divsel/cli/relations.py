@@ -9,7 +9,7 @@ import pandas as pd
 from divsel.cli.console import say
 from divsel.cli.files import numerals
 from divsel.cli.files.table import Table, plain_name
-from divsel.cli.request import attribute_columns, budget_columns
+from divsel.cli.request import attribute_columns, budget_columns, named_relations
 from divsel.support.errors import InputError
 
 SIGNS = {
@@ -28,14 +28,16 @@ _FILLER = re.compile(
 
 def relations(table: Table, outcome: str, args: Namespace) -> np.ndarray:
     """The sign that stands before each of the outcome's values, or the empty text."""
-    if args.relation is not None and args.relation.casefold() == "none":
-        return np.full(len(table), "", dtype=object)
-    place = _find(table, outcome, args) if args.relation is None else table.place(args.relation)
+    named = named_relations(args)
+    is_named, column = plain_name(outcome) in named, named.get(plain_name(outcome))
+    place = None if column is None else table.place(column)
+    if not is_named:
+        place = _find(table, outcome, args)
     if place is None:
         return np.full(len(table), "", dtype=object)
     signs, name = _signs(table.cells.iloc[:, place]), table.cells.columns[place].strip()
     table.refuse(signs.isna().to_numpy(), "a relation that is not >, <, or =", "correct it", name)
-    if args.relation is None:
+    if not is_named:
         say(f"The column {name!r} is read as the > or < before each {outcome!r}.")
     return signs.to_numpy(object)
 
@@ -45,7 +47,7 @@ def _signs(cells: pd.Series) -> pd.Series:
     return cells.map({cell: SIGNS.get(cell.strip("'\" \t").casefold()) for cell in cells.unique()})
 
 
-def _is_relation(name: str, cells: pd.Series) -> bool:
+def is_relation(name: str, cells: pd.Series) -> bool:
     """A column with such a name and any sign, or with little but signs. GT alone may be a code."""
     if _SIGN_WORDS.search(name.casefold()):
         return bool((_signs(cells).fillna("") != "").any())
@@ -58,7 +60,7 @@ def _is_relation(name: str, cells: pd.Series) -> bool:
 
 def _find(table: Table, outcome: str, args: Namespace) -> int | None:
     """The outcome's own column of signs, if it has one. If that is not clear, ask."""
-    places = [i for i, column in enumerate(table.cells.items()) if _is_relation(*column)]
+    places = [i for i, column in enumerate(table.cells.items()) if is_relation(*column)]
     target = table.place(outcome)
     owners = {place: _owner(table, place, target, args) for place in places if place != target}
     own = [place for place, owner in owners.items() if owner == target]
@@ -74,21 +76,23 @@ def _find(table: Table, outcome: str, args: Namespace) -> int | None:
     if not unclear:
         return None
     name = table.cells.columns[unclear[0]].strip()
+    whose = f"{outcome}=" if args.good and len(args.good) > 1 else ""
     raise InputError(
         f"{table.source} has > or < in its column {name!r}, and it is not clear that they qualify "
         f"{outcome!r} (for a pIC50 they would run the other way). If they do, pass --relation "
-        f"{name!r}. If not, take the column that they qualify as the outcome, or pass "
-        "--relation none to read every value as exact"
+        f"{whose + name!r}. If not, take the column that they qualify as the outcome, or pass "
+        f"--relation {repr(whose + 'none') if whose else 'none'} to read every value as exact"
     )
 
 
-def _stem(name: str) -> str:
+def stem(name: str) -> str:
+    """A column's name, less brackets and words such as "value" and "relation"."""
     return " ".join(re.findall(r"\w+", _FILLER.sub(" ", plain_name(name).replace(".", " "))))
 
 
 def _owner(table: Table, place: int, target: int, args: Namespace) -> int | None:
     """The column that the signs qualify: the one of the same name, or else the one beside them."""
-    stems = [_stem(name) for name in table.cells]
+    stems = [stem(name) for name in table.cells]
     used = [args.id, args.prediction, *attribute_columns(args), *budget_columns(args)]
     taken = {plain_name(name) for name in used if name} - {plain_name(table.cells.columns[target])}
 
@@ -96,14 +100,14 @@ def _owner(table: Table, place: int, target: int, args: Namespace) -> int | None
         is_free = 0 <= i < len(stems) and plain_name(table.cells.columns[i]) not in taken
         return is_free and not re.search(r"\bid$", stems[i]) and _values(table, i).notna().any()
 
-    named = [i for i, stem in enumerate(stems) if stems[place] and stem == stems[place]]
+    named = [i for i, other in enumerate(stems) if stems[place] and other == stems[place]]
     named = [i for i in named if i != place and _values(table, i).notna().any()]
     found = named or [i for i in (place - 1, place + 1) if holds_values(i)]
     return found[0] if len(found) == 1 else None
 
 
 def _share_a_name(table: Table, first: int, second: int) -> bool:
-    return _stem(table.cells.columns[first]) == _stem(table.cells.columns[second])
+    return stem(table.cells.columns[first]) == stem(table.cells.columns[second])
 
 
 def _values(table: Table, place: int) -> pd.Series:
@@ -122,7 +126,7 @@ def _runs_the_other_way(table: Table, place: int, target: int) -> bool:
 
     Values above an assay's range lie at its high end, and those below it at the low end.
     """
-    if not re.search(r"(?<![a-z])p(ic|ec|ac|gi|k|chembl|xc)", _stem(table.cells.columns[target])):
+    if not re.search(r"(?<![a-z])p(ic|ec|ac|gi|k|chembl|xc)", stem(table.cells.columns[target])):
         return False
     values, signs = _values(table, target), _signs(table.cells.iloc[:5000, place]).fillna("")
     side = signs.str[:1].map({">": 1, "<": -1}).to_numpy(float)

@@ -12,11 +12,13 @@ import pandas as pd
 from divsel.cli.console import say
 from divsel.cli.files import numerals
 from divsel.cli.files.table import Table, plain_name
+from divsel.cli.quotas import limits_by_column
+from divsel.cli.values import Comparison
 from divsel.data.options import DEFAULTS
 from divsel.data.parsing import NO_RING
 from divsel.data.smiles import ScaffoldOf
 from divsel.model.constraints import Apart, Budget, Quota
-from divsel.model.constraints.quota import LIMITS, Groups
+from divsel.model.constraints.quota import LIMITS
 from divsel.model.objectives import OBJECTIVES
 from divsel.support.errors import InputError
 
@@ -30,7 +32,7 @@ def described_by(args: Namespace) -> list[str]:
 
 def attribute_columns(args: Namespace) -> list[str]:
     """The columns that every table must have."""
-    return [args.group] * (args.group is not None) + described_by(args)
+    return [*(args.group or ()), *described_by(args)]
 
 
 def budget_columns(args: Namespace) -> list[str]:
@@ -38,10 +40,58 @@ def budget_columns(args: Namespace) -> list[str]:
     return [name for name, _ in args.budget or ()]
 
 
+def comparisons(args: Namespace) -> list[Comparison]:
+    """The criteria, whichever flags gave them."""
+    given = {">": args.good_above, "<": args.good_below, "=": args.good_value}
+    found = [Comparison(args.outcome, sign, v) for sign, v in given.items() if v is not None]
+    if args.good is None:
+        return found or [Comparison(args.outcome, "=", "true")]
+    if found:
+        raise InputError("--good-above, --good-below and --good-value need --outcome, not --good")
+    for each in args.good:
+        if each.value == "":
+            raise InputError(f"--good {each} has no value. For empty cells, use --missing")
+    return list(dict.fromkeys(args.good))
+
+
+def named_relations(args: Namespace) -> dict[str, str | None]:
+    """For each outcome that ``--relation`` names, by plain name: its column of signs, if any."""
+    outcomes = {plain_name(each.column) for each in comparisons(args) if each.is_numeric}
+    named: dict[str, str] = {}
+    bare = set()
+    for text in args.relation or ():
+        splits = [(text[:i], text[i + 1 :].strip()) for i, sign in enumerate(text) if sign == "="]
+        pair = next(((plain_name(a), b) for a, b in splits if plain_name(a) in outcomes), None)
+        if pair is None:
+            bare.add(text)
+        elif named.setdefault(*pair) != pair[1]:
+            raise InputError(f"--relation takes one column for {pair[0]!r}, and was given two")
+    rest = outcomes - named.keys()
+    for text in bare:
+        if len(bare) > 1 or (len(rest) > 1 and text.casefold() != "none"):
+            raise InputError(
+                "--relation takes one column for each outcome: say which outcome "
+                f'{text!r} qualifies, as in --relation "OUTCOME={text}"'
+            )
+        named |= dict.fromkeys(rest, text)
+    return {key: None if name.casefold() == "none" else name for key, name in named.items()}
+
+
 def outcome_columns(args: Namespace) -> list[str]:
     """The columns that only the measured table must have."""
-    has_relation = args.relation is not None and args.relation.casefold() != "none"
-    return [args.outcome] + [args.relation] * has_relation
+    columns = [each.column for each in comparisons(args)]
+    return list(dict.fromkeys([*columns, *filter(None, named_relations(args).values())]))
+
+
+def _best(args: Namespace) -> str | None:
+    """Which predictions rank first: as the user says, or else as the comparisons agree."""
+    ends = {"high" if c.sign[0] == ">" else "low" for c in comparisons(args) if c.is_numeric}
+    if args.best is None and args.prediction is not None and len(ends) > 1:
+        raise InputError(
+            "some criteria want high values and some low, so say which predictions rank first: "
+            "--best high or --best low"
+        )
+    return args.best or (ends.pop() if len(ends) == 1 else None)
 
 
 def refuse_leak(args: Namespace) -> None:
@@ -71,18 +121,22 @@ class Request:
             alike["similarity"] = "tanimoto"
         constraints: list[Any] = [] if args.apart is None else [Apart(args.apart, **alike)]
 
-        group: Any = ScaffoldOf(args.smiles) if args.scaffolds else args.group
         taken = {*columns, *budget_columns(args), getattr(args, "chance", None)}
-        while group is not None and group in taken:  # the same column, read as text
-            group += " "
-        if args.group is not None:
-            columns[group] = [table.text(args.group) for table in tables]
-        if group is not None:
-            labels = [NO_RING] if args.scaffolds else pd.unique(np.concatenate(columns[group]))
-            constraints += _quotas(args, group, list(labels))
-            if not _reads_groups(name) and not _has_quota(args):
-                # This limits nothing, and puts the groups' shares into the summary.
-                constraints.append(Quota(min_count=0, on=group, final_only=True))
+        groups: list[Any] = [ScaffoldOf(args.smiles)] if args.scaffolds else []
+        labels = {"scaffold": [NO_RING]} if args.scaffolds else {}
+        for column in dict.fromkeys(args.group or ()):
+            key = column
+            while key in taken:  # the same column, read as text
+                key += " "
+            groups.append(key)
+            columns[key] = [table.text(column) for table in tables]
+            labels[column] = list(pd.unique(np.concatenate(columns[key])))
+        group = groups[0] if groups else None
+        quotas = limits_by_column(args, labels)
+        constraints += [Quota(**limits, on=on) for on, limits in zip(groups, quotas) if limits]
+        if groups and not _reads_groups(name) and not quotas[0]:
+            # This limits nothing, and puts the groups' shares into the summary.
+            constraints.append(Quota(min_count=0, on=group, final_only=True))
 
         for column, limit in args.budget or ():
             columns[column] = [t.numbers(column) if column in t else None for t in tables]
@@ -110,6 +164,7 @@ class Request:
         given = {
             k: v for k, v in given.items() if k not in ("include", "exclude", "owned")
         }  # files
+        given["best"] = _best(args)
         return given | {"objective": self.objective, "constraints": self.constraints}
 
 
@@ -175,21 +230,3 @@ def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
             say(f"The feature {name!r} is text, so its values count as categories.")
         columns[name] = [t.numbers(name, x) for t, x in zip(tables, texts)] if numeric else texts
     return columns
-
-
-def _quotas(args: Namespace, column: Any, labels: list[str]) -> list[Quota]:
-    """The `labels` may be named in any case. A scaffold's case is chemistry."""
-    limits = dict[str, Any]()
-    spelled = {label.casefold(): label for label in labels} | {label: label for label in labels}
-    for kind in LIMITS:
-        given = {k: int(v) if v.is_integer() else v for k, v in getattr(args, kind) or ()}
-        named = {
-            spelled.get(k, spelled.get(k.casefold(), k)): v
-            for k, v in given.items()
-            if k is not None
-        }
-        if None in given:
-            limits[kind] = named | {Groups.OTHERS: given[None]} if named else given[None]
-        elif named:
-            limits[kind] = named
-    return [Quota(**limits, on=column)] if limits else []

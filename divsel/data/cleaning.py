@@ -29,10 +29,38 @@ def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     data = _without_bad_smiles(with_molecules(_best_part(data, options), options))
     data = _attributes_at_equal_precision(data)
     if (compound := replicates.by_structure_or_id(data, options, strict_ids)) is not None:
-        data = _one_row_each(data, compound, options.seed)
+        data = _merged(data, compound, options)
     if data.molecules is None and (compound := replicates.by_features(data)) is not None:
-        data = _one_row_each(data, compound, options.seed)
-    return with_owned(data, options)
+        data = _merged(data, compound, options)
+    return with_owned(_settled(data, options), options)
+
+
+def _merged(data: Data, compound: np.ndarray, options: Options) -> Data:
+    """Replicates fill each other's gaps. A compound that is then dropped was never measured."""
+    data = replace(data, outcomes=data.outcomes.shared_within(compound[: data.n]))
+    if options.missing == "drop":
+        compound = compound[~np.pad(data.outcomes.missing, (0, data.m))]
+        data = _without_missing(data)
+    has_repeats = np.bincount(compound).max(initial=0) > 1
+    return _one_row_each(data, compound, options.seed) if has_repeats else data
+
+
+def _without_missing(data: Data) -> Data:
+    if not (missing := data.outcomes.missing).any():
+        return data
+    reasons = [f"it has {gap}" for gap in data.outcomes.gaps()]
+    return data.leaving_out(np.pad(missing, (0, data.m)), reasons)
+
+
+def _settled(data: Data, options: Options) -> Data:
+    """Do with the missing outcomes what the user has chosen."""
+    if options.missing is None:
+        with data.naming(np.arange(data.n), [data.outcomes.name]):
+            data.outcomes.refuse_missing()
+    if options.missing == "drop":
+        data = _without_missing(data)
+    outcomes = data.outcomes.rescaled()
+    return replace(data, outcomes=outcomes, counted_bad=int(outcomes.missing.sum()))
 
 
 def _best_part(data: Data, options: Options) -> Data:
@@ -139,5 +167,4 @@ def _one_row_each(data: Data, compound: np.ndarray, seed: int) -> Data:
         f"{'already measured, as' if measured[row] else 'merged with'} {ids[kept[compound[row]]]}"
         for row in np.flatnonzero(goes)
     ]
-    data = replace(data, outcomes=data.outcomes.shared_within(compound[:n]))
     return data.leaving_out(goes, reasons)

@@ -66,10 +66,16 @@ class Options:
         Flag("main", float, "X"),
         check=partial(checks.real, low=0, high=1),
     )
-    good_above: float | None = option(
-        None, "An outcome is good strictly above this. Boolean outcomes need no threshold."
+    good_above: Any = option(
+        None, "An outcome is good strictly above this. For several, {column: threshold}."
     )
-    good_below: float | None = option(None, "An outcome is good strictly below this.")
+    good_below: Any = option(None, "The same, strictly below. Boolean outcomes need neither.")
+    missing: str | None = option(
+        None,
+        "A missing or undecided outcome counts as bad (always safe), or its row is dropped.",
+        Flag("outcomes"),
+        choices=("bad", "drop"),
+    )
     best: str | None = option(
         None,
         "Which predictions rank first: by default low with good_below, otherwise high.",
@@ -166,7 +172,8 @@ class Options:
         checks.size_limits(self.min_size, self.max_size, 0)
         checks.seconds(self.time_limit)
         check_solver(self.solver, self.presolve)
-        self._set("best", self.best or ("high" if self.good_below is None else "low"))
+        if self.good_above is None or self.good_below is None:  # or else only the user can say
+            self._set("best", self.best or ("high" if self.good_below is None else "low"))
         self._set("constraints", checked_terms(self.objective, self.constraints))
         self._set("order", self._order())
         if type(self.objective).__name__ == "DistinctHits" and self.objective.chance is not None:

@@ -13,9 +13,9 @@ from divsel.data.attributes import Block, read_unparsed, refuse_unless_square
 from divsel.data.grouping import GroupLabels
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
-from divsel.data.outcomes import Outcomes
+from divsel.data.outcomes import Outcomes, outcome_vectors
 from divsel.data.smiles import Smiles
-from divsel.support.errors import RowError, refuse_rows
+from divsel.support.errors import InputError, RowError, refuse_rows
 
 Terms = list[tuple[Any, Block]]
 TABLES = ("calibration", "candidates", "owned")
@@ -51,6 +51,8 @@ class Data:
     final_terms: Terms  # on the candidates alone
     features: Block | None = None  # what a model reads
     left_out: tuple[LeftOut, ...] = ()
+    counted_bad: int = 0  # measured compounds that are bad only for being missing
+    filtered: int = 0  # candidates that a filter on both tables left out
     rounded: bool = False  # whether the predictions were brought to one precision
     included: np.ndarray = field(default_factory=_nobody)  # positions among the given candidates
     excluded: np.ndarray = field(default_factory=_nobody)
@@ -110,7 +112,7 @@ class Data:
     @property
     def m_counted(self) -> int:
         """The m of the guarantee. Unless all candidates were examined, every row counts."""
-        return len(self.labels[1]) if len(self.unexamined) else self.m
+        return len(self.labels[1]) - self.filtered if len(self.unexamined) else self.m
 
     @property
     def is_listed(self) -> np.ndarray:
@@ -186,6 +188,7 @@ class Data:
             labels=(ids[calibration], ids[candidates]),
             predictions=None if self.predictions is None else self.predictions[data.origin],
             origin=np.concatenate([np.arange(data.n), np.arange(data.m)]),
+            outcomes=data.outcomes.rescaled(),
             left_out=(),
         )
 
@@ -213,6 +216,11 @@ ID_PLACES = ("the calibration rows' index", "the candidates' index")
 
 def scores_of(predictions: np.ndarray, options: Options) -> np.ndarray:
     """Predictions, turned so that the lowest is best."""
+    if options.best is None:
+        raise InputError(
+            "some criteria want high values and some low, so say which predictions rank first: "
+            "best='high' or best='low'"
+        )
     return (predictions if options.best == "low" else -predictions) + 0.0  # -0.0 becomes 0.0
 
 
@@ -236,13 +244,12 @@ def _read_terms(options: Options, given: dict[str, Any], outcomes: Any) -> tuple
         name: None if z is None else attributes.as_table(z, name) for name, z in given.items()
     }
     first, last = next(iter(given)), next(reversed(given))
-    terms = [
-        (term, leaks.without_outcomes(term, read_unparsed(term, tables), given[first], outcomes))
-        for term in readers
-    ]
+    terms = [(term, read_unparsed(term, tables)) for term in readers]
     final = [(term, read_unparsed(term, {last: tables[last]})) for term in options.final_only]
-    for term, block in final:
-        leaks.refuse_by_name(term, block, given[first], outcomes)
+    for y in outcome_vectors(outcomes, options.good_above, options.good_below):
+        terms = [(term, leaks.without_outcomes(term, z, given[first], y)) for term, z in terms]
+        for term, block in final:
+            leaks.refuse_by_name(term, block, given[first], y)
     for term, block in terms + final:
         if attributes.is_precomputed(term):
             refuse_unless_square(block)

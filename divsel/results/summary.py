@@ -171,6 +171,11 @@ def on_cleaning(data: Data) -> list[str]:
         if parts:
             given = "" if table == "owned" else f"{len(data.labels[TABLES.index(table)]):,} "
             found.append(f"Of the {given}{rows_are} given: {'; '.join(parts)}.")
+    if data.counted_bad:
+        found.append(
+            f"Measured rows that count as bad because an outcome is missing or undecided: "
+            f"{data.counted_bad:,}."
+        )
     if len(data.unexamined):
         found.append(
             f"Only the structures of the best predicted {data.m:,} candidates were examined. The "

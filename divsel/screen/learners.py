@@ -89,6 +89,7 @@ def learn(learner: Learner, view: View, held_out: bool) -> np.ndarray:
         good=np.concatenate([view.seen[measured] == Seen.GOOD, items.training.good]),
         merit=np.concatenate([view.merit[measured], items.training.merit]),
         censored=np.zeros(len(known), dtype=bool),
+        criteria=(),
     )
     pool = np.sort(view.pool)
     blocks = attributes.take(items.features, known), attributes.take(items.features, pool)

@@ -10,11 +10,11 @@ import pandas as pd
 from divsel.data import inputs, leaks
 from divsel.data.cleaning import clean
 from divsel.data.options import DEFAULTS, Options, takes_options
-from divsel.data.outcomes import Outcomes
+from divsel.data.outcomes import Outcomes, are_by_column, outcome_vectors
 from divsel.data.tables import Data
 from divsel.results.selection import Selection
 from divsel.selection import run
-from divsel.support.errors import InputError, optional, refuse_rows
+from divsel.support.errors import InputError, optional
 from divsel.tools.model_learner import ModelLearner
 from divsel.tools.models import is_classifier, ranking
 from divsel.tools.training import Features, Training, stack, stacked
@@ -105,10 +105,34 @@ class DiverseSelector(base.BaseEstimator):
             has_threshold if is_classifier(self.estimator) else self.good_value is not None
         )
         model = base.clone(self.estimator, safe=False)
-        model.fit(X, self._outcomes(y, "y").good if self._knows_goodness else y, **fit_params)
-        self.estimator_, self._training = model, Training.of(X, y)
+        rows, target = self._lesson(X, y, has_threshold)
+        model.fit(rows, target, **fit_params)
+        self.estimator_, self._training = model, Training.of(X, self._vectors(y)[0])
         self.__dict__.pop("_calibration", None)
         return self
+
+    def _lesson(self, X: Any, y: Any, has_threshold: bool) -> tuple[Any, Any]:
+        """The rows to train on, and what to learn of them."""
+        if not (has_threshold or self._knows_goodness or self.missing):
+            return X, y
+        outcomes = self._outcomes(y, "y")
+        if self.missing is None:
+            with inputs.naming("y", inputs.row_labels(y=y)):
+                outcomes.refuse_missing()
+        learns_labels = self._knows_goodness or not has_threshold
+        target = outcomes.good if learns_labels else self._sign() * outcomes.merit
+        if self.missing != "drop":
+            return X, target
+        known = np.flatnonzero(~outcomes.missing)
+        utils = optional("sklearn.utils", "scikit-learn", "learn")
+        return utils._safe_indexing(X, known), target[known]  # public, despite its name
+
+    def _sign(self) -> int:
+        """What turns a merit back into an outcome as the user gave it."""
+        return -1 if self.good_above is None and self.good_below is not None else 1
+
+    def _vectors(self, y: Any) -> list[Any]:
+        return outcome_vectors(y, self.good_above, self.good_below)
 
     def conformalize(self, X: Any, y: Any, z: Any = None) -> Self:
         """Calibrate on rows that the model has not seen. `z` defaults to `X`.
@@ -118,9 +142,10 @@ class DiverseSelector(base.BaseEstimator):
         self._options()
         self.estimator_ = self._model()
         inputs.row_labels(X=X, y=y, z=z)
+        outcomes = self._outcomes(y, "y")
         if not self.prefit:
-            self._training.refuse_reuse(X, y)
-        if not self._outcomes(y, "y").good.any() and self.good_value is not None:
+            self._training.refuse_reuse(X, self._vectors(y)[0])
+        if not outcomes.good.any() and self.good_value is not None:
             raise InputError(f"good_value={self.good_value!r} never occurs in y")
         self._calibration = copy.deepcopy((X, y, z))
         return self
@@ -177,12 +202,14 @@ class DiverseSelector(base.BaseEstimator):
             raise InputError(f"good_value={self.good_value!r} never occurs in y")
         if self.good_value is not None:
             y = pd.Series(self._goodness(y, "y").to_numpy(), labels, name=getattr(y, "name", None))
-        features = leaks.without_outcomes(Features(), stack(X, X_new), X, y)
+        features = stack(X, X_new)
+        for vector in self._vectors(y):
+            features = leaks.without_outcomes(Features(), features, X, vector)
         tables = (X, X_new) if z is None else (z, z_new)
         data = Data.of(None, y, None, *tables, options, features)
         named = (old if new is None else new for old, new in zip(data.labels, (labels, labels_new)))
         data = replace(data, labels=(next(named), next(named)))
-        learner = ModelLearner(self.estimator, options.seed, 1 if self.good_below is None else -1)
+        learner = ModelLearner(self.estimator, options.seed, self._sign())
         return run(clean(data, options), options, learner)
 
     def _options(self) -> Options:
@@ -196,28 +223,32 @@ class DiverseSelector(base.BaseEstimator):
                     "meaning: leave it out, and name the good class with good_value"
                 )
             given["best"] = "high"
+        elif not self.prefit and self.good_above is not None:  # it learns a merit, or the outcome
+            given["best"] = self.best or "high"
         return Options.of(**given)
 
     def _outcomes(self, y: Any, name: str) -> Outcomes:
         if self.good_value is not None:
-            return Outcomes.of_labels(self._goodness(y, name).to_numpy())
-        if pd.api.types.infer_dtype(inputs.vector(y, name)) == "string":
+            y = self._goodness(y, name)
+        has_threshold = self.good_above is not None or self.good_below is not None
+        if not has_threshold and pd.api.types.infer_dtype(inputs.vector(y, name)) == "string":
             raise InputError(f"{name} is text: say which class is good with good_value")
         return Outcomes.of(y, name, inputs.row_labels(y=y), self.good_above, self.good_below)
 
     def _goodness(self, y: Any, name: str) -> pd.Series:
-        """Which labels are a `good_value`."""
+        """1 for a label that is a `good_value`, 0 for any other, and NaN for a gap."""
         if self.good_above is not None or self.good_below is not None:
             raise InputError("give good_value or a threshold, not both")
         labels = inputs.row_labels(y=y)
         with inputs.naming(name, labels):
             values = inputs.vector(y, name).astype(object)
-            refuse_rows(pd.isna(values), "a missing value", "drop or fill it")
+        is_gap = pd.isna(values)
+        values[is_gap] = None
         listed = (
             self.good_value if pd.api.types.is_list_like(self.good_value) else [self.good_value]
         )
         good = np.any([values == value for value in listed], axis=0)
-        return pd.Series(good, labels, name=getattr(y, "name", None))
+        return pd.Series(np.where(is_gap, np.nan, good), labels, name=getattr(y, "name", None))
 
     def _model(self) -> Any:
         if not self.prefit and "_training" not in vars(self):
@@ -238,7 +269,10 @@ class DiverseSelector(base.BaseEstimator):
             knows_goodness = self._knows_goodness
         elif self.good_value is None and is_yes_or_no and "_calibration" in vars(self):
             # If the outcomes are not its classes, it learned whether they pass the threshold.
-            knows_goodness = not np.isin(inputs.vector(self._calibration[1], "y"), [0, 1]).all()
+            y = self._calibration[1]
+            knows_goodness = are_by_column(self.good_above, self.good_below) or not (
+                pd.Series(inputs.vector(y, "y")).dropna().isin([0, 1]).all()
+            )
         else:
             knows_goodness = self.good_value is None and classes.dtype == bool
         if knows_goodness:

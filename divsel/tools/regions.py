@@ -66,7 +66,7 @@ def select_regions(
     array([0])
     """
     checks.rate(fcr, "fcr")
-    if clash := options.keys() & {"fdr", "good_above", "good_below"}:
+    if clash := options.keys() & {"fdr", "good_above", "good_below", "missing"}:
         raise InputError(f"select_regions takes no {min(clash)}: good means covered, at level fcr")
     z_cal, z_new = options.pop("z_cal", None), options.pop("z_new", None)
     checked = Options.of(fdr=fcr, **options)

@@ -1,4 +1,5 @@
 import io
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,7 +56,7 @@ def tables(tmp_path, monkeypatch):
 def command(capsys, tables):
     def run(line):
         try:
-            status = main(line.split())
+            status = main(shlex.split(line) if '"' in line else line.split())
         except SystemExit as stop:
             status = stop.code
         return Ran(status, *capsys.readouterr())

@@ -132,7 +132,7 @@ def test_help_has_an_example(name, command):
     [
         ("--group site --features x", "--objective"),
         ("--features x,Y", "would leak"),
-        ("--group site --group cost", "takes one column"),
+        ("--group site --group cost", "does nothing"),
         ("--group y", "would leak"),
         ("--group sight", "cal.csv has no column 'sight'; did you mean 'site'?"),
         ("--group site --min-share Paris=0.2", "no group 'Paris'"),

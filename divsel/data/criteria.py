@@ -1,0 +1,116 @@
+"""One criterion of what is good, applied to each measured row. Some rows leave it undecided."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+MISSING = "a missing outcome"
+UNDECIDED = "a censored outcome that could be good or bad"
+_WORDS = {">": "above", ">=": "at least", "<": "below", "<=": "at most"}
+_QUALIFIED = re.compile(r"\s*(<=|>=|[<>≤≥=~])?\s*(.*)", re.DOTALL)
+
+
+def signs_and_values(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Split ">30" into ">" and "30". An exact value has the empty sign."""
+    parts = np.array([_QUALIFIED.findall(text)[0] for text in texts], dtype=object).reshape(-1, 2)
+    signs, values = parts.T
+    signs[np.isin(signs, ["=", "~"])] = ""
+    return signs, values
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """A `merit` is a value turned so that higher is better. It is NaN where nothing is decided."""
+
+    column: Hashable | None
+    meaning: str
+    merit: np.ndarray
+    threshold: float  # a row passes if its merit is above this
+    censored: np.ndarray  # where the merit is only a bound
+    gap: np.ndarray  # for a row with no merit, what it has instead, such as `MISSING`
+    is_label: bool = False
+
+    @classmethod
+    def of_labels(cls, column: Hashable | None, meaning: str, passes: np.ndarray) -> "Criterion":
+        """From 1 for a pass, 0 for a failure, and NaN."""
+        exact, gap = np.zeros(len(passes), dtype=bool), np.full(len(passes), MISSING, dtype=object)
+        return cls(column, meaning, passes.astype(float), 0.5, exact, gap, is_label=True)
+
+    @classmethod
+    def of_numbers(
+        cls,
+        column: Hashable | None,
+        comparison: str,
+        limit: float,
+        values: np.ndarray,
+        signs: np.ndarray,
+    ) -> "Criterion":
+        """Values against a limit. One such as ">30" counts where the limit decides it."""
+        turn = 1 if comparison[0] == ">" else -1
+        merit, threshold = turn * values, turn * limit
+        if comparison.endswith("="):
+            threshold = float(np.nextafter(threshold, -np.inf))
+        side = turn * (np.isin(signs, [">", ">=", "≥"]) * 1 - np.isin(signs, ["<", "<=", "≤"]))
+        # ">30" rules out 30 itself, which matters if the limit is 30 too.
+        at_limit = np.isin(signs, ["<", ">"]) & (values == limit)
+        merit = np.where(at_limit, np.nextafter(merit, np.copysign(np.inf, side)), merit)
+        undecided = np.where(merit > threshold, side < 0, side > 0) & ~np.isnan(merit)
+        merit[undecided] = np.nan
+        meaning = f"{column or 'an outcome'} {_WORDS[comparison]} {limit:g}"
+        gap = np.array([MISSING, UNDECIDED], dtype=object)[undecided * 1]
+        return cls(column, meaning, merit, threshold, (side != 0) & ~np.isnan(merit), gap)
+
+    @property
+    def passes(self) -> np.ndarray:
+        """Which rows are known to meet it."""
+        return self.merit > self.threshold
+
+    @property
+    def fails(self) -> np.ndarray:
+        """Which rows are known not to."""
+        return self.merit <= self.threshold
+
+    def take(self, rows: np.ndarray) -> "Criterion":
+        """Those rows."""
+        return replace(
+            self, merit=self.merit[rows], censored=self.censored[rows], gap=self.gap[rows]
+        )
+
+    def among(self, was_read: np.ndarray, gap: str) -> "Criterion":
+        """For a longer table, of which a mask marks these rows. The others have that `gap`."""
+        merit, gaps = np.full(len(was_read), np.nan), np.full(len(was_read), gap, dtype=object)
+        censored = np.zeros(len(was_read), dtype=bool)
+        merit[was_read], censored[was_read], gaps[was_read] = self.merit, self.censored, self.gap
+        return replace(self, merit=merit, censored=censored, gap=gaps)
+
+    def shared_within(self, compound: np.ndarray) -> "Criterion":
+        """Give each row its compound's median. If a replicate is censored, they vote instead.
+
+        Undecided replicates abstain. A tied vote fails, and so does a tie between labels, whose
+        median is the threshold.
+        """
+        vote = np.where(np.isnan(self.merit), np.nan, self.passes)
+        rows = pd.DataFrame({"vote": vote, "merit": self.merit, "censored": self.censored})
+        replicates = rows.groupby(compound)
+        median = replicates.merit.transform("median").to_numpy()
+        censored = replicates.censored.transform("any").to_numpy()
+        is_tied = censored & (replicates.vote.transform("mean").to_numpy() == 0.5)
+        # Unless it is tied, the vote and the median agree.
+        merit = np.where(is_tied, np.minimum(median, self.threshold), median)
+        return replace(self, merit=merit, censored=censored)
+
+    def margin(self, good: np.ndarray) -> np.ndarray:
+        """How far each row is past the threshold, in units of the good rows' typical distance.
+
+        Only the rows that meet every criterion set the unit, because the screen sees those from
+        its start. A bad row's outcome is hidden at first, so it must not move another's margin.
+        """
+        distance = self.merit - self.threshold
+        if self.is_label:  # a pass is complete, so the other criteria say how good the row is
+            return np.where(self.passes, 3.0, np.where(self.fails, -1.0, np.nan))
+        clear = distance[good & (distance > 1e-12 * max(abs(self.threshold), 1e-200))]
+        unit = np.median(clear) if len(clear) else abs(round(self.threshold, 100)) or 1.0
+        return np.arcsinh(distance / unit)
