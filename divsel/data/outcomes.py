@@ -88,7 +88,7 @@ class Outcomes:
     def gaps(self) -> list[str]:
         """What each missing row has in place of an outcome."""
         rows = np.flatnonzero(self.missing)
-        return [self._undecided_by(row).gap[row] for row in rows]
+        return [self._undecided_by(row).gap[row] for row in rows.tolist()]
 
     def _undecided_by(self, row: int) -> Criterion:
         return next(criterion for criterion in self.criteria if np.isnan(criterion.merit[row]))
@@ -134,9 +134,7 @@ def outcome_vectors(y: Any, above: Any, below: Any) -> list[Any]:
     """Each column that a criterion reads, of outcomes that have been checked."""
     if not are_by_column(above, below):
         return [y]
-    return [
-        pd.Series(np.asarray(y[name]), name=name) for name in {**(above or {}), **(below or {})}
-    ]
+    return [y[name] for name in {**(above or {}), **(below or {})}]
 
 
 def _checked(by_column: Any, option: str) -> Mapping[Any, Any]:

@@ -18,14 +18,14 @@ def save(table, name="cal.csv", **options):
 
 def test_several_criteria_with_awkward_names(run, select, tables):
     cal = tables[0]
-    save(cal.assign(y=2 * ((cal.y >= 2.25) & (cal.cost < 8) & (cal.site != "None"))))
+    save(cal.assign(y=2 * ((cal.y >= 2.25) & (cal.cost < 8) & (cal.cost != 3))))
     expected = select("--fdr 0.4")
     save(cal.rename(columns={"y": "% left (t>1 h)"}))
-    flags = '--good "% left (t>1 h) >= 2.25" --good "cost<8" --good "site!=None"'
+    flags = '--good "% left (t>1 h) >= 2.25" --good "cost<8" --good "cost!=3"'
     assert "--best high or --best low" in run(flags).refusal
     ran = run(f"{flags} --best high")
     assert ran.out == expected.out and len(ran.table)
-    assert "at least 2.25 and cost below 8 and site is not None" in " ".join(ran.err.split())
+    assert "at least 2.25 and cost below 8 and cost is not 3" in " ".join(ran.err.split())
 
 
 def test_best_follows_the_comparisons(run, select, tables):
