@@ -38,7 +38,7 @@ def one_split(table, name, seed):
     result, seconds = timed(partial(select, table, name, n_jobs=1))
     pool, bad = result.screened, (table.measured[result.ids] >= 1.5).sum()
     possible = len(result) or any(
-        value > pool.measure.empty for value in optima(pool, pool.sweep.steps)
+        value > pool.measure.empty for value in optima(pool, pool.sweep.steps[::10])
     )
     return {"request": name, "empty": float(not len(result)) if possible else np.nan} | {
         **{"value": result.value, "size": len(result), "fdr": bad / max(len(result), 1)},
