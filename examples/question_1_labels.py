@@ -34,7 +34,16 @@ jobs = {  # the prediction, the label, and what should be diverse
 rows, repeats = {}, 4 if "--small" in sys.argv else 300
 for name, (score, label, (z, objective)) in jobs.items():
     study = divsel.simulate(
-        score, label, z, 400, 100, repeats, fdr=0.2, objective=objective
+        score,
+        label,
+        z,
+        400,
+        100,
+        repeats,
+        fdr=0.2,
+        objective=objective,
+        order="prediction",
+        solver="native",
     ).summary()
     rows[name] = {
         "bad in all": 1 - label.mean(),

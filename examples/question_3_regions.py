@@ -30,6 +30,7 @@ for seed in range(3 if "--small" in sys.argv else 1000):
             fcr=fcr,
             exclude=POTENT,
             objective=divsel.Coverage("ring"),
+            order="prediction",
             max_size=20,
             z_cal=known,
             z_new=new,

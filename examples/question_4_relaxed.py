@@ -19,6 +19,8 @@ for objective in objectives:
             fdr=0.2,
             good_above=POTENT,
             objective=objective,
+            order="prediction",
+            solver="native",
             picker=picker,
         ).runs
         if picker is None:

@@ -35,6 +35,9 @@ def one_level(rng):
     "name", ["underrepresentation", "coverage", "sharpe", "maxmin", "budget", "all", "balanced"]
 )
 def test_the_fdr_is_at_most_alpha(name, model, repeats):
+    quick = (
+        {"solver": "native"} if name in ("sharpe", "maxmin") else {}
+    )  # a solver is slow to start
     setting = {"useful": {}, "tied": {"levels": 4}, "useless": {"skill": 0, "base": 0.8}}[model]
     excess, picked = excess_fdr(
         repeats(50 if name == "all" else 120),
@@ -42,6 +45,7 @@ def test_the_fdr_is_at_most_alpha(name, model, repeats):
         N,
         0.3,
         draws=4,
+        **quick,
         **REQUESTS[name],
     )
     assert excess < 2 and picked > 0.1
@@ -79,7 +83,12 @@ def test_the_simulation_catches_a_set_below_the_required_size(monkeypatch):
         return divsel.solve(problem, *arguments)
 
     monkeypatch.setattr(selection, "solve", too_small)
-    options = {"objective": divsel.Sharpe(on="x"), "forecast": "exchangeable", "draws": 2}
+    options = {
+        "objective": divsel.Sharpe(on="x"),
+        "forecast": "exchangeable",
+        "draws": 2,
+        "solver": "native",
+    }
     assert (
         excess_fdr(200, lambda rng: table(rng, N + M, skill=0, base=1.2), N, 0.3, **options)[0] > 3
     )
