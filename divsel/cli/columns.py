@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from divsel.cli.console import say
+from divsel.cli.files.header import MissingColumn
 from divsel.cli.files.reading import read_table
 from divsel.cli.files.table import Table, chemical_format
 from divsel.cli.request import needs_structures
@@ -30,14 +31,20 @@ def read_input(
     if candidates:
         pairs = (args.smiles, args.candidate_smiles), (args.id, args.candidate_id)
         aliases = {name: own for name, own in pairs if own is not None}
-    table = read_table(
-        source,
-        [aliases.get(name, name) for name in wanted],
-        args.decimal,
-        structures=None if args.smiles in aliases else args.smiles,
-        titles=None if args.id in aliases else args.id,
-        n_jobs=getattr(args, "n_jobs", None),
-    )
+    try:
+        table = read_table(
+            source,
+            [aliases.get(name, name) for name in wanted],
+            args.decimal,
+            structures=None if args.smiles in aliases else args.smiles,
+            titles=None if args.id in aliases else args.id,
+            n_jobs=getattr(args, "n_jobs", None),
+        )
+    except MissingColumn as error:
+        flag = {args.smiles: "--candidate-smiles", args.id: "--candidate-id"}.get(error.name)
+        if not candidates or flag is None:
+            raise
+        raise InputError(f"{error} (if the candidates call it otherwise, give {flag})") from None
     table = replace(
         table, aliases={**table.aliases, **aliases}, structures=args.smiles, titles=args.id
     )

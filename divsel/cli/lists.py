@@ -30,7 +30,10 @@ def _listed(source: str | None, ids: pd.Index) -> list[str]:
     # divsel puts an apostrophe before an ID that a spreadsheet would take for a formula.
     listed = [i if i in known else i.removeprefix("'") for i in table.text(column)]
     unknown = np.array([i not in known for i in listed], dtype=bool)
-    table.refuse(unknown, "an ID that no candidate has", "correct or drop it", column)
+    advice = "correct or drop it"
+    if unknown.all():
+        advice += f". The candidates go by their {column!r}: for another column, give --id"
+    table.refuse(unknown, "an ID that no candidate has", advice, column)
     return list(dict.fromkeys(listed))
 
 
@@ -49,4 +52,4 @@ def read_owned(args: Namespace, request: Request) -> pd.DataFrame | None:
         key: table.numbers(name) if request.attributes[-1][key].dtype == float else text(name)
         for key, name in names.items()
     }
-    return frame_of(columns, len(table))
+    return frame_of(columns, len(table)).set_axis(table.cells.index)

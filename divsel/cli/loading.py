@@ -71,12 +71,12 @@ def row_names(table: Table, column: str | None) -> pd.Index:
     return pd.Index(table.text(column), dtype=object, name=table.own_name(column))
 
 
-def left_out_table(data: Data, tables: Sequence[Table]) -> pd.DataFrame:
+def left_out_table(data: Data, tables: Sequence[Table], owned: str | None) -> pd.DataFrame:
     """The rows that were merged or left out, each with its file and its row there."""
-    listed = []
+    listed = list[tuple[Any, ...]]()
     for row in sorted(data.left_out):
-        if row.table == "owned":
-            listed.append((row.table, row.id, row.reason, "--owned", row.position + 2))
+        if row.table == "owned":  # its IDs are its rows' numbers
+            listed.append((row.table, row.id, row.reason, owned, row.id))
             continue
         table = tables[TABLES.index(row.table)]
         listed.append(

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from divsel.cli.columns import imply_smiles, read_input
 from divsel.cli.console import in_flags, say
-from divsel.cli.files.table import Table
+from divsel.cli.files.table import Table, chemical_format
 from divsel.cli.files.writing import check_outputs, deliver, picture, rows_bytes, table_bytes
 from divsel.cli.lists import read_lists
 from divsel.cli.loading import left_out_table, load, row_names, tracing
@@ -62,7 +62,7 @@ def run(args: Namespace) -> int:
     if args.record is not None:
         files[args.record] = selection.to_json().encode()
     if args.left_out is not None:
-        files[args.left_out] = table_bytes(left_out_table(data, tables), args.left_out)
+        files[args.left_out] = table_bytes(left_out_table(data, tables, args.owned), args.left_out)
     if args.plot is not None:
         files[args.plot] = picture(selection, args.plot)
     if args.report is not None:
@@ -78,7 +78,10 @@ def _id_column(args: Namespace, candidates: Table) -> str | None:
     needing = [flag for flag in ("record", "include", "exclude") if getattr(args, flag) is not None]
     if args.id is not None or not needing:
         return args.id
-    for name, cells in candidates.cells.items():
+    columns = list(candidates.cells.items())
+    if chemical_format(candidates.source) and (titles := candidates.title_place()) is not None:
+        columns.insert(0, columns.pop(titles))  # there the structures always come first
+    for name, cells in columns:
         if name.strip() and all(_are_names(part.tolist()) for part in (cells.head(1000), cells)):
             return name.strip()
     raise InputError(f"--{needing[0]} needs --id: no column of {candidates.source} names each row")

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from divsel.data.grouping import Grouping
+from divsel.data.smiles import ScaffoldOf
 from divsel.data.tables import TABLES, Data
 from divsel.model.constraints import Quota
-from divsel.model.objectives.counts import SmallestShare
+from divsel.model.objectives.counts import Coverage, SmallestShare, Underrepresentation
 from divsel.model.objectives.measure import Core
 from divsel.results import drift
 from divsel.results.result import Result
@@ -55,6 +56,20 @@ def candidate_groups(selection: Result) -> Grouping | None:
     )
 
 
+def _groupings(selection: Result) -> dict[str, Grouping]:
+    """Each way to group the candidates, under the words that go before its groups' names."""
+    data, found = selection.screened.data, {}
+    for term, block in data.terms + data.final_terms:
+        if isinstance(term, Quota | Coverage | Underrepresentation) and term.on is not None:
+            name = "scaffold" if isinstance(term.on, ScaffoldOf) else str(term.on).strip()
+            rows = np.arange(block.shape[0] - data.m, block.shape[0])  # the candidates are last
+            found[f"{name}: "] = Grouping.of(block).take(rows)
+    if len(found) > 1:
+        return found
+    grouping = candidate_groups(selection)
+    return {} if grouping is None else {"": grouping}
+
+
 def group_shares(selection: Result, grouping: Grouping) -> pd.DataFrame:
     """Each group's share of each set."""
     shares = {}
@@ -67,10 +82,10 @@ def group_shares(selection: Result, grouping: Grouping) -> pd.DataFrame:
 def comparison(selection: Result) -> pd.DataFrame:
     """The sets side by side, as text."""
     table = pd.DataFrame({name: _column(selection, s) for name, s in _sets(selection).items()})
-    grouping = candidate_groups(selection)
-    if grouping is not None and len(grouping.labels) <= MOST_GROUPS:
-        shares = group_shares(selection, grouping).map("{:.3f}".format)
-        table = pd.concat([table, shares.rename("share of {}".format)])
+    for column, grouping in _groupings(selection).items():
+        if len(grouping.labels) <= MOST_GROUPS:
+            shares = group_shares(selection, grouping).map("{:.3f}".format)
+            table = pd.concat([table, shares.add_prefix(f"share of {column}", axis=0)])
     return table
 
 
@@ -110,6 +125,7 @@ def notes(selection: Result) -> list[str]:
     """The paragraphs under the table."""
     screened, data = selection.screened, selection.screened.data
     found = [selection.reason] if selection.status == "empty" else trust(selection)
+    found += [f"Warning: {warning}" for warning in drift.warnings(data)]
     found.append(f"{criteria(selection)} {_who_is_eligible(selection)}".strip())
     if len(selection):
         found += _on_groups(selection)
@@ -124,8 +140,7 @@ def notes(selection: Result) -> list[str]:
             "learned from the others as the screen allowed. The p-values need one fixed model, so "
             f"they use the first{'' if screened.options.is_plate else ', as plain selection does'}."
         )
-    found += on_cleaning(data)
-    return found + [f"Warning: {warning}" for warning in drift.warnings(data)]
+    return found + on_cleaning(data)
 
 
 def criteria(selection: Result) -> str:
@@ -146,12 +161,16 @@ def _who_is_eligible(selection: Result) -> str:
         kept = f"The best ranked {count:,} candidates were eligible"
     if not screened.options.is_plate:
         return f"{kept}, and the guarantee needs at least {selection.required_size:,} of them."
+    if selection.level is None:
+        return ""  # the plate was not filled from those that the screen kept
     if screened.options.objective is None:
-        return f"{kept}, and these are the likeliest of them to be good."
+        allowed = " that the constraints allow" * bool(screened.options.constraints)
+        return f"{kept}, and these are the likeliest of them to be good{allowed}."
+    found = "" if selection.status == "optimal" else " found"
     return (
-        f"{kept}. Among them, this is the most diverse plate that keeps "
+        f"{kept}. Among them, this is the most diverse plate{found} that keeps "
         f"{screened.options.min_yield:.0%} of the best plate's estimated good picks."
-    )
+    ) + " The level does not cover the best predicted plate." * (selection.level < 1)
 
 
 def on_cleaning(data: Data) -> list[str]:
@@ -163,7 +182,7 @@ def on_cleaning(data: Data) -> list[str]:
             if row.table == table:
                 by_reason[re.sub(r"(?<=^merged) with .*|, as .*", "", row.reason)].append(row.id)
         parts = [
-            f"{len(ids):,} {'replicates merged' if why == 'merged' else f'left out: {why}'} "
+            f"{len(ids):,} {_what_became(why, len(ids))} "
             f"({', '.join(map(str, ids[:3]))}{', ...' * (len(ids) > 3)})"
             for why, ids in by_reason.items()
         ]
@@ -186,6 +205,10 @@ def on_cleaning(data: Data) -> list[str]:
             "at the coarser one. Saving them alike, in full, can give more picks."
         )
     return found
+
+
+def _what_became(reason: str, count: int) -> str:
+    return f"replicate{'s' * (count > 1)} merged" if reason == "merged" else f"left out: {reason}"
 
 
 def _on_groups(selection: Result) -> list[str]:

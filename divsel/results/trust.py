@@ -15,7 +15,7 @@ def trust(selection: Result) -> list[str]:
     estimate = (
         f"Estimate, not guaranteed: about {selection.expected_good:,.0f} of the {len(selection):,} "
         f"picks are good (90% interval: {low:,} to {high:,}). That rests on chances fitted to the "
-        "measured rows."
+        "measured rows, and can be far off for candidates that are unlike them."
     )
     promise = _level(selection) if selection.screened.options.is_plate else _fdr(selection)
     if (count := len(selection.screened.included)) and selection.step:
@@ -49,13 +49,13 @@ def _level(selection: Result) -> str:
     if level >= 1:
         return (
             f"No guarantee: the level is {level:,.2f}, and a level of 1 or more certifies nothing."
-            f"{limit or _lowers_it(selection)}"
+            f"{limit if limit and 2 * lowest > level else _lowers_it(selection) + limit}"
         )
     return (
-        f"Guarantee: the certified level is {level:.2g}. Over many runs, the share of bad picks "
-        "divided by the level averages at most 1. That is not a promise about this plate: in "
-        f"trials up to one plate in three is above its level, and a luckily low level most often. "
-        f"{ONE_RUN}{limit}"
+        f"Guarantee: the certified level is {level:.2g}. A level is a share of bad picks, so lower "
+        "is better. Over many runs, the real share divided by the level averages at most 1. That "
+        "is not a promise about this plate: in trials, up to one plate in three had a larger share "
+        f"than its level, most often when the level was low by luck. {ONE_RUN}{limit}"
     )
 
 

@@ -37,4 +37,4 @@ def test_a_table_or_one_id_a_line(tables):
 )
 def test_owned_rows_are_read_as_candidates_are(flags, tables):
     lists, request = read(f"{flags} --owned new.csv")
-    pd.testing.assert_frame_equal(lists["owned"], request.attributes[1])
+    pd.testing.assert_frame_equal(lists["owned"], request.attributes[1].set_axis(range(2, 42)))

@@ -51,6 +51,14 @@ def _listed(row: Sequence[str]) -> str:
     return ", ".join(repr(cell[:40]) for cell in present[:20]) + ", ..." * (len(present) > 20)
 
 
+class MissingColumn(InputError):
+    """A table lacks the column `name`."""
+
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class Header:
     """The row that names the columns. It must have the `wanted` ones."""
 
@@ -65,7 +73,7 @@ class Header:
                 hint = (
                     f"did you mean {close[0]!r}?" if close else f"its columns are {_listed(cells)}"
                 )
-                raise InputError(f"{source} has no column {name!r}; {hint}")
+                raise MissingColumn(f"{source} has no column {name!r}; {hint}", name)
 
     def is_repeated_by(self, row: list[str], number: int) -> bool:
         """Whether a row is this header again. A header of other columns is refused."""

@@ -49,6 +49,9 @@ def read_table(
     `structures` and `titles` are wanted columns for which an SDF's or a SMILES file's own will do.
     """
     path, kind = file_of(source), chemical_format(source)
+    if kind == "sdf" and bare and next(sdf.records(path), None) is None:
+        # An SDF has no header, so this is how an empty selection is written.
+        return Table(source, pd.DataFrame(columns=list(wanted), dtype=object), decimal)
     if kind is not None:
         needed = [name for name in wanted if name not in (structures, titles)]
         cells = sdf.cells(path, n_jobs) if kind == "sdf" else _smi_cells(source, wanted, needed)

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from divsel.cli.console import say
-from divsel.cli.files import text_files
+from divsel.cli.files import numerals, text_files
 from divsel.cli.files.header import HEADER_WITHIN, is_comment, n_filled
 from divsel.cli.files.table import names_structures, names_titles, plain_name
 
@@ -37,17 +37,33 @@ def rows_by_separator(path: Path, wanted: Sequence[str]) -> tuple[Ways, list[str
     widths = Counter(len(row) for row in rows() if n_filled(row) and not is_comment(row))
     width = max(widths, default=1)
     del widths[1]  # a SMILES with no name
-    if separator != "\t" and len(widths) > 1:
-        if separator == " ":
+    if separator == " " and width > 2:
+        is_asked = any(name.isdigit() for name in wanted)
+        if len(widths) > 1 or not (is_asked or _are_columns(rows(), width)):
+            why = "differ in their numbers of words" if len(widths) > 1 else "have several words"
             say(
-                f"The lines of {path} differ in their numbers of words, so all that follows a "
-                "SMILES is its name. To keep more columns, separate them with tabs."
+                f"The lines of {path} {why}, so all that follows a SMILES is its name. "
+                "To keep more columns, separate them with tabs."
             )
             return {separator: map(_with_whole_name, rows())}, ["smiles", "name"]
+        if not is_asked:
+            say(
+                f"In {path}, a name is one word, and the numbers after it are columns. "
+                "If they belong to the name, put a tab after each SMILES."
+            )
+    elif separator != "\t" and len(widths) > 1:
         # A row that is wider than most may have the separator in its name, and will be refused.
         width = min(widths, key=lambda count: (-widths[count], count))
     names = ["smiles", "name", *map(str, range(3, width + 1))]
     return {separator: rows()}, names[:width]
+
+
+def _are_columns(rows: Iterator[list[str]], width: int) -> bool:
+    """Whether lines hold an ID and numbers, and not a name such as "acetic acid" or "Cpd 7"."""
+    sample = list(islice((row for row in rows if len(row) == width), HEADER_WITHIN))
+    names = [row[1] for row in sample]
+    rest = [cell.lstrip("<>=~") for row in sample for cell in row[2:]]
+    return 2 * len(set(names)) > len(names) and numerals.are_numbers(rest).mean() > 0.5
 
 
 def _has_header(ways: Ways, wanted: Sequence[str]) -> bool:

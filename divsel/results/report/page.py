@@ -86,7 +86,7 @@ def _claims(selection: Result, sentences: list[str]) -> list[Claim]:
     if not options.is_plate:
         kind, figure = "guarantee", f"False discovery rate ≤ {options.fdr}"
     elif level is not None and level < 1:
-        kind, figure = "guarantee", f"Level {level:.2g}"
+        kind, figure = "guarantee", f"Error level {level:.2g}"
     else:
         kind, figure = "none", "Nothing is certified"
     good = f"About {selection.expected_good:,.0f} good picks"
