@@ -22,6 +22,7 @@ from divsel.support.errors import InputError
 MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
 MISSING |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}
 NO_NUMBER = {"-", "--", "–", "—", "none", "nt", "n.t."}  # as labels, these may well mean "no"
+GAP_CODES = (-999, -9999, -99999)
 SET_ASIDE = "no outcome that passes --where"
 
 
@@ -76,9 +77,18 @@ def _compared(table: Table, comparison: Comparison, args: Namespace) -> Criterio
     cells = table.stripped(column)
     signs, texts = signs_and_values(np.where(_are_missing(cells), "", cells))
     values = read_numbers(table, column, texts)
+    _refuse_gap_codes(table, column, values)
     refuse_mixed(table.take(np.flatnonzero(~np.isnan(values))), column)
     signs = np.where(signs == "", relations(table, column, args), signs)
     return Criterion.of_numbers(column, comparison.sign, limit, values, signs)
+
+
+def _refuse_gap_codes(table: Table, column: str, values: np.ndarray) -> None:
+    """As an IC50, -999 would pass for the most potent of all."""
+    is_code = np.isin(values, GAP_CODES)
+    if not (values[~is_code] < -100).any():
+        advice = "empty the cell and give --missing, or correct it"
+        table.refuse(is_code, "a number that seems to stand for a gap", advice, column)
 
 
 def _matched(table: Table, comparison: Comparison, args: Namespace) -> Criterion:

@@ -13,6 +13,9 @@ _TYPE_WORDS = re.compile(r"\b(type|endpoint)\b")
 _ANY_MEASUREMENT = ("", "activity", "measurement", "result", "standard")
 _A_UNIT = re.compile(r"[pnuμm]?(m|g|l|s|mol|molar)|[a-z]+molar|kg|cm|h|hr|min|days?|%|.*(/|-1).*")
 _A_TYPE = re.compile(r"p?((ic|ec|ac|gi|cc|xc)\d\d|k[id])|inhibition|potency")
+_A_CONCENTRATION = re.compile(r"\b((ic|ec|ac|gi|cc|xc) ?\d\d|k[id])\b")
+_MOLAR = re.compile(r"[pnum]m|[a-z]*molar|[pnum]?mol/l")
+_OF_ANY_CONCENTRATION = (*_ANY_MEASUREMENT, "assay", "conc", "concentration")
 
 
 def describing(table: Table, outcome: str) -> dict[str, str]:
@@ -32,9 +35,22 @@ def describing(table: Table, outcome: str) -> dict[str, str]:
             is_general = rest in _ANY_MEASUREMENT and any(map(usual.fullmatch, cells))
             is_near = own in _ANY_MEASUREMENT or abs(place - target) <= 2
             is_its_own = (rest == own and own != "") or (is_general and is_near)
+            if kind == "units" and not is_its_own:
+                is_its_own = _is_molar_unit_of(table, own, rest, cells)
             if is_its_own and not numerals.are_numbers(cells).all():
                 found[name.strip()] = kind
     return found
+
+
+def _is_molar_unit_of(table: Table, outcome: str, owner: str, cells: list[str]) -> bool:
+    """Whether an IC50 or the like has these units, however far off: no other column claims them."""
+    is_claimed = any(
+        stem(name) == owner for name in table.cells if owner or "value" in name.lower()
+    )
+    is_general = owner in _OF_ANY_CONCENTRATION and not is_claimed
+    return bool(
+        is_general and _A_CONCENTRATION.search(outcome) and any(map(_MOLAR.fullmatch, cells))
+    )
 
 
 def _spelled(cell: str) -> str:

@@ -123,3 +123,21 @@ def test_the_help_leads_with_the_main_job(command):
     main = command("select --help").out.split("the main job")[1].split("\n\n")[0]
     flags = [line.split()[0] for line in main.splitlines() if line.startswith("  --")]
     assert " ".join(flags[:7]) == "--smiles --outcome --good-above --good-below --size --fdr --out"
+
+
+@pytest.mark.parametrize("name", ["Units", "Conc. unit", "Assay units"])
+def test_mixed_molar_units_are_refused_however_far_from_an_ic50(name, command, tables):
+    cal = tables[0].rename(columns={"y": "IC50"}).assign(**{name: ["uM"] * 2 + ["nM"] * 118})
+    cal.to_csv("cal.csv", index=False)
+    line = "select cal.csv new.csv --prediction pred --good IC50>1 --fdr 0.3"
+    assert "mixes units" in command(line).refusal
+    cal.assign(Value=1, Conc=1, Assay=1).to_csv("cal.csv", index=False)  # they are another's
+    assert command(line).status == 0
+
+
+def test_a_code_for_a_gap_is_no_measurement(select, tables):
+    cal = tables[0].assign(y=[-999, *tables[0].y[1:]])
+    cal.to_csv("cal.csv", index=False)
+    assert "seems to stand for a gap at row 2" in select().refusal
+    cal.assign(y=[-999, -870, *cal.y[2:]]).to_csv("cal.csv", index=False)
+    assert select().status == 0
