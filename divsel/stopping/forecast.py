@@ -25,14 +25,14 @@ def informed(view: View) -> np.ndarray:
     return np.log(np.maximum(chance_of_bad(view), 1e-9))
 
 
-def chance_of_bad(view: View) -> np.ndarray:
+def chance_of_bad(view: View, *, reads_z: bool = True) -> np.ndarray:
     """For each row of the pool: logistic curves, averaged by their evidence."""
     rows = view.scored_rows
     seen, pool = view.seen[rows], np.searchsorted(rows, view.pool)
     share = view.items.n / (view.items.n + view.items.m)
     designs = [np.column_stack([np.ones(len(rows)), u]) for u in _shapes(view.scores[rows])]
     fits = [_fit(design, seen, share, view.calibration, PRIOR_MEAN) for design in designs]
-    if (around := neighbourhoods(view, rows)) is not None:
+    if reads_z and (around := neighbourhoods(view, rows)) is not None:
         best = int(np.argmax([fit.evidence for fit in fits]))
         designs.append(np.column_stack([designs[best], around]))
         fits.append(_fit(designs[-1], seen, share, view.calibration, fits[best].mode))
