@@ -1,7 +1,7 @@
 """The part of a MILP that every objective shares."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,17 @@ import numpy as np
 from divsel.model.linear import dot, pyomo, total
 
 
-def selection_model(most: np.ndarray, low: int, high: int, *row_sets: tuple[Any, Any]) -> Any:
-    """Integers ``0 ≤ x ≤ most`` whose sum, `size`, is within limits, with each ``A x ≤ b``."""
+def selection_model(
+    most: np.ndarray,
+    low: int,
+    high: int,
+    *row_sets: tuple[Any, Any],
+    tick: Callable[[], object] = lambda: None,
+) -> Any:
+    """Integers ``0 ≤ x ≤ most`` whose sum, `size`, is within limits, with each ``A x ≤ b``.
+
+    `tick` is called at each row, and raises to stop the work.
+    """
     pyo = pyomo()
     model = pyo.ConcreteModel(name="divsel")
     model.x = pyo.Var(
@@ -26,6 +35,7 @@ def selection_model(most: np.ndarray, low: int, high: int, *row_sets: tuple[Any,
         model.rows.add(model.size <= high)
     for matrix, limits in row_sets:
         for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
+            tick()
             if a < b:
                 model.rows.add(dot(matrix.data[a:b], (x[i] for i in matrix.indices[a:b])) <= limit)
             elif limit < 0:  # Pyomo refuses a row with no variable, so say "impossible" this way

@@ -1,7 +1,6 @@
 """One solve in progress: its clock, its best set, and the local search for a better one."""
 
 import math
-import time
 from collections.abc import Callable
 from concurrent.futures import wait
 from functools import cached_property, partial
@@ -12,7 +11,9 @@ import numpy as np
 from divsel.model.check import set_faults
 from divsel.model.problem import Problem
 from divsel.optimise.kinds import Kinds
+from divsel.optimise.patience import Patience
 from divsel.optimise.search import FAR, ProblemArrays, search
+from divsel.support.jit import clock
 from divsel_solvers import Solver
 from divsel_solvers.backend import in_background
 
@@ -35,6 +36,7 @@ class Route(NamedTuple):
     presolve: bool = True
     closed_forms: bool = True
     branching: bool = True
+    may_stall: bool = True  # or else only the clock ends a proof
 
 
 class Job:
@@ -42,7 +44,8 @@ class Job:
 
     def __init__(self, problem: Problem, route: Route, time_limit: float) -> None:
         self.problem, self.route, self.solver = problem, route, route.solver
-        self.deadline = time.perf_counter() + time_limit
+        self.deadline = clock() + time_limit
+        self.patience = Patience(time_limit if route.may_stall else math.inf)
         self.members: np.ndarray | None = None
         self.value, self.bound = -math.inf, math.inf
         self.bound_by: str | None = None  # set where the bound is not the solver's
@@ -66,16 +69,26 @@ class Job:
 
     def seconds_left(self) -> float:
         """The time that remains, which is above 0."""
-        left = self.deadline - time.perf_counter()
+        left = self.deadline - clock()
         if left <= 0:
             raise OutOfTime
         return left
+
+    def building(self) -> Callable[[], None]:
+        """A check to call while a model is built. Handing it to a solver takes as long again."""
+        began = clock()
+
+        def tick() -> None:
+            if clock() - began > self.seconds_left():
+                raise OutOfTime
+
+        return tick
 
     def run(self, work: Callable[[], T], *, timed: bool = True, long: bool = False) -> T:
         """Run compiled code. Long work is left behind at the time limit, or on Ctrl-C."""
         if timed:
             self.seconds_left()
-        if len(self.kinds) <= QUICK_KINDS and not long:
+        if not long and len(self.kinds) <= QUICK_KINDS:
             return work()
         future = in_background(work)
         try:
@@ -83,7 +96,7 @@ class Job:
                 if timed:
                     self.seconds_left()
         except KeyboardInterrupt:
-            self.deadline = 0.0  # the work left behind ends when it next looks at the clock
+            self.deadline = -math.inf  # the work left behind ends when it next looks at the clock
             raise
         return future.result()
 

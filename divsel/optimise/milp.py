@@ -1,6 +1,7 @@
 """Calls to the MILP solver, and the checks on what it answers."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from divsel.model.linear import pyomo
 from divsel.model.milp import cost_at, exclude, selection_model
 from divsel.optimise.job import Job, OutOfTime
+from divsel.optimise.patience import LARGE
 from divsel.support.errors import InputError
-from divsel_solvers import SolverError, Status
+from divsel_solvers import Highs, SolverError, Status
 
 TYPICAL_COST, RESOLUTION = 1000, 1e-5
 """Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
@@ -38,7 +40,8 @@ def base_model(job: Job, *row_sets: tuple[Any, Any]) -> Any:
         )
     job.seconds_left()
     job.undecided[:] = True
-    return selection_model(kinds.count, problem.min_size, problem.max_size, kinds.rows, *row_sets)
+    sizes = problem.min_size, problem.max_size
+    return selection_model(kinds.count, *sizes, kinds.rows, *row_sets, tick=job.building())
 
 
 def minimise(job: Job, model: Any, cost: Any, start: np.ndarray | None = None) -> Answer:
@@ -50,7 +53,10 @@ def minimise(job: Job, model: Any, cost: Any, start: np.ndarray | None = None) -
     warm = None if start is None else pyo.ComponentMap(zip(x, start.tolist()))
     time_limit = job.seconds_left()
     job.solver_calls += 1
-    outcome = job.solver.solve(model, start=warm, time_limit=time_limit)
+    solver = job.solver
+    if type(solver) is Highs and len(x) > LARGE and job.members is not None:
+        solver = replace(solver, has_stalled=job.patience.watch(model.nconstraints()))
+    outcome = solver.solve(model, start=warm, time_limit=time_limit)
     if outcome.status == Status.INFEASIBLE:
         return Answer(None, math.inf, True)
     point, reached = None, math.nan

@@ -84,7 +84,7 @@ class _PairModel:
         self.size = size = part.size - reduced.held
         room = reduced.room.clip(max=max(size, 1))
         rows = [] if reduced.rows is None else [(reduced.rows, reduced.limits)]
-        self.model = selection_model(room, size, size, *rows)
+        self.model = selection_model(room, size, size, *rows, tick=job.building())
         self.x = list(self.model.x.values())
         # Each count is a sum of ordered 0/1 steps, in which its square is linear.
         self.kind = np.repeat(np.arange(len(room)), room)
@@ -169,7 +169,9 @@ class _PairModel:
         excess = reduced.matrix - self.least
         weights = reduced.linear[kind] + excess.diagonal()[kind] * (1 + 2 * self.place)
         model.both, paired = pyomo().VarList(bounds=(0, 1)), []
+        tick = self.job.building()
         for i, j in zip(*np.nonzero(np.triu(excess, 1))):
+            tick()
             for a in np.flatnonzero(kind == i):
                 for b in np.flatnonzero(kind == j):
                     model.rows.add(dot([1, 1, -1], [steps[a], steps[b], model.both.add()]) <= 1)
@@ -185,8 +187,9 @@ class _PairModel:
         model.along = pyo.Var(range(len(self.factor)))
         model.square = pyo.Var(range(len(self.factor)), domain=pyo.NonNegativeReals)
         model.rows.add(model.squares == total(model.square.values()))
+        tick = self.job.building()
         for along, direction in zip(model.along.values(), self.factor):
-            self.job.seconds_left()
+            tick()
             model.rows.add(
                 dot([*direction, -1], [*self.x, along]) == float(direction @ self.centre)
             )

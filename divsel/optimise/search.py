@@ -11,12 +11,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from divsel.model.objectives.measure import Core, Score, evaluate
-from divsel.support.jit import kernel
+from divsel.support.jit import NO, NOBODY, YES, inner, kernel
 
 TIE, FAR = 1e-11, 1e30
-# As NumPy's types, because numba compiles a kernel again for each literal that it is called with.
-ADD, DROP, NO_KIND = cast(list[int], np.array([1, -1, -1]))
-YES, NO = cast(list[bool], np.array([True, False]))
+ADD, DROP = cast(list[int], np.array([1, -1]))
 SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CUSTOM, CHANCE_SUM = map(int, Core)
 
 
@@ -52,7 +50,7 @@ class _State(NamedTuple):
     scratch: np.ndarray
 
 
-@kernel
+@inner
 def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None:
     """Add a row of that kind (step 1), or drop one (step −1)."""
     counts, crowding, matrix = state.counts, state.crowding, problem.matrix
@@ -88,7 +86,7 @@ def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None
                         crowding[other] = max(crowding[other], matrix[other, state.scratch[member]])
 
 
-@kernel
+@inner
 def _value(problem: ProblemArrays, state: _State, size: int) -> float:
     counts, statistic = state.counts, 0.0
     if problem.core == SIZE:
@@ -120,7 +118,7 @@ def _value(problem: ProblemArrays, state: _State, size: int) -> float:
     return evaluate(problem.score, float(size), statistic)
 
 
-@kernel
+@inner
 def _violation(state: _State) -> float:
     violation = 0.0
     for excess in state.excess:
@@ -128,7 +126,7 @@ def _violation(state: _State) -> float:
     return violation
 
 
-@kernel
+@inner
 def _best_move(
     problem: ProblemArrays,
     state: _State,
@@ -169,13 +167,13 @@ def _best_move(
     return best
 
 
-@kernel
+@inner
 def _swap(problem: ProblemArrays, state: _State, available: np.ndarray, breadth: int) -> None:
     """Swap, until the `breadth` most crowded members have no better replacement."""
     for _ in range(50):  # ties within rounding could otherwise go round for ever
         misses, swaps = 0, 0
         while misses < breadth and swaps < len(problem.rank):
-            leaving = _best_move(problem, state, available, DROP, NO_KIND, _violation(state) > 0)
+            leaving = _best_move(problem, state, available, DROP, NOBODY, _violation(state) > 0)
             if leaving < 0:
                 break
             _change(problem, state, leaving, DROP)
@@ -192,7 +190,7 @@ def _swap(problem: ProblemArrays, state: _State, available: np.ndarray, breadth:
             return
 
 
-@kernel
+@inner
 def _change_to(problem: ProblemArrays, state: _State, counts: np.ndarray, only_drop: bool) -> int:
     """Change the set to `counts`, or only cut it down to them. Returns its size."""
     size = 0
@@ -250,7 +248,7 @@ def search(
         while True:
             while size != target:
                 step = 1 if size < target else -1
-                kind = _best_move(problem, state, available, step, NO_KIND, YES)
+                kind = _best_move(problem, state, available, step, NOBODY, YES)
                 _change(problem, state, kind, step)
                 size += step
             _swap(problem, state, available, breadth)

@@ -96,7 +96,8 @@ def solve(
     presolve : bool
         False gives the solver every row, and its proof then rests on no bound of divsel's.
     time_limit : float or None
-        Seconds, presolve included. Past it, the best set found and a true bound are returned.
+        Seconds, with presolve and without compiling. Past it, or sooner if the gap has stalled, the
+        best set found and a true bound are returned. None goes on to a proof.
 
     Examples
     --------
@@ -114,8 +115,12 @@ def solve(
 def solve_one_of_many(
     problem: Problem, solver: str | Solver, presolve: bool, time_limit: float | None
 ) -> Solution:
-    """`solve`, where "auto" is native at every size that it can be: a solver takes ms to start."""
-    return _solve(problem, _route(solver, presolve, prefer_native=True), time_limit)
+    """`solve`, where "auto" is native at every size that it can be: a solver takes ms to start.
+
+    Only a proof is of use here, so it goes on when the gap has stalled.
+    """
+    route = _route(solver, presolve, prefer_native=True)
+    return _solve(problem, route._replace(may_stall=False), time_limit)
 
 
 def _route(solver: str | Solver, presolve: bool, prefer_native: bool) -> Route:

@@ -8,10 +8,10 @@ between_j(d) · before_{j−1}(c − d).
 import numpy as np
 
 from divsel.stopping.counting import Counts
-from divsel.support.jit import kernel
+from divsel.support.jit import inner, kernel
 
 
-@kernel
+@inner
 def _moves(before: Counts, between: Counts, j: int, k: int, out: np.ndarray) -> tuple[int, int]:
     """Put the chance of moving from (j, k) to each (j − 1, i) in `out`; return the range of i."""
     top = before.first[j] + k - before.first[j - 1] - between.first[j]

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from .protocol import Outcome, Point, SolverError, Status
 
 GAP = 1e-8
 """The relative gap asked of every solver. Their defaults, near 1e-4, prove too little."""
+GRACE = 0.8
+"""Seconds for which a solver may overrun its time limit."""
 
 T = TypeVar("T")
 
@@ -107,14 +110,22 @@ def in_background(work: Callable[[], T]) -> "Future[T]":
     return future
 
 
-def run_interruptibly(work: Callable[[], object], stop: Callable[[], object]) -> None:
-    """Run a solver, and on Ctrl-C tell it to stop."""
+def run_interruptibly(
+    work: Callable[[], object], stop: Callable[[], object], deadline: float = math.inf
+) -> bool:
+    """Run a solver, and on Ctrl-C tell it to stop. Returns whether it ended.
+
+    One that is still at work well past the deadline is told to stop too, and is left behind.
+    """
     future = in_background(work)
     try:
         while not wait([future], timeout=0.1).done:  # an untimed wait ignores Ctrl-C on Windows
-            pass
+            if time.perf_counter() > deadline + GRACE:
+                stop()
+                return False
     except BaseException:
         stop()
         wait([future], timeout=1.0)
         raise
     future.result()
+    return True

@@ -1,6 +1,9 @@
 """HiGHS, the default. Pyomo's own interface to it swallows Ctrl-C and hangs in threads."""
 
 import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,10 +21,18 @@ SLOW_ON_SMALL_MODELS = (
     "mip_allow_cut_separation_at_nodes",
     "mip_allow_restart",
 )
+LARGE, FEW_ROWS = 2_000, 20
+"""With more columns and so few rows, presolve is quadratic, gains little and ignores the clock."""
 
 
+@dataclass(frozen=True)
 class Highs(Backend):
-    """HiGHS through highspy. Options are named as in its manual, such as ``mip_rel_gap``."""
+    """HiGHS through highspy. Options are named as in its manual, such as ``mip_rel_gap``.
+
+    `has_stalled` is given the count of nodes and the absolute gap, and may end the search.
+    """
+
+    has_stalled: Callable[[int, float], bool] | None = field(default=None, repr=False)
 
     name = "highs"
     needs = "highspy"
@@ -44,6 +55,7 @@ class Highs(Backend):
     def solve(self, model: Any, *, start: Point | None, time_limit: float) -> Outcome:
         import highspy
 
+        deadline = time.perf_counter() + time_limit
         matrix, highs = Matrix.of(model), highspy.Highs()
         highs.silent()
         # Two start-up heuristics take most of a small solve. Not every version has both.
@@ -53,7 +65,11 @@ class Highs(Backend):
             for option in SLOW_ON_SMALL_MODELS:
                 highs.setOptionValue(option, False)
             highs.setOptionValue("mip_heuristic_effort", 0.0)
-        ours = {"mip_rel_gap": GAP, "mip_abs_gap": 0.0, "time_limit": float(time_limit)}
+        n_rows, n_columns = matrix.rows.shape
+        if n_columns > LARGE and n_rows <= FEW_ROWS:
+            highs.setOptionValue("presolve", "off")
+        left = max(deadline - time.perf_counter(), 0.0)
+        ours = {"mip_rel_gap": GAP, "mip_abs_gap": 0.0, "time_limit": left}
         for option, value in (ours | dict(self.options)).items():
             if highs.setOptionValue(option, value) != highspy.HighsStatus.kOk:
                 raise SolverError(f"highs does not take the option {option}={value!r}")
@@ -70,10 +86,32 @@ class Highs(Backend):
             columns, values = matrix.locate(start)
             highs.setSolution(len(columns), np.array(columns, np.int32), np.array(values))
         highs.HandleUserInterrupt = True
-        run_interruptibly(highs.run, highs.cancelSolve)
+        stalls = self._watch(highs)
+        if "time_limit" in self.options:
+            deadline = math.inf
+        if not run_interruptibly(highs.run, highs.cancelSolve, deadline):
+            return Outcome(Status.UNKNOWN)
         info, solution = highs.getInfo(), highs.getSolution()
         found = info.primal_solution_status == highspy.kSolutionStatusFeasible
         point = matrix.point(solution.col_value) if found else None
         # Unless a tree was searched, as with solve_relaxation, the bound is a placeholder of 0.
         bound = info.mip_dual_bound if info.mip_node_count >= 0 else -math.inf
-        return self.decode(highs.getModelStatus().name, point, bound)
+        ending = highs.getModelStatus().name
+        if stalls and ending == "kInterrupt":  # by us, and not by Ctrl-C
+            ending = "kIterationLimit"
+        return self.decode(ending, point, bound)
+
+    def _watch(self, highs: Any) -> list[int]:
+        """Stop the search when it stalls. The list then gets the count of nodes."""
+        stalls, has_stalled = list[int](), self.has_stalled
+
+        def look(event: Any) -> None:
+            seen = event.data_out
+            gap = seen.mip_primal_bound - seen.mip_dual_bound
+            if stalls or (has_stalled and has_stalled(seen.mip_node_count, gap)):
+                stalls.append(seen.mip_node_count)
+                event.interrupt()
+
+        if has_stalled:
+            highs.cbMipInterrupt.subscribe(look)
+        return stalls

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from divsel.support.jit import kernel
+from divsel.support.jit import NO, NOBODY, inner, kernel
 
 # A node's state has one line for each of these. RISE and FALL are the slopes of the shift's term
 # above and below y; they are infinite at a limit. EXCESS and PRICE have an entry for each row.
@@ -38,7 +38,7 @@ class Form(NamedTuple):
     limits: np.ndarray
 
 
-@kernel
+@inner
 def _reprice(form: Form, node: np.ndarray, row: int, price: float) -> None:
     """Set a row's price, whose positive part is its multiplier."""
     change = max(price, 0.0) - max(node[PRICE, row], 0.0)
@@ -48,7 +48,7 @@ def _reprice(form: Form, node: np.ndarray, row: int, price: float) -> None:
             node[SLOPE, form.row_columns[entry]] += change * form.row_weights[entry]
 
 
-@kernel
+@inner
 def _move(form: Form, node: np.ndarray, i: int, y: float) -> None:
     """Set y_i, or only refresh its slopes after a change of its limits."""
     step, shift, matrix = y - node[Y, i], form.shift[i], form.matrix
@@ -67,13 +67,13 @@ def _move(form: Form, node: np.ndarray, i: int, y: float) -> None:
     node[FALL, i] = shift * fall if y > node[LOW, i] else -np.inf
 
 
-@kernel
+@inner
 def _limit(form: Form, node: np.ndarray, i: int, low: float, high: float) -> None:
     node[LOW, i], node[HIGH, i] = low, high
     _move(form, node, i, min(max(node[Y, i], low), high))
 
 
-@kernel
+@inner
 def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[float, float, float]:
     """The Lagrangian at y, its duality gap, and how far the rows are from being met.
 
@@ -96,7 +96,7 @@ def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[f
     return value, gap, infeasibility
 
 
-@kernel
+@inner
 def _row_curvature(form: Form, node: np.ndarray, i: int, j: int) -> float:
     """What the rows that bind, or nearly, add to the curvature along e_i − e_j."""
     rows, weights, curvature = form.column_rows, form.column_weights, 0.0
@@ -116,7 +116,7 @@ def _row_curvature(form: Form, node: np.ndarray, i: int, j: int) -> float:
     return curvature
 
 
-@kernel
+@inner
 def _relax(
     form: Form, node: np.ndarray, total: float, cutoff: float, accuracy: float
 ) -> tuple[float, float, int]:
@@ -130,7 +130,7 @@ def _relax(
         missing -= node[Y, i]
     while True:
         passes += 1
-        up, down, cheapest, dearest = -1, -1, np.inf, -np.inf
+        up, down, cheapest, dearest = NOBODY, NOBODY, np.inf, -np.inf
         for i in range(n):
             if node[SLOPE, i] + node[RISE, i] < cheapest:
                 up, cheapest = i, node[SLOPE, i] + node[RISE, i]
@@ -185,14 +185,14 @@ def _relax(
         )
 
 
-@kernel
+@inner
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for line in range(source.shape[0]):
         for i in range(source.shape[1]):
             target[line, i] = source[line, i]
 
 
-@kernel
+@inner
 def _tighten(form: Form, node: np.ndarray, level: float, room: float) -> None:
     """Close each direction in which one step costs more than the `room` below the cutoff."""
     for i in range(len(form.shift)):
@@ -204,7 +204,7 @@ def _tighten(form: Form, node: np.ndarray, level: float, room: float) -> None:
                 _limit(form, node, i, low, high)
 
 
-@kernel
+@inner
 def _whole_value(form: Form, node: np.ndarray) -> float:
     """The true objective if y is whole and meets the rows; otherwise infinity."""
     n, value = len(form.shift), 0.0
@@ -226,7 +226,7 @@ def _whole_value(form: Form, node: np.ndarray) -> float:
     return value
 
 
-@kernel
+@inner
 def _pick(form: Form, node: np.ndarray, level: float, tried: np.ndarray, surest: bool) -> int:
     """The open variable whose value is surest, or least sure; −1 if there is none."""
     pick, best = -1, -np.inf
@@ -283,7 +283,7 @@ def explore(
         if at_root:
             _copy(node, root)
             root_bound = max(root_bound, bound)
-        if bound >= cutoff or (i < 0 and _pick(form, node, level, tried, False) < 0):
+        if bound >= cutoff or (i < 0 and _pick(form, node, level, tried, NO) < 0):
             depth -= 1
             continue
         if passes < 0 or depth == MAX_DEPTH or (misses >= patience and not branching):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from divsel.support.jit import kernel
+from divsel.support.jit import inner, kernel
 
 FOUND, NONE, PAUSED = range(3)
 ONE = np.uint64(1)
@@ -53,7 +53,7 @@ def _most_compatible_first(close: np.ndarray, need: int) -> np.ndarray:
     return np.array(order[::-1], dtype=np.int64)
 
 
-@kernel
+@inner
 def _lowest(word: np.uint64) -> int:
     """The place of the lowest set bit. The compiler turns this count into one instruction."""
     below, place = ~word & (word - ONE), 0

@@ -7,8 +7,11 @@ from typing import cast
 import numpy as np
 
 from divsel.model.objectives.counts import GroupCounts
-from divsel.optimise.job import QUICK_KINDS, Job
+from divsel.model.objectives.measure import Core
+from divsel.optimise import packing
+from divsel.optimise.job import QUICK_KINDS, Job, OutOfTime
 from divsel.optimise.milp import base_model, best_valid
+from divsel.optimise.patience import LARGE
 
 
 def prove(job: Job) -> None:
@@ -20,12 +23,14 @@ def prove(job: Job) -> None:
     is_valid = job.offer_rows(unconstrained)
     try:
         if not is_valid:
-            _offer_cheapest(job, int(size))
-            job.search(0)
+            _search(job, int(size))
+            if measure.core is Core.SIZE:
+                size = job.spare_bound
         if job.route.closed_forms and (
             is_valid or (job.value == job.spare_bound and job.counts.sum() == size)
         ):
-            job.bound, job.bound_by = job.spare_bound, "closed form"
+            is_closed_form = is_valid or job.spare_bound == value or len(problem.rows) == 1
+            job.bound, job.bound_by = job.spare_bound, "closed form" if is_closed_form else "native"
         else:
             _solve(job, measure)
     finally:
@@ -35,13 +40,25 @@ def prove(job: Job) -> None:
             job.offer_rows(unconstrained)
 
 
-def _offer_cheapest(job: Job, most: int) -> None:
-    """Start from the rows that use up least of the limits: adding them one by one is quadratic."""
-    if len(job.kinds) > QUICK_KINDS:
-        order = np.argsort(job.kinds.arrays.bias[job.kinds.of_row], kind="stable")
-        broken = job.problem.rows.broken
-        size = bisect(range(1, most + 1), False, key=lambda k: bool(broken(order[:k])))
-        job.offer(job.kinds.counts(order[:size]))
+def _search(job: Job, most: int) -> None:
+    """Find a good set. With many kinds, adding rows one by one would be quadratic."""
+    kinds, rows, is_size = job.kinds, job.problem.rows, job.problem.measure.core is Core.SIZE
+    if is_size and len(kinds) > LARGE and packing.is_packing(job):
+        packing.lower_the_bound(job)
+        packing.anneal(job)
+        if job.members is not None:
+            if job.route.closed_forms and packing.is_hopeless(job):  # a named solver is called
+                raise OutOfTime
+            return
+    elif len(kinds) > QUICK_KINDS:  # start from the rows that use up least of the limits
+        is_budget = len(rows) == 1 and rows.matrix.data.min(initial=0) >= 0
+        use = rows.matrix.toarray()[0] if is_budget else kinds.arrays.bias[kinds.of_row]
+        order = np.argsort(use, kind="stable")
+        size = bisect(range(1, most + 1), False, key=lambda k: bool(rows.broken(order[:k])))
+        if job.offer(kinds.counts(order[:size])) and is_size and is_budget:
+            job.spare_bound = float(size)  # if the cheapest rows do not fit, no others do
+            return
+    job.search(0)
 
 
 def _solve(job: Job, measure: GroupCounts) -> None:

@@ -18,6 +18,7 @@ from divsel.optimise.cliques import clique_cuts
 from divsel.optimise.job import Job
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.milp import base_model, lower_the_bound
+from divsel.optimise.pair_bounds import SMALL_KINDS
 from divsel.optimise.routes import pair_sum
 
 MATRIX_ROWS, DENSE = 2_000, 6
@@ -37,7 +38,7 @@ def prove(job: Job) -> None:
     is_small = n_rows <= SMALL_ROWS and problem.min_size == problem.max_size
     many_pairs = DENSE * n_rows / (2 if is_small else 1)
     is_dense = n_rows <= MATRIX_ROWS and measure.pairs.nnz > many_pairs
-    is_one_of_many = route.branching and n_rows <= pair_sum.SMALL_KINDS
+    is_one_of_many = route.branching and n_rows <= SMALL_KINDS
     if job.solver is None or is_one_of_many or (is_dense and route.presolve):
         job.route = route._replace(branching=route.closed_forms)  # never for a named solver
         pair_sum.prove(job)
@@ -114,6 +115,8 @@ def _formulate(job: Job, model: Any, modelled: np.ndarray, most_are_in: bool) ->
     variables, is_z = [*model.x.values(), *model.both.values()], matrix.indices < n_rows
     limits -= base * matrix[:, :n_rows].sum(axis=1)
     weights = np.where(is_z, sign, 1) * matrix.data
+    tick = job.building()
     for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
+        tick()
         model.rows.add(dot(weights[a:b], (variables[i] for i in matrix.indices[a:b])) <= limit)
     return dot(np.append(gains, -pairs.data), variables) + constant

@@ -8,29 +8,33 @@ import heapq
 import math
 from dataclasses import replace
 from itertools import count
-from typing import cast
 
 import numpy as np
 
+from divsel.model.check import relative_gap
 from divsel.model.objectives.measure import evaluate
-from divsel.model.objectives.pairs import PairSum
-from divsel.optimise.job import Job
+from divsel.optimise.job import Job, OutOfTime
 from divsel.optimise.milp import find_a_set
 from divsel.optimise.native import branch
-from divsel.optimise.native.shift import best_shift, uniform_shift
+from divsel.optimise.native.shift import uniform_shift
 from divsel.optimise.native.subproblem import Next, Reduced, Subproblem
-from divsel.optimise.pair_milp import is_sparse, settle
+from divsel.optimise.pair_bounds import (
+    FEW_KINDS,
+    LAST_PASSES,
+    LEAST_CERTAIN,
+    SHIFT_KINDS,
+    SMALL_KINDS,
+    PairBounds,
+    newton_work,
+)
+from divsel.optimise.pair_milp import settle
 
-FEW_KINDS, LAST_PASSES = 30, 2_000_000
-"""With this few open kinds, the kernel may go on for that many passes: a few seconds."""
-PROBE_MISSES = 30
-"""Probes with their own shift that may fail before the solver gets the rest."""
-LEAST_CERTAIN = 4
-"""The members, and the outsiders, that the solver gets where probing could settle every row."""
-SHIFT_KINDS = 2_000
-"""With more open kinds than this, a better shift takes longer than users wait."""
-SMALL_KINDS, FEW_SIZES = 60, 4
-"""Up to these, tuning each size's own shift costs less than sharing one."""
+FEW_SIZES = 4
+"""Up to this many, tuning each size's own shift costs less than sharing one."""
+NEWTON_STEPS, HOPELESS_GAP = 25, 0.0025
+"""About what a shift takes; and a gap that, on thousands of rows, only many shifts would close."""
+LAST_SHAKES = 100
+"""Before a proof is given up, the search is shaken so many more times."""
 
 
 def prove(job: Job) -> None:
@@ -47,19 +51,11 @@ def prove(job: Job) -> None:
         job.prefer_best_ranked()
 
 
-class _Proof:
+class _Proof(PairBounds):
     def __init__(self, job: Job) -> None:
-        self.job, self.kinds = job, job.kinds
-        self.measure = cast(PairSum, job.kinds.measure)
-        # Sets within this of the best are not looked for. Large problems have many near ties.
-        self.tolerance = 1e-10 if job.problem.n_rows <= 60 else 5e-7
+        super().__init__(job)
         self.queue: list[tuple[float, int, Subproblem]] = []
         self.order, self.shaken, self.solver_was_asked = count(), False, False
-        # Under "auto", a large sparse model goes to the solver.
-        self.branching = job.solver is None or (
-            job.route.branching
-            and not (len(self.kinds) > SMALL_KINDS and is_sparse(self.kinds.arrays.matrix))
-        )
 
     def run(self) -> None:
         job = self.job
@@ -69,6 +65,8 @@ class _Proof:
             self.share_shifts()
             while self.queue:
                 part = self.queue[0][-1]  # stays queued, so that it counts if time runs out
+                if self.job.patience.has_stalled(self.gap(part), len(self.queue)):
+                    raise OutOfTime
                 parts = self.advance(part) if self.matters(part.size, part.bound) else []
                 heapq.heappop(self.queue)
                 for successor in parts:
@@ -86,24 +84,30 @@ class _Proof:
             for *_, part in self.queue:
                 job.undecided |= (part.low < part.high)[self.kinds.of_row]
 
-    @property
-    def target(self) -> float:
-        """The φ that a set must pass to matter."""
-        value = self.job.value
-        return value if self.job.members is None else value + self.tolerance * abs(value)
+    def gap(self, part: Subproblem) -> float:
+        """How far the subproblem's bound is above the best set. With no set it is NaN."""
+        return (
+            math.nan
+            if self.job.members is None
+            else relative_gap(self.job.value, self.ceiling(part))
+        )
 
-    def cutoff(self, size: int) -> float:
-        """The 1ᵀΣ1 that a set of that size must be below to matter."""
-        wanted = math.inf if self.job.members is None else self.measure.sum_at(size, self.target)
-        return min(float(wanted), self.measure.largest_sum(size) + 1.0)
+    def shake(self) -> None:
+        """Search harder, once: the problem is not an easy one, so a better set will pay."""
+        if not self.shaken:
+            self.shaken = True
+            self.job.search_at_a_price()
+            self.job.search(shakes=8 if self.branching or len(self.kinds) > SMALL_KINDS else 100)
 
-    def ceiling(self, part: Subproblem) -> float:
-        """The best φ that the subproblem could hold."""
-        return float(evaluate(self.measure.score, float(part.size), part.bound))
-
-    def matters(self, size: int, bound: float) -> bool:
-        """Whether sets with that bound are still in question. Without presolve, all are."""
-        return bound < self.cutoff(size) or not self.job.route.presolve
+    def stop_if_hopeless(self, part: Subproblem) -> None:
+        """Do not start on a shift that is long work, if the gap is too wide for it to close."""
+        job = self.job
+        is_long = NEWTON_STEPS * newton_work(len(part.open)) > job.patience.stretch / 2
+        if is_long and self.branching and self.gap(part) > HOPELESS_GAP:
+            self.shake()
+            job.search(shakes=LAST_SHAKES)
+            if self.gap(part) > HOPELESS_GAP:
+                raise OutOfTime
 
     def push(self, part: Subproblem) -> None:
         if self.matters(part.size, part.bound):
@@ -156,6 +160,7 @@ class _Proof:
             untuned = [part for part in parts if part.size not in tuned]
             if len(untuned) <= FEW_SIZES:
                 return
+            self.stop_if_hopeless(parts[0])
             lead = untuned[0] if tuned else min(untuned, key=lambda p: abs(p.size - best_size))
             self.improve_shift(lead, 2 * self.cutoff(lead.size) - lead.bound)  # with room to spare
             parts = [self.blended(part, lead, tuned) for part in parts]
@@ -196,10 +201,8 @@ class _Proof:
             self.solver_was_asked = True
             settle(job, part, lambda: self.cutoff(part.size))
             return []
-        if not self.shaken:  # the problem is not an easy one, so a better set will pay
-            job.search_at_a_price()
-            job.search(shakes=8 if self.branching or len(self.kinds) > SMALL_KINDS else 100)
-            self.shaken = True
+        self.shake()
+        self.stop_if_hopeless(part)
         self.improve_shift(part, self.cutoff(part.size))
         if not job.route.presolve:
             self.probe(part, 0)  # this only finds the point about which the MILP is written
@@ -231,72 +234,3 @@ class _Proof:
         part.low[order[counts[order] > 0][-LEAST_CERTAIN:]] -= 1
         part.high[order[(counts < most)[order]][:LEAST_CERTAIN]] += 1
         return part
-
-    def probe(self, part: Subproblem, passes: int) -> None:
-        """Fix counts and, on the native route, branch for a while."""
-        job, reduced, cutoff = self.job, Reduced(self.kinds, part), self.cutoff(part.size)
-        form, root = reduced.kernel_input(part)
-        best, counts = np.zeros(len(reduced.open), np.int64), part.low.copy()
-        size, margin = float(part.size - reduced.held), 1e-12 * part.size
-        bound, found = job.run(
-            lambda: branch.explore(
-                form, root, size, cutoff - reduced.constant, margin, passes, best, self.branching
-            ),
-            long=passes >= LAST_PASSES,
-        )
-        counts[reduced.open] += best
-        if found and not job.offer(counts):  # it breaks a row by a hair, so the bound is void
-            return
-        reduced.absorb(root, part)
-        part.bound = max(part.bound, bound + reduced.constant)
-        if found:
-            job.search(0)
-
-    def probe_with_shifts(self, part: Subproblem) -> None:
-        """Stronger probing: move one count off its relaxed value, and tune a shift to just that."""
-        misses = 0
-        for kind in sorted(part.open, key=lambda kind: -abs(part.relaxed[kind] % 1 - 0.5)):
-            few = len(part.open) <= 2 * LEAST_CERTAIN
-            if few or misses > PROBE_MISSES or not self.matters(part.size, part.bound):
-                return
-            if part.low[kind] < part.high[kind]:
-                near, far = part.split(kind)
-                if self.is_ruled_out(far):
-                    part.low, part.high = near.low, near.high
-                    self.probe(part, 500)
-                else:
-                    misses += 1
-
-    def is_ruled_out(self, trial: Subproblem) -> bool:
-        """Bound and probe under that one assumption, for as long as that gains much."""
-        n_open = math.inf
-        while len(trial.open) < 0.85 * n_open and self.matters(trial.size, trial.bound):
-            n_open = len(trial.open)
-            self.improve_shift(trial, self.cutoff(trial.size))
-            self.probe(trial, 500 + 100 * n_open)
-        return not self.matters(trial.size, trial.bound)
-
-    def improve_shift(self, part: Subproblem, cutoff: float) -> None:
-        """Tune the shift to the open kinds, each taken as 0/1 about its relaxed count."""
-        if not 1 < len(part.open) <= SHIFT_KINDS:
-            return
-        reduced = Reduced(self.kinds, part)
-        base = np.floor((part.relaxed - part.low)[reduced.open]).clip(0, reduced.room - 1)
-        crowding, pull = reduced.matrix @ base, reduced.pull(part)
-        priced_limits = np.maximum(part.prices[reduced.binding], 0) @ reduced.limits
-        cutoff -= reduced.constant + base @ (crowding + reduced.linear + pull) - priced_limits
-        linear, size = reduced.linear + 2 * crowding + pull, part.size - reduced.held - base.sum()
-        shift = self.job.run(
-            lambda: best_shift(
-                reduced.matrix,
-                linear,
-                size,
-                part.shift[reduced.open],
-                cutoff,
-                self.job.seconds_left,
-            )
-        )
-        # Below 0, a shift costs a kind with many rows more than the 0/1 model reckons.
-        if (shift >= part.shift[reduced.open].clip(max=0))[reduced.room > 1].all():
-            part.shift = part.shift.copy()
-            part.shift[reduced.open] = shift

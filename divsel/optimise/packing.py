@@ -1,0 +1,114 @@
+"""The largest set with at most one member in each of many cliques, as `Apart` asks for.
+
+On thousands of rows, local search is several per cent short, and a solver takes seconds to give its
+first bound. So the set comes from simulated annealing, and a bound from prices on the cliques.
+"""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from divsel.optimise.job import Job
+from divsel.optimise.patience import LARGE
+from divsel.support.jit import kernel
+
+STAGES, SWEEPS, MOST_WORK = 30, 1_000, 18_000_000
+"""Each stage tries every kind so many times, but reads no more than that many entries."""
+FIRST_CHANCE, LAST_CHANCE = 0.03, 0.001
+"""Of a move that loses a member."""
+PRICE_STEPS, HOPELESS_GAP = 400, 0.03
+"""On a large connected part, a solver's cuts and branches do not close a gap that wide."""
+
+
+def is_packing(job: Job) -> bool:
+    """Whether every constraint's row allows one member among its kinds."""
+    matrix, limits = job.kinds.rows
+    return bool(len(limits) and (limits == 1).all() and (matrix.data == 1).all())
+
+
+def lower_the_bound(job: Job) -> None:
+    """With any prices y ≥ 0, no set is larger than Σy plus what each row is worth above its price.
+
+    The prices come from the primal-dual steps of Chambolle and Pock on the linear relaxation.
+    """
+    matrix, most = job.kinds.rows[0], job.kinds.count
+    across = sparse.csr_array(matrix.T)
+    x_step, y_step = 1 / across.sum(axis=1).clip(1), 1 / matrix.sum(axis=1).clip(1)
+    x, prices = np.zeros(len(most)), np.zeros(matrix.shape[0])
+    for _ in range(min(PRICE_STEPS, 1 + 5 * MOST_WORK // matrix.nnz)):
+        worth = 1 - across @ prices
+        bound = prices.sum() + worth.clip(0) @ most
+        job.spare_bound = min(job.spare_bound, float(math.floor(bound + 1e-6)))
+        last, x = x, (x + x_step * worth).clip(0, most)
+        prices = (prices + y_step * (matrix @ (2 * x - last) - 1)).clip(0)
+
+
+def is_hopeless(job: Job) -> bool:
+    """Whether a solver would use up the usual time limit, and prove nothing."""
+    if not job.patience.is_usual or job.value >= (1 - HOPELESS_GAP) * job.spare_bound:
+        return False
+    matrix = job.kinds.rows[0]
+    graph = sparse.block_array([[None, matrix.T], [matrix, None]])
+    part = connected_components(graph, directed=False)[1][: len(job.kinds)]
+    return bool(np.bincount(part).max() > LARGE)
+
+
+def anneal(job: Job) -> None:
+    """Offer the largest set that is met at the end of a stage."""
+    land, random = job.kinds.arrays, np.random.default_rng(0)
+    counts = np.where(np.diff(land.starts) == 0, job.kinds.count, 0)
+    holder, in_cliques = np.full(len(land.limits), -1), np.flatnonzero(counts == 0)
+    sweeps = min(SWEEPS, 1 + MOST_WORK // len(land.row))
+    for chance in np.geomspace(FIRST_CHANCE, LAST_CHANCE, STAGES):
+        lucky = random.random(10 * len(in_cliques) + 1) < chance
+        _sweep(land.starts, land.row, random.permutation(in_cliques), sweeps, lucky, holder, counts)
+        job.offer_rows(_best_ranked(job, job.kinds.members(counts)))
+        if job.value >= job.spare_bound:
+            return
+        if job.members is not None:  # a first set is worth the wait
+            job.seconds_left()
+
+
+def _best_ranked(job: Job, members: np.ndarray) -> np.ndarray:
+    """As many of the members as the size limit allows."""
+    return np.sort(members[np.argsort(job.problem.rank[members])[: job.problem.max_size]])
+
+
+@kernel
+def _sweep(
+    starts: np.ndarray,
+    clique: np.ndarray,
+    kinds: np.ndarray,
+    sweeps: int,
+    lucky: np.ndarray,
+    holder: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Let each outsider push out one member, or two if it is lucky. `holder` is by clique."""
+    draw = 0
+    for _ in range(sweeps):
+        for kind in kinds:
+            if counts[kind]:
+                continue
+            draw = draw + 1 if draw + 1 < len(lucky) else 0
+            first, second, blocked = -1, -1, False
+            for entry in range(starts[kind], starts[kind + 1]):
+                member = holder[clique[entry]]
+                if member < 0 or member in (first, second):
+                    continue
+                if first >= 0 and (second >= 0 or not lucky[draw]):
+                    blocked = True
+                    break
+                first, second = member, first
+            if blocked:
+                continue
+            for member in (first, second):
+                if member >= 0:
+                    counts[member] = 0
+                    for entry in range(starts[member], starts[member + 1]):
+                        holder[clique[entry]] = -1
+            counts[kind] = 1
+            for entry in range(starts[kind], starts[kind + 1]):
+                holder[clique[entry]] = kind
