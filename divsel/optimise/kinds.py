@@ -79,7 +79,9 @@ class Kinds:
             )
         measure, (matrix, limits) = self.measure, self.rows
         group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
-        n_groups, (starts, row, weight) = 0, compressed(matrix.tocsc())
+        # A sparse matrix takes long to make beside a small proof, so none is made to hold nothing.
+        nothing = np.zeros(len(self) + 1, np.int64), np.empty(0, np.int64), np.empty(0)
+        n_groups, (starts, row, weight) = 0, compressed(matrix.tocsc()) if len(limits) else nothing
         head_start = np.empty(0, np.int64)
         if measure.core.is_count:
             counts = cast(GroupCounts, measure)
@@ -93,16 +95,18 @@ class Kinds:
         slack = (
             ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
         )
-        dense, listed = np.empty((0, 0)), sparse.csr_array((1, 1))
+        dense, listed = np.empty((0, 0)), nothing
         if self.pairs is not None:
-            listed = sparse.csr_array(self.pairs + self.pairs.T + sparse.eye_array(len(self)))
+            listed = compressed(
+                sparse.csr_array(self.pairs + self.pairs.T + sparse.eye_array(len(self)))
+            )
         elif measure.similarity is not None:
             dense = measure.similarity.matrix
         linear = measure.chances if isinstance(measure, ExpectedHits) else measure.linear
         return ProblemArrays(
             int(measure.core),
             measure.score,
-            *(dense, *compressed(listed)),
+            *(dense, *listed),
             np.empty(0) if linear is None else np.ascontiguousarray(linear, float),
             float(measure.constant),
             *(group, n_groups, head_start, bias),

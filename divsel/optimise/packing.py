@@ -14,9 +14,9 @@ from divsel.optimise.job import Job
 from divsel.optimise.patience import LARGE
 from divsel.support.jit import kernel
 
-STAGES, SWEEPS, MOST_WORK = 30, 1_000, 18_000_000
-"""Each stage tries every kind so many times, but reads no more than that many entries."""
-FIRST_CHANCE, LAST_CHANCE = 0.03, 0.001
+STAGES, SWEEPS, MOST_WORK = 1_000, 15, 400_000_000
+"""Each stage tries every kind so many times. There are fewer if they would read more entries."""
+FIRST_CHANCE, LAST_CHANCE = 0.01, 0.0003
 """Of a move that loses a member."""
 PRICE_STEPS, HOPELESS_GAP = 400, 0.03
 """On a large connected part, a solver's cuts and branches do not close a gap that wide."""
@@ -37,7 +37,7 @@ def lower_the_bound(job: Job) -> None:
     across = sparse.csr_array(matrix.T)
     x_step, y_step = 1 / across.sum(axis=1).clip(1), 1 / matrix.sum(axis=1).clip(1)
     x, prices = np.zeros(len(most)), np.zeros(matrix.shape[0])
-    for _ in range(min(PRICE_STEPS, 1 + 5 * MOST_WORK // matrix.nnz)):
+    for _ in range(min(PRICE_STEPS, 1 + MOST_WORK // (4 * matrix.nnz))):
         worth = 1 - across @ prices
         bound = prices.sum() + worth.clip(0) @ most
         job.spare_bound = min(job.spare_bound, float(math.floor(bound + 1e-6)))
@@ -60,11 +60,12 @@ def anneal(job: Job) -> None:
     land, random = job.kinds.arrays, np.random.default_rng(0)
     counts = np.where(np.diff(land.starts) == 0, job.kinds.count, 0)
     holder, in_cliques = np.full(len(land.limits), -1), np.flatnonzero(counts == 0)
-    sweeps = min(SWEEPS, 1 + MOST_WORK // len(land.row))
-    for chance in np.geomspace(FIRST_CHANCE, LAST_CHANCE, STAGES):
+    stages = min(STAGES, 1 + MOST_WORK // (SWEEPS * len(land.row)))
+    for chance in np.geomspace(FIRST_CHANCE, LAST_CHANCE, stages):
         lucky = random.random(10 * len(in_cliques) + 1) < chance
-        _sweep(land.starts, land.row, random.permutation(in_cliques), sweeps, lucky, holder, counts)
-        job.offer_rows(_best_ranked(job, job.kinds.members(counts)))
+        _sweep(land.starts, land.row, random.permutation(in_cliques), lucky, holder, counts)
+        if counts.sum() > job.value:
+            job.offer_rows(_best_ranked(job, job.kinds.members(counts)))
         if job.value >= job.spare_bound:
             return
         if job.members is not None:  # a first set is worth the wait
@@ -81,14 +82,13 @@ def _sweep(
     starts: np.ndarray,
     clique: np.ndarray,
     kinds: np.ndarray,
-    sweeps: int,
     lucky: np.ndarray,
     holder: np.ndarray,
     counts: np.ndarray,
 ) -> None:
     """Let each outsider push out one member, or two if it is lucky. `holder` is by clique."""
     draw = 0
-    for _ in range(sweeps):
+    for _ in range(SWEEPS):
         for kind in kinds:
             if counts[kind]:
                 continue
