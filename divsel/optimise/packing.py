@@ -18,7 +18,7 @@ STAGES, SWEEPS, MOST_WORK = 1_000, 15, 400_000_000
 """Each stage tries every kind so many times. There are fewer if they would read more entries."""
 FIRST_CHANCE, LAST_CHANCE = 0.01, 0.0003
 """Of a move that loses a member."""
-PRICE_STEPS, HOPELESS_GAP = 400, 0.03
+PRICE_STEPS, HOPELESS_GAP = 400, 0.015
 """On a large connected part, a solver's cuts and branches do not close a gap that wide."""
 
 

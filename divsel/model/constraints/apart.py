@@ -1,5 +1,6 @@
 """A limit on how alike two members may be."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -54,11 +55,15 @@ class Apart:
         return clique_rows(close), -np.inf, 1.0
 
 
-def clique_rows(close: np.ndarray) -> sparse.csr_array:
-    """Cliques that cover every close pair: fewer rows than pairs, and a tighter relaxation."""
+def clique_rows(close: np.ndarray, tick: Callable[[], object] = lambda: None) -> sparse.csr_array:
+    """Cliques that cover every close pair: fewer rows than pairs, and a tighter relaxation.
+
+    `tick` is called at each clique, and raises to stop the work.
+    """
     uncovered, cliques = np.triu(close), []
     for first in range(len(close)):
         while uncovered[first].any():
+            tick()
             clique, joinable = [first], close[first].copy()
             while joinable.any():
                 wanted = joinable & uncovered[first]

@@ -63,6 +63,6 @@ def _improves(job: Job, matrix: np.ndarray, nearest_owned: np.ndarray) -> bool:
             return False
         if members is not None and job.offer_rows(np.union1d(free[members], forced.nonzero())):
             return True
-    cliques = job.run(lambda: clique_rows(close))
+    cliques = clique_rows(close, job.seconds_left)
     none_barred = sparse.csr_array(barred[None].astype(float)), np.zeros(1)
     return has_a_set(job, base_model(job, (cliques, np.ones(cliques.shape[0])), none_barred))
