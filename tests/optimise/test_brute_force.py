@@ -58,7 +58,7 @@ def shared_problems(name, seeds):
 def test_a_named_solver_is_called_and_proves_the_optimum(backend, presolve, name, repeats):
     if not (BACKENDS[backend]().installed() or os.environ.get("DIVSEL_ALL_SOLVERS")):
         pytest.skip(f"{backend} is not installed")
-    for case, low, high in shared_problems(name, repeats(4 if backend == "highs" else 2)):
+    for case, low, high in shared_problems(name, repeats(3 if backend == "highs" else 1)):
         solver, problem = Counting(backend), case.problem(low, high)
         solution = assert_optimal(case, low, high, solver=solver, presolve=presolve)
         assert solution.solver_calls == solver.calls

@@ -49,7 +49,7 @@ def test_annealing_and_prices_enclose_the_largest_set_apart(seed, max_size, monk
     assert divsel.solve(problem).value == optimum
     monkeypatch.setattr(packing, "is_hopeless", lambda job: True)
     stopped = divsel.solve(problem)
-    assert problem.check(stopped.indices).feasible and stopped.solver_calls == 0
+    assert problem.check(stopped.indices).valid and stopped.solver_calls == 0
     assert optimum - 1 <= stopped.value <= optimum <= stopped.bound <= optimum + 2
     assert divsel.solve(problem, "highs").proved_by == "highs"
 
