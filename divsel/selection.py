@@ -11,10 +11,9 @@ from divsel.optimise.solve import solve
 from divsel.results.reasons import foreseen_obstacles
 from divsel.results.selection import Selection
 from divsel.screen.filling import fill
-from divsel.screen.kernel_ridge import KernelRidge
-from divsel.screen.learners import Learner, start_learning, training_size
+from divsel.screen.learners import Learner, training_size
 from divsel.screen.screened import Screened
-from divsel.screen.stages import screen
+from divsel.screen.screening import screen
 
 log = logging.getLogger(__name__)
 
@@ -66,21 +65,13 @@ def run(data: Data, options: Options, learner: Learner | None = None) -> Selecti
     """The one pipeline, from clean rows on: screen them blind, then take the best set."""
     if data.predictions is None:
         warn_before_training(data.n, data.m, options)
-    return best_set(screening(data, options, learner))
+    return best_set(screen(data, options, learner))
 
 
 def warn_before_training(n_measured: int, m: int, options: Options) -> None:
     """Say at once if the tables' sizes alone rule out a result."""
     if obstacles := foreseen_obstacles(n_measured - training_size(n_measured), m, options):
         log.warning("No training can help: %s", " ".join(obstacles))
-
-
-def screening(data: Data, options: Options, learner: Learner | None = None) -> Screened:
-    """Rows with no predictions are learned from on the way, by default with kernel ridge."""
-    if data.predictions is not None:
-        return screen(data, options)
-    data, course = start_learning(data, learner or KernelRidge(options.n_jobs), options.seed)
-    return screen(data, options, course)
 
 
 def best_set(screened: Screened) -> Selection:

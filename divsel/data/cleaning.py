@@ -1,34 +1,28 @@
 """One usable row for each compound, in both tables alike, before anything else."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from divsel.data import molecules as chem
 from divsel.data import replicates
-from divsel.data.attributes import Block, is_precomputed, take
-from divsel.data.describing import reads_smiles, with_molecules
-from divsel.data.grouping import Grouping
+from divsel.data.attributes import is_precomputed, take
+from divsel.data.describing import with_molecules
 from divsel.data.hashing import row_hashes
+from divsel.data.large_library import best_part
 from divsel.data.lists import with_lists, with_owned
-from divsel.data.molecules import Molecules
 from divsel.data.options import Options
-from divsel.data.precision import at_equal_precision
-from divsel.data.smiles import Smiles
+from divsel.data.precision import at_equal_precision, block_at_equal_precision
 from divsel.data.tables import Data
-
-FEWEST_EXAMINED, EXAMINED_PER_WELL = 15_000, 14
-"""Of a library over twice as large, only this best predicted part has its SMILES parsed."""
+from divsel.data.terms import traits
 
 
 def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     """The data that the guarantee is about. Each row that goes is listed, with its reason."""
     scores = at_equal_precision(data.scores, data.n)
     data = with_lists(replace(data, scores=scores, rounded=scores is not data.scores), options)
-    data = _without_bad_smiles(with_molecules(_best_part(data, options), options))
+    data = _without_bad_smiles(with_molecules(best_part(data, options), options))
     as_given, data = data, _attributes_at_equal_precision(data)
     if (compound := replicates.by_structure_or_id(data, options, strict_ids)) is not None:
         data = _merged(data, compound, options)
@@ -67,41 +61,6 @@ def _settled(data: Data, options: Options) -> Data:
     return replace(data, outcomes=outcomes, counted_bad=int(outcomes.missing.sum()))
 
 
-def _best_part(data: Data, options: Options) -> Data:
-    """The screen's first stage, taken early: the walk would drop these rows for their ranks alone.
-
-    The cut is at a fixed place in the pool, so it does not depend on which rows are candidates.
-    """
-    most = max(FEWEST_EXAMINED, EXAMINED_PER_WELL * (options.size or 0))
-    is_narrowed = options.size is not None or hasattr(options.objective, "similarity")
-    if data.predictions is None or data.m <= 2 * most or not is_narrowed or not reads_smiles(data):
-        return data
-    pool = data.scores[~(np.pad(data.good, (0, data.m)) | data.is_listed)]
-    place = min(most + int((~data.good).sum()), len(pool)) - 1
-    cut, scores = np.partition(pool, place)[place] if len(pool) else 0.0, data.scores[data.n :]
-    stays = (scores <= cut) | data.is_listed[data.n :] | _reserves(data, options.size or 0)
-    kept = data.take(np.arange(data.n), data.n + np.flatnonzero(stays))
-    unexamined = {"unexamined": data.positions[~stays], "unexamined_scores": scores[~stays]}
-    return replace(kept, cut=float(cut), **unexamined) if not stays.all() else data
-
-
-def _reserves(data: Data, size: int) -> np.ndarray:
-    """The cheapest candidates, and each group's best, in case a plate cannot do without them.
-
-    They leave the pool with the others, so only a plate with no level can take them.
-    """
-    scores, needed = pd.Series(data.scores[data.n :]), np.zeros(data.m, dtype=bool)
-    for term, block in data.terms + data.final_terms:
-        if not size or isinstance(block, Smiles):
-            continue
-        block = take(block, np.arange(block.shape[0] - data.m, block.shape[0]))
-        if hasattr(term, "limit"):
-            needed |= pd.DataFrame(block).iloc[:, 0].rank(method="first").to_numpy() <= 2 * size
-        elif hasattr(term, "named_groups") and (codes := Grouping.of(block).codes).max() < size:
-            needed |= scores.groupby(codes).rank(method="first").to_numpy() <= size
-    return needed
-
-
 def _without_bad_smiles(data: Data) -> Data:
     """A filter that treats both tables alike keeps them exchangeable."""
     if data.molecules is None or (parsed := data.molecules.parsed).all():
@@ -117,41 +76,12 @@ def _without_bad_smiles(data: Data) -> Data:
 
 def _attributes_at_equal_precision(data: Data) -> Data:
     """Those that make rows alike. A cost stays as it was given."""
-    terms = [(term, z if _is_exact(term) else _block_alike(z, data.n)) for term, z in data.terms]
-    features = None if data.features is None else _block_alike(data.features, data.n)
+    terms = []
+    for term, block in data.terms:
+        is_exact = is_precomputed(term) or traits(term).reads_costs
+        terms.append((term, block if is_exact else block_at_equal_precision(block, data.n)))
+    features = None if data.features is None else block_at_equal_precision(data.features, data.n)
     return replace(data, terms=terms, features=features)
-
-
-def _is_exact(term: Any) -> bool:
-    return is_precomputed(term) or hasattr(term, "limit")
-
-
-def _block_alike(block: Block, n: int) -> Block:
-    """Only columns whose values repeat have ties to lose."""
-    if isinstance(block, Molecules) or sparse.issparse(block) or not 0 < n < len(block):
-        return block
-    is_frame = isinstance(block, pd.DataFrame)
-    kinds = [t.kind for t in block.dtypes] if is_frame else [block.dtype.kind]
-    if "f" not in kinds:
-        return block
-    places = np.flatnonzero(np.equal(kinds, "f")) if is_frame else np.arange(block[0].size)
-    values: Any = block.iloc[:, places].to_numpy(float, na_value=np.nan) if is_frame else block
-    values = values.reshape(len(block), -1).astype(float, copy=False)
-    samples = [np.sort(part[:1000], axis=0) for part in (values[:n], values[n:])]
-    repeats = np.max([(s[1:] == s[:-1]).sum(axis=0) / len(s) for s in samples], axis=0)
-    are_bits = np.all([((s == 0) | (s == 1)).all(axis=0) for s in samples], 0)
-    changed = {}
-    for i in np.flatnonzero((repeats > 0.1) & ~are_bits & np.isfinite(values).all(axis=0)):
-        if (alike := at_equal_precision(column := values[:, i], n)) is not column:
-            changed[places[i]] = alike
-    if changed:
-        block = block.copy() if is_frame else block.astype(float, order="C")
-    for place, column in changed.items():
-        if is_frame:
-            block.isetitem(place, column)
-        else:
-            block.reshape(len(block), -1)[:, place] = column
-    return block
 
 
 def _one_row_each(data: Data, compound: np.ndarray, seed: int) -> Data:

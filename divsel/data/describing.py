@@ -1,6 +1,5 @@
 """The one place where a selection parses SMILES: each once, however many terms read it."""
 
-from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +13,7 @@ from divsel.data.options import Options
 from divsel.data.parsing import NO_RING
 from divsel.data.smiles import Smiles
 from divsel.data.tables import Data
+from divsel.data.terms import traits
 
 
 def with_molecules(data: Data, options: Options) -> Data:
@@ -81,7 +81,7 @@ def _scaffolds(data: Data, term: Any, molecules: Molecules, count: int, is_clean
         with data.naming(np.arange(len(data.origin) - count, len(data.origin))):
             refuse_unparsed(pd.isna(found), molecules.name)
     block = pd.DataFrame({"scaffold": np.where(pd.isna(found), NO_RING, found)})
-    named: list[Hashable] = getattr(term, "named_groups", [])
+    named = traits(term).named_groups
     if not named or len(data.origin) == sum(map(len, data.labels)):
         return block
     # The rows that were left out unparsed may have had any scaffold, so only a misspelt one fails.

@@ -21,7 +21,7 @@ def with_lists(data: Data, options: Options) -> Data:
     included, excluded = (_positions(getattr(options, n), ids, n) for n in ("include", "exclude"))
     if len(both := np.intersect1d(included, excluded)):
         raise InputError(f"{ids[both].tolist()[0]!r} is in both include and exclude")
-    most = options.size or options.max_size
+    most = options.sizes[1]
     if most is not None and len(included) > most:
         raise InputError(f"include has {len(included)} candidates, and there is room for {most}")
     return replace(data, included=included, excluded=excluded)

@@ -158,7 +158,7 @@ class Options:
 
     def __post_init__(self) -> None:
         from divsel.data.solver_choice import check_solver
-        from divsel.data.terms import checked_terms
+        from divsel.data.terms import checked_terms, traits
 
         for each in fields(self):
             value, facts = getattr(self, each.name), each.metadata
@@ -175,12 +175,8 @@ class Options:
         if self.good_above is None or self.good_below is None:  # or else only the user can say
             self._set("best", self.best or ("high" if self.good_below is None else "low"))
         self._set("constraints", checked_terms(self.objective, self.constraints))
-        self._set("order", self._order())
-        if type(self.objective).__name__ == "DistinctHits" and self.objective.chance is not None:
-            raise InputError(
-                "a selection fits its own chances, so leave out DistinctHits' chance: it is for "
-                "a Problem. To rank by that column, give it as the prediction"
-            )
+        self._set("order", self._order(traits(self.objective).has_look_alikes or self.is_plate))
+        traits(self.objective).check_for_selection()
 
     def _check_the_request(self) -> None:
         if self.fdr is None and self.size is None:
@@ -202,8 +198,7 @@ class Options:
         """Whether the size is fixed, and the error rate follows."""
         return self.fdr is None
 
-    def _order(self) -> str:
-        has_look_alikes = getattr(self.objective, "has_look_alikes", False) or self.is_plate
+    def _order(self, has_look_alikes: bool) -> str:
         if self.order == "diverse" and not has_look_alikes:
             raise InputError(
                 "the diverse order needs an objective on similarities, or Coverage. To even out "
@@ -221,6 +216,11 @@ class Options:
     def alpha(self) -> Fraction:
         """`fdr`, exactly."""
         return checks.rate(self.fdr, "fdr")
+
+    @property
+    def sizes(self) -> tuple[int | None, int | None]:
+        """The smallest and the largest size that were asked for."""
+        return (self.size, self.size) if self.size else (self.min_size, self.max_size)
 
     @property
     def planned(self) -> list[Any]:

@@ -5,8 +5,14 @@ are, and every such tie breaks in favour of the same table. That voids the guara
 """
 
 import math
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from divsel.data.attributes import Block
+from divsel.data.molecules import Molecules
 
 BY_CHANCE = 1e-3
 """A difference between the tables that is less likely than this is put down to saving."""
@@ -32,6 +38,34 @@ def at_equal_precision(values: np.ndarray, n: int) -> np.ndarray:
         return values
     with np.errstate(all="ignore"):  # scaling the largest and smallest floats may overflow
         return _joining_split_ties(_on_the_coarser_grid(values, n), n)
+
+
+def block_at_equal_precision(block: Block, n: int) -> Block:
+    """`at_equal_precision` for each column whose values repeat: no other has ties to lose."""
+    if isinstance(block, Molecules) or sparse.issparse(block) or not 0 < n < len(block):
+        return block
+    is_frame = isinstance(block, pd.DataFrame)
+    kinds = [t.kind for t in block.dtypes] if is_frame else [block.dtype.kind]
+    if "f" not in kinds:
+        return block
+    places = np.flatnonzero(np.equal(kinds, "f")) if is_frame else np.arange(block[0].size)
+    values: Any = block.iloc[:, places].to_numpy(float, na_value=np.nan) if is_frame else block
+    values = values.reshape(len(block), -1).astype(float, copy=False)
+    samples = [np.sort(part[:1000], axis=0) for part in (values[:n], values[n:])]
+    repeats = np.max([(s[1:] == s[:-1]).sum(axis=0) / len(s) for s in samples], axis=0)
+    are_bits = np.all([((s == 0) | (s == 1)).all(axis=0) for s in samples], 0)
+    changed = {}
+    for i in np.flatnonzero((repeats > 0.1) & ~are_bits & np.isfinite(values).all(axis=0)):
+        if (alike := at_equal_precision(column := values[:, i], n)) is not column:
+            changed[places[i]] = alike
+    if changed:
+        block = block.copy() if is_frame else block.astype(float, order="C")
+    for place, column in changed.items():
+        if is_frame:
+            block.isetitem(place, column)
+        else:
+            block.reshape(len(block), -1)[:, place] = column
+    return block
 
 
 def _places(values: np.ndarray, grid: tuple[bool, np.ndarray]) -> np.ndarray:

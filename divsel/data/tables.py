@@ -15,6 +15,7 @@ from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.outcomes import Outcomes, outcome_vectors
 from divsel.data.smiles import Smiles
+from divsel.data.terms import traits
 from divsel.support.errors import InputError, RowError, refuse_rows
 
 Terms = list[tuple[Any, Block]]
@@ -232,7 +233,7 @@ def _or_positions(labels: pd.Index | None, n_rows: int) -> pd.Index:
 
 def _subset(term: Any, block: Block, rows: np.ndarray) -> tuple[Any, Block]:
     """A group that the term names must be in the whole block, but need not be in these rows."""
-    if (named := getattr(term, "named_groups", None)) and not isinstance(block, Smiles):
+    if (named := traits(term).named_groups) and not isinstance(block, Smiles):
         block = GroupLabels.of(block, named)
     return term, attributes.take_for(term, block, rows)
 

@@ -1,11 +1,12 @@
 """The terms of a problem, which users may write themselves: an objective and constraints."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from divsel.data.attributes import Block
+from divsel.data.grouping import Grouping
 from divsel.support.errors import InputError
 
 
@@ -34,6 +35,32 @@ class Constraint(Protocol):
 
     def rows(self, z: Block, /) -> tuple[Any, Any, Any]:
         """``(A, lower, upper)`` for lower ≤ A x ≤ upper. `A` has a column for each row of `z`."""
+
+
+class Traits:
+    """What a built-in term declares, so that no other code needs to know its class."""
+
+    has_look_alikes: ClassVar[bool] = False  # an objective to which the diverse order applies
+    compares_rows: ClassVar[bool] = False  # it has a `similarity`, and so a limit on its rows
+    reads_costs: ClassVar[bool] = False  # its column is never rounded
+    minds_each_group: ClassVar[bool] = False  # a plate may need even a poorly predicted group
+
+    @property
+    def named_groups(self) -> list[Hashable]:
+        """The groups that the user named, which must occur in the data."""
+        return []
+
+    def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray] | None:
+        """The pace of each group in the balanced order, if this term sets one."""
+        return None
+
+    def check_for_selection(self) -> None:
+        """Refuse settings that only a `Problem` can use."""
+
+
+def traits(term: Any) -> Traits:
+    """A user's own term has the defaults, whatever its attributes happen to be called."""
+    return term if isinstance(term, Traits) else Traits()
 
 
 def checked_terms(objective: Any, constraints: Any) -> tuple[Constraint, ...]:

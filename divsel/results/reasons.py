@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from divsel.data.options import Options
+from divsel.model.objectives.pairs import Markowitz
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, why_infeasible
 from divsel.screen.screened import Screened
@@ -64,7 +65,7 @@ def why_empty(
     cause = (
         f"The {found} has a {problem.measure.name} of {solution.value:.4g}, below the empty set's"
     )
-    if hasattr(screened.options.objective, "gamma"):
+    if isinstance(screened.options.objective, Markowitz):
         cause += (
             f": gamma = {screened.options.objective.gamma:g} is too large for sets of size "
             f"{problem.min_size}, the smallest allowed"

@@ -82,7 +82,9 @@ def _column(selection: Result, positions: np.ndarray) -> dict[str, str]:
     }
     members = screened.data.in_use(positions)
     is_known = 0 < size <= MOST_COMPARED and (members >= 0).all()
-    if screened.view.items.reads_chances:  # its φ can be far below 0, which tells a reader little
+    if (
+        screened.view.items.measure.reads_chances
+    ):  # its φ can be far below 0, which tells a reader little
         column["distinct good picks (estimate)"] = (
             f"{_distinct(selection, members):,.1f}" if is_known else "-"
         )

@@ -3,15 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from divsel.data.terms import traits
 from divsel.stopping.view import View
 from divsel.support.errors import InputError
 
 
 def balanced_keys(view: View) -> np.ndarray:
     """Each pool row's rank in its group, over the group's wanted share."""
-    terms = view.items.terms
-    offers = [term.wanted_shares(z) for term, z in terms if hasattr(term, "wanted_shares")]
-    offers = [offer for offer in offers if offer is not None]
+    offers = [offer for term, z in view.items.terms if (offer := traits(term).wanted_shares(z))]
     if not offers:
         raise InputError(
             "the balanced order needs groups to balance: use Underrepresentation, or a Quota on "

@@ -15,6 +15,7 @@ from divsel.stopping.view import View
 CAUTIONS = (30.0, 10.0, 3.6, 1.4)
 """How many standard deviations of redundancy weigh as much as being surely bad."""
 NEARBY = 1.45
+"""The factor by which the best caution so far is varied."""
 WORTH_THE_RISK = 0.001
 """A bolder order must promise this much more, relatively, since the forecast may be wrong."""
 COSTLY_POOL = 4_000
@@ -33,7 +34,7 @@ class Choice(NamedTuple):
 
 def choose_order(view: View, earlier: Choice | None) -> Choice:
     """The best of a few orders by the forecast's own value. No row leaves to find that out."""
-    log_odds = informed(view)
+    log_odds, measure = informed(view), view.problem.measure
     bad, is_candidate = np.exp(log_odds), 1 - chances(log_odds, view.calibration)
     odds_of_row = np.zeros(len(view.scores))
     odds_of_row[view.pool] = log_odds
@@ -48,7 +49,6 @@ def choose_order(view: View, earlier: Choice | None) -> Choice:
             caution, keys, rule.expected_value(), rule.plans[0].first_wanted(UNLIKELY_STOP)
         )
 
-    measure = view.problem.measure
     if measure.similarity is not None:
         _ = measure.similarity.matrix  # once, for all the orders
     best = sketch(math.inf)  # the prediction order
@@ -56,7 +56,7 @@ def choose_order(view: View, earlier: Choice | None) -> Choice:
         return _best_of(best, map(sketch, CAUTIONS[1:3]))
     if earlier is None or earlier.caution == math.inf:
         best = _best_of(best, map(sketch, CAUTIONS))
-        around = [best.caution * NEARBY, best.caution / NEARBY] * (best.caution < math.inf)
+        around = [] if best.caution == math.inf else [best.caution * NEARBY, best.caution / NEARBY]
     else:
         around = [earlier.caution * NEARBY, earlier.caution, earlier.caution / NEARBY]
     return _best_of(best, map(sketch, around))

@@ -20,7 +20,8 @@ def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.n
     """
     keys = [outside, data.scores]
     order = np.lexsort(keys[::-1])
-    if (looks := _looks(keys, order))[-1:].sum() == len(order) - 1 or not len(order):
+    looks = _looks(keys, order)
+    if not len(order) or looks[-1] == len(order) - 1:  # no two rows tie
         return order, looks
     splits = options.order == "diverse" or options.is_plate  # rows that tie may then part
     with data.naming(np.arange(len(order))):

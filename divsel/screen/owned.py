@@ -44,9 +44,7 @@ def bind_twice(objective: Objective | None, block: Block, n_rows: int, data: Dat
         own, others = (row_hashes([z.counts], len(z)) for z in (owned, block))
         is_foreign = ~np.isin(own, others)
     elif (likeness := whole.measure.likeness) is not None and not data.attributes_changed:
-        parts = np.array_split(whole.owned, 1 + len(whole.owned) * n_rows // 4_000_000)
-        nearest = [likeness.block(part, np.arange(n_rows)).max(axis=1, initial=0) for part in parts]
-        is_foreign[:] = np.concatenate(nearest).max() < THE_SAME
+        is_foreign[:] = likeness.nearest(whole.owned, np.arange(n_rows)).max() < THE_SAME
     foreign = attributes.take(owned, np.flatnonzero(is_foreign)) if is_foreign.any() else None
     return [whole if is_foreign.all() else _bound(objective, block, n_rows, foreign), whole]
 

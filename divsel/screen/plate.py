@@ -1,4 +1,7 @@
-"""Screening towards a plate: which rows to keep, and how many. All of it sees only the view."""
+"""Which rows to keep for a plate, and how many. All of it sees only the view.
+
+The pool's *core* is its best subset, which is to outlast the other rows.
+"""
 
 import math
 from dataclasses import replace
@@ -45,11 +48,10 @@ def has_core(items: Items) -> bool:
 def candidates_by_rank(items: Items) -> int:
     """How many candidates are left when the ranks have done their part."""
     keep, wells = candidates_to_keep(items), items.size_limits[1]
-    return (
-        max(keep, min(max(WIDE * wells, 200), max(MOST_COMPARED, 2 * keep)))
-        if has_core(items)
-        else keep
-    )
+    if not has_core(items):
+        return keep
+    wanted, affordable = max(WIDE * wells, 200), max(MOST_COMPARED, 2 * keep)
+    return max(keep, min(wanted, affordable))
 
 
 def rank_keys(view: View) -> np.ndarray:
@@ -88,7 +90,9 @@ def core_of(view: View, bad: np.ndarray) -> np.ndarray:
 
 def _enlarged(rows: Rows, factor: float) -> Rows:
     """The constraints on a set that is `factor` plates large, with one to spare in each minimum."""
-    return replace(rows, limits=rows.limits * factor - (rows.limits < 0) * (factor > 1.1))
+    spare = 1 if factor > 1.1 else 0
+    is_minimum = rows.limits < 0
+    return replace(rows, limits=rows.limits * factor - spare * is_minimum)
 
 
 def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray) -> np.ndarray:

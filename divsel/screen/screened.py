@@ -78,7 +78,7 @@ class Screened:
         measure, owned = self.objective
         if self.options.is_plate and self.options.objective is None:
             return ExpectedHits.of(self.chances)
-        if self.view.items.reads_chances:
+        if measure.reads_chances:
             return measure.with_chances(np.pad(self.chances, (0, len(owned))))
         return measure
 
@@ -128,12 +128,12 @@ class Screened:
         with data.naming(data.n + np.arange(data.m)):
             parts += [Rows.of(*term, candidates) for term in data.final_terms]
         parts.append(Rows.forcing("include", taken, len(candidates)))
-        limits = (options.size,) * 2 if options.size else (options.min_size, options.max_size)
-        low, high = checks.size_limits(*limits, len(candidates))
+        low, high = checks.size_limits(*options.sizes, len(candidates))
         return Problem.of(
             ExpectedHits.of(self.chances[places]) if by_hits else self.measure_of(candidates),
             Rows.stack(parts, len(candidates)),
-            *(max(low, required + taken), high),
+            low=max(low, required + taken),
+            high=high,
             positions=data.positions[candidates],
             rank=np.argsort(np.argsort(self.scores[places], kind="stable")),
         )

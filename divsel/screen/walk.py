@@ -31,7 +31,8 @@ class Walk:
 
     def __init__(self, data: Data, options: Options, course: Course | None = None) -> None:
         is_good, is_listed = np.pad(data.good, (0, data.m)), data.is_listed
-        self.rows, self._look = blind_order(data, is_good + 2 * is_listed, options)
+        outside = is_good + 2 * is_listed  # 0 for the rows of the pool
+        self.rows, self._look = blind_order(data, outside, options)
         self.most_passing = 0
         self._is_measured = self.rows < data.n
         self._merit = np.pad(data.outcomes.merit, (0, data.m), constant_values=np.nan)[self.rows]
@@ -83,12 +84,11 @@ class Walk:
         view = self.view
         ends = np.flatnonzero(view.block_end[:-1])
         ends = ends[ends >= min(target, ends[-1])]
+        step = ends[0]
         if not view.is_within(level):
-            ends = ends[
-                view.are_within(ends, self._sweep().calibration[ends], level) | (ends == ends[0])
-            ]
-            ends = ends[-1:]
-        self.advance(int(ends[0]))
+            within = view.are_within(ends, self._sweep().calibration[ends], level)
+            step = ends[within].max(initial=step)
+        self.advance(int(step))
 
     def _sweep(self) -> Sweep:
         view = self.view

@@ -1,4 +1,4 @@
-"""What every kind of similarity gives: a block, a column, the close pairs or the whole matrix."""
+"""What every kind of similarity gives: a block, the close pairs or the whole matrix."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -36,10 +36,6 @@ class Similarity:
         if not len(rows) or not len(columns):
             return np.empty((len(rows), len(columns)))
         return self.compare(self.features[rows], self.features[columns]).clip(0, 1)
-
-    def column(self, row: int) -> np.ndarray:
-        """Every row's similarity to one."""
-        return self.block(np.arange(len(self)), np.array([row]))[:, 0]
 
     def sums(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The sum of each row's similarities to the others."""

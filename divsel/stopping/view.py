@@ -69,16 +69,10 @@ class Items:
     @cached_property
     def size_limits(self) -> tuple[int, int]:
         """What the user and the objective allow of the picks, if there are any."""
-        options, taken = self.options, len(self.included)
-        limits = (options.size,) * 2 if options.size else (options.min_size, options.max_size)
-        low, high = checks.size_limits(*limits, self.m)
+        taken = len(self.included)
+        low, high = checks.size_limits(*self.options.sizes, self.m)
         fewest = 1 if taken or len(self.owned) else self.measure.fewest_members
         return max(low - taken, fewest), high - taken
-
-    @property
-    def reads_chances(self) -> bool:
-        """Whether the objective needs each row's chance of being good."""
-        return hasattr(self.measure, "chances")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +87,7 @@ class View:
     merit: np.ndarray  # of each measured row that is not in the pool; otherwise NaN
     scores: np.ndarray  # lowest is best. A candidate that has left keeps the last one that it had
     chances: np.ndarray | None = None  # of being good, for an objective that reads them
-    is_held_out: bool = (
-        True  # whether the measured rows' scores are of the same model as the pool's
-    )
+    is_held_out: bool = True  # whether the measured rows' scores are of the pool's model
 
     @property
     def step(self) -> int:

@@ -103,33 +103,36 @@ class DiverseSelector(base.BaseEstimator):
         inputs.row_labels(X=X, y=y)
         for name, values in (("X", X), ("y", y)):
             inputs.refuse_masked(values, name)
-        has_threshold = self.good_above is not None or self.good_below is not None
         # A classifier cannot learn numbers, nor a regressor labels. Both can learn what is good.
         self._knows_goodness = (
-            has_threshold if is_classifier(self.estimator) else self.good_value is not None
+            self._has_threshold if is_classifier(self.estimator) else self.good_value is not None
         )
         model = base.clone(self.estimator, safe=False)
-        rows, target = self._lesson(X, y, has_threshold)
+        rows, target = self._lesson(X, y)
         model.fit(rows, target, **fit_params)
         self.estimator_, self._training = model, Training.of(X, self._vectors(y)[0])
         self.__dict__.pop("_calibration", None)
         return self
 
-    def _lesson(self, X: Any, y: Any, has_threshold: bool) -> tuple[Any, Any]:
+    def _lesson(self, X: Any, y: Any) -> tuple[Any, Any]:
         """The rows to train on, and what to learn of them."""
-        if not (has_threshold or self._knows_goodness or self.missing):
+        if not (self._has_threshold or self._knows_goodness or self.missing):
             return X, y
         outcomes = self._outcomes(y, "y")
         if self.missing is None:
             with inputs.naming("y", inputs.row_labels(y=y)):
                 outcomes.refuse_missing()
-        learns_labels = self._knows_goodness or not has_threshold
+        learns_labels = self._knows_goodness or not self._has_threshold
         target = outcomes.good if learns_labels else self._sign() * outcomes.merit
         if self.missing != "drop":
             return X, target
         known = np.flatnonzero(~outcomes.missing)
         utils = optional("sklearn.utils", "scikit-learn", "learn")
         return utils._safe_indexing(X, known), target[known]  # public, despite its name
+
+    @property
+    def _has_threshold(self) -> bool:
+        return self.good_above is not None or self.good_below is not None
 
     def _sign(self) -> int:
         """What turns a merit back into an outcome as the user gave it."""
@@ -146,11 +149,9 @@ class DiverseSelector(base.BaseEstimator):
         self._options()
         self.estimator_ = self._model()
         inputs.row_labels(X=X, y=y, z=z)
-        outcomes = self._outcomes(y, "y")
+        self._check_outcomes(y)
         if not self.prefit:
             self._training.refuse_reuse(X, self._vectors(y)[0])
-        if not outcomes.good.any() and self.good_value is not None:
-            raise InputError(f"good_value={self.good_value!r} never occurs in y")
         self._calibration = copy.deepcopy((X, y, z))
         return self
 
@@ -202,8 +203,7 @@ class DiverseSelector(base.BaseEstimator):
             raise InputError("pass both z and z_new, or neither")
         options, labels = self._options(), inputs.row_labels(X=X, y=y, z=z)
         labels_new = inputs.row_labels(X_new=X_new, z_new=z_new)
-        if not self._outcomes(y, "y").good.any() and self.good_value is not None:
-            raise InputError(f"good_value={self.good_value!r} never occurs in y")
+        self._check_outcomes(y)
         if self.good_value is not None:
             y = pd.Series(self._goodness(y, "y").to_numpy(), labels, name=getattr(y, "name", None))
         features = stack(X, X_new)
@@ -211,8 +211,9 @@ class DiverseSelector(base.BaseEstimator):
             features = leaks.without_outcomes(Features(), features, X, vector)
         tables = (X, X_new) if z is None else (z, z_new)
         data = Data.of(None, y, None, *tables, options, features)
-        named = (old if new is None else new for old, new in zip(data.labels, (labels, labels_new)))
-        data = replace(data, labels=(next(named), next(named)))
+        labels = data.labels[0] if labels is None else labels
+        labels_new = data.labels[1] if labels_new is None else labels_new
+        data = replace(data, labels=(labels, labels_new))
         if self.estimator is None:
             with data.naming(np.arange(data.n + data.m), ("X", "X_new")):
                 data = replace(data, features=to_learn_from(features))
@@ -235,17 +236,20 @@ class DiverseSelector(base.BaseEstimator):
             given["best"] = self.best or "high"
         return Options.of(**given)
 
+    def _check_outcomes(self, y: Any) -> None:
+        if not self._outcomes(y, "y").good.any() and self.good_value is not None:
+            raise InputError(f"good_value={self.good_value!r} never occurs in y")
+
     def _outcomes(self, y: Any, name: str) -> Outcomes:
         if self.good_value is not None:
             y = self._goodness(y, name)
-        has_threshold = self.good_above is not None or self.good_below is not None
-        if not has_threshold and pd.api.types.infer_dtype(inputs.vector(y, name)) == "string":
+        if not self._has_threshold and pd.api.types.infer_dtype(inputs.vector(y, name)) == "string":
             raise InputError(f"{name} is text: say which class is good with good_value")
         return Outcomes.of(y, name, inputs.row_labels(y=y), self.good_above, self.good_below)
 
     def _goodness(self, y: Any, name: str) -> pd.Series:
         """1 for a label that is a `good_value`, 0 for any other, and NaN for a gap."""
-        if self.good_above is not None or self.good_below is not None:
+        if self._has_threshold:
             raise InputError("give good_value or a threshold, not both")
         labels = inputs.row_labels(y=y)
         with inputs.naming(name, labels):

@@ -58,9 +58,8 @@ class ModelLearner:
     ) -> list[np.ndarray]:
         model = optional("sklearn.base", "scikit-learn", "learn").clone(self.estimator, safe=False)
         if hasattr(model, "get_params"):  # the same call must give the same result
-            unseeded = [
-                k for k, v in model.get_params().items() if "random_state" in k and v is None
-            ]
+            settings = model.get_params()
+            unseeded = [k for k in settings if "random_state" in k and settings[k] is None]
             model.set_params(**dict.fromkeys(unseeded, self.seed % 2**32))
         if not is_classifier(model):
             model.fit(known, self.sign * outcomes.merit)

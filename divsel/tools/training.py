@@ -80,10 +80,8 @@ class Features:
 def stack(first: Any, second: Any) -> Block:
     """Two tables of features as one block."""
     tables = {"X": _as_block(first), "X_new": _as_block(second)}
-    names = list(tables["X"]) if isinstance(tables["X"], pd.DataFrame) else None
-    if names is None or not isinstance(tables["X_new"], pd.DataFrame):
-        names = None
-    block = attributes.read(Features(names), tables)
+    are_frames = all(isinstance(table, pd.DataFrame) for table in tables.values())
+    block = attributes.read(Features(list(tables["X"]) if are_frames else None), tables)
     head = attributes.take(block, np.arange(min(block.shape[0], 1)))
     try:
         row_hashes([head], head.shape[0])

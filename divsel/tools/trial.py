@@ -16,7 +16,8 @@ from divsel.results.hindsight import limit
 from divsel.results.selection import Selection
 from divsel.screen.filling import fill
 from divsel.screen.screened import Screened
-from divsel.selection import best_set, screening
+from divsel.screen.screening import screen
+from divsel.selection import best_set
 from divsel.tools.compare import Heuristic
 
 
@@ -89,7 +90,7 @@ class Trial:
 
     def _one(self, options: Options, split: int) -> dict[str, Any]:
         calibration, candidates = self._draw(options.seed, split)
-        screened = screening(self.table.split(calibration, candidates), options)
+        screened = screen(self.table.split(calibration, candidates), options)
         if self.audit is not None:
             origin = self.table.origin
             picks = self.audit.picks(origin[calibration], origin[candidates], options)

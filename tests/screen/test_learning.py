@@ -30,7 +30,7 @@ def test_that_a_learner_which_sees_the_pool_would_be_caught(monkeypatch):
         view = self.walk.view
         self.walk.view = view.ordered_by(self.walk.rows[view.pool] < view.items.n, view.pool)
 
-    monkeypatch.setattr(stages._Stages, "_rank", knowing)
+    monkeypatch.setattr(stages.Stages, "rank", knowing)
     assert excess(shares_of_bad_picks(useless, "default", range(60))) > 5
 
 

@@ -9,7 +9,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import divsel
-from divsel.data import cleaning
+from divsel.data import large_library
 from divsel.results.record import Record
 from tests import naive
 from tests.cases import draw_predictions, select_split
@@ -223,7 +223,7 @@ def test_learning_fills_a_plate():
 
 
 def test_of_a_huge_library_only_the_best_part_is_parsed(monkeypatch):
-    monkeypatch.setattr(cleaning, "FEWEST_EXAMINED", 60)
+    monkeypatch.setattr(large_library, "FEWEST_EXAMINED", 60)
     pred, good = draw_predictions(np.random.default_rng(0), 400)
     smiles = np.array([f"F{'C' * (i % 20)}O{'C' * (i // 20)}" for i in range(400)], dtype=object)
     smiles[100:][pred[100:] < -0.5] = "never parsed"
@@ -243,7 +243,7 @@ def test_of_a_huge_library_only_the_best_part_is_parsed(monkeypatch):
 
 
 def test_a_huge_library_keeps_what_a_quota_needs(monkeypatch):
-    monkeypatch.setattr(cleaning, "FEWEST_EXAMINED", 60)
+    monkeypatch.setattr(large_library, "FEWEST_EXAMINED", 60)
     pred, good = draw_predictions(np.random.default_rng(0), 400)
     smiles = [f"F{'C' * (i % 20)}O{'C' * (i // 20)}" for i in range(400)]
     z = pd.DataFrame({"smiles": smiles, "poor": pred < -1.5})

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from divsel import selection
 from divsel.data.options import Options
 from divsel.data.tables import Data
-from divsel.screen import learners, numbering, stages, walk
+from divsel.screen import fdr_stages, learners, numbering, stages, walk
 from divsel.screen.kernel_ridge import KernelRidge
 from divsel.stopping import forecast
 from divsel.tools.model_learner import ModelLearner
@@ -162,8 +162,8 @@ def leak_in_the_diverse_order(monkeypatch, views):
         choice = choose(view, earlier)
         return choice._replace(keys=choice.keys + 2.5 * hidden_labels(views)[view.pool])
 
-    choose = stages.choose_order
-    monkeypatch.setattr(stages, "choose_order", peeking)
+    choose = fdr_stages.choose_order
+    monkeypatch.setattr(fdr_stages, "choose_order", peeking)
     return "sharpe", None
 
 

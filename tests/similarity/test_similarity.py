@@ -95,7 +95,7 @@ def test_blocks_columns_and_close_pairs_agree_with_the_matrix(kind, monkeypatch)
         kind = lambda a, b: naive.tanimoto(np.vstack([a, b]))[: len(a), len(a) :]  # noqa: E731
     matrix, lazy = similarity_of(kind, z).matrix, similarity_of(kind, z)
     np.testing.assert_allclose(lazy.block(np.array([4, 2]), np.arange(9)), matrix[[4, 2], :9])
-    np.testing.assert_allclose(lazy.column(7), matrix[7])
+    np.testing.assert_allclose(lazy.block(np.array([7]), np.arange(len(lazy)))[0], matrix[7])
     np.testing.assert_allclose(
         lazy.close_pairs(0.45).toarray(), np.triu(matrix * (matrix > 0.45), 1)
     )

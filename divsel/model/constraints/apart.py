@@ -8,6 +8,7 @@ from scipy import sparse
 
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real
+from divsel.data.terms import Traits
 from divsel.similarity import SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
@@ -15,7 +16,7 @@ MAX_CLOSE_PAIRS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Apart:
+class Apart(Traits):
     """No two members are more alike than `max_similarity`.
 
     Parameters
@@ -27,6 +28,7 @@ class Apart:
         As in `Budget`.
     """
 
+    compares_rows = True
     max_similarity: float
     similarity: SimilarityOption = "rbf"
     on: On = None

@@ -8,10 +8,11 @@ import numpy as np
 from divsel.data.attributes import Block, On, dense, only_column
 from divsel.data.checks import real
 from divsel.data.inputs import numbers
+from divsel.data.terms import Traits
 
 
 @dataclass(frozen=True)
-class Budget:
+class Budget(Traits):
     """The members' costs add up to at most `limit`.
 
     Parameters
@@ -24,6 +25,7 @@ class Budget:
         only the candidates have needs this.
     """
 
+    reads_costs = True
     limit: float
     on: On = None
     _: KW_ONLY

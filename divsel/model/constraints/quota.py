@@ -13,6 +13,7 @@ from scipy import sparse
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real, whole
 from divsel.data.grouping import Grouping
+from divsel.data.terms import Traits
 from divsel.support.errors import InputError
 
 Limit = float | Mapping[Hashable, float] | None
@@ -31,7 +32,7 @@ class Groups(Enum):
 
 
 @dataclass(frozen=True, repr=False)
-class Quota:
+class Quota(Traits):
     """Limits on the groups' shares of the set, or on their counts.
 
     Parameters
@@ -49,6 +50,7 @@ class Quota:
     Quota(min_share={'woman': 0.4}, on='gender')
     """
 
+    minds_each_group = True
     min_share: Limit = None
     max_share: Limit = None
     min_count: Limit = None

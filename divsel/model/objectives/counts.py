@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from divsel.data.attributes import Block, On
 from divsel.data.grouping import Grouping
+from divsel.data.terms import Traits
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo, total
 from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
@@ -16,7 +17,7 @@ from divsel.support.errors import InputError
 
 
 @dataclass(frozen=True)
-class Underrepresentation:
+class Underrepresentation(Traits):
     """Make the smallest group's share as large as possible: φ = min_g N_g / |S|.
 
     Parameters
@@ -27,6 +28,7 @@ class Underrepresentation:
         The groups to balance. By default, all that occur in either table.
     """
 
+    minds_each_group = True
     on: On = None
     groups: Iterable[Hashable] | None = None
 
@@ -56,7 +58,7 @@ class Underrepresentation:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class Coverage(Traits):
     """Cover as many groups as possible, such as scaffolds on a plate of a given size.
 
     Parameters
@@ -65,7 +67,7 @@ class Coverage:
         Where the groups are.
     """
 
-    has_look_alikes: ClassVar = True  # so the diverse order applies
+    has_look_alikes = True
     on: On = None
 
     def bind(self, z: Block) -> "GroupsCovered":

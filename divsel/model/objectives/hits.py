@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +15,8 @@ from divsel.data.inputs import numbers
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo
 from divsel.model.objectives.measure import Core, Measure, Score
-from divsel.model.objectives.pairs import PairSum
-from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
+from divsel.model.objectives.pairs import PairObjective, PairSum
+from divsel.similarity import Similarity, SimilarityOption, similarity_of
 from divsel.similarity.overlap import Listed, Overlap
 from divsel.support.errors import InputError, refuse_rows
 
@@ -28,7 +28,7 @@ FEW_ROWS = 1_000
 
 
 @dataclass(frozen=True)
-class DistinctHits:
+class DistinctHits(PairObjective):
     """The expected number of distinct good members: φ = Σ p_i − Σ_{i<j} w_ij.
 
     `p` is a row's chance of being good. `w` is 0 up to the similarity `close`, and rises to 1 at a
@@ -44,20 +44,27 @@ class DistinctHits:
         In a `Problem`, where the chances are; without it they are all 1. `select` fits its own.
     """
 
-    has_look_alikes: ClassVar = True  # so the diverse order applies
     similarity: SimilarityOption = "rbf"
     on: On = None
     close: float | None = None
     chance: Hashable = None
 
     def __post_init__(self) -> None:
-        check_option(self.similarity)
+        super().__post_init__()
         if self.close is not None and not 0 <= real(self.close, "close") < 1:
             raise InputError(f"close must be at least 0 and below 1, and is {self.close}")
         if self.chance is not None and self.chance in attributes.listed(self.on):
             raise InputError(
                 f"{self.chance!r} holds the chances, so it cannot be a feature too: "
                 "leave it out of the columns to compare"
+            )
+
+    def check_for_selection(self) -> None:
+        """See `Traits`."""
+        if self.chance is not None:
+            raise InputError(
+                "a selection fits its own chances, so leave out DistinctHits' chance: it is for "
+                "a Problem. To rank by that column, give it as the prediction"
             )
 
     def bind(self, z: Block) -> "ExpectedDistinctHits":
@@ -87,6 +94,7 @@ class ExpectedDistinctHits(PairSum):
     """`DistinctHits`, bound. Its `similarity` is w, and `linear` follows from the gains."""
 
     name = "distinct-hits score"
+    reads_chances = True
     chances: np.ndarray = field(kw_only=True)
     owned_overlap: np.ndarray = field(kw_only=True)  # each row's Σ w with the owned items
 
@@ -187,6 +195,7 @@ class ExpectedHits(Measure):
     name = "expected hits"
     core = Core.CHANCE_SUM
     score = Score()
+    reads_chances = True
     chances: np.ndarray
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from divsel.data.attributes import Block, On
 from divsel.model import reading
 from divsel.model.linear import pyomo
 from divsel.model.objectives.measure import Core, Score
-from divsel.model.objectives.pairs import PairMeasure
-from divsel.similarity import SimilarityOption, check_option, similarity_of
+from divsel.model.objectives.pairs import PairMeasure, PairObjective
+from divsel.similarity import SimilarityOption, similarity_of
 
 
 @dataclass(frozen=True)
-class MaxMin:
+class MaxMin(PairObjective):
     """Keep the closest two members as far apart as possible: φ = min 1 − Σ_ij.
 
     Fewer members are never closer, so give a `min_size`.
@@ -26,12 +26,8 @@ class MaxMin:
         As in `Sharpe`.
     """
 
-    has_look_alikes: ClassVar = True  # so the diverse order applies
     similarity: SimilarityOption = "rbf"
     on: On = None
-
-    def __post_init__(self) -> None:
-        check_option(self.similarity)
 
     def bind(self, z: Block) -> "SmallestDistance":
         """This objective on the rows of `z`."""

@@ -55,6 +55,7 @@ class Measure:
     """An objective bound to rows."""
 
     core: ClassVar[Core]
+    reads_chances: ClassVar[bool] = False  # if so, `with_chances` gives them
     name: str
     score: Score
     similarity: Similarity | None = None

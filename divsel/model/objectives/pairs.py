@@ -8,6 +8,7 @@ import numpy as np
 
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real
+from divsel.data.terms import Traits
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo
 from divsel.model.objectives.measure import Core, Measure, Score, evaluate, split_by_size
@@ -17,8 +18,18 @@ from divsel.support.errors import InputError
 MAX_STORED_ROWS = 1_000
 
 
+class PairObjective(Traits):
+    """The base of the objectives that read a similarity."""
+
+    has_look_alikes = compares_rows = True
+    similarity: SimilarityOption
+
+    def __post_init__(self) -> None:
+        check_option(self.similarity)
+
+
 @dataclass(frozen=True)
-class Sharpe:
+class Sharpe(PairObjective):
     """φ = |S| / sqrt(1ᵀΣ1). Its square is the effective number of distinct members.
 
     Parameters
@@ -29,12 +40,8 @@ class Sharpe:
         The columns that the similarity reads.
     """
 
-    has_look_alikes: ClassVar = True  # so the diverse order applies
     similarity: SimilarityOption = "rbf"
     on: On = None
-
-    def __post_init__(self) -> None:
-        check_option(self.similarity)
 
     def bind(self, z: Block) -> "SharpeRatio":
         """This objective on the rows of `z`."""
@@ -42,7 +49,7 @@ class Sharpe:
 
 
 @dataclass(frozen=True)
-class Markowitz:
+class Markowitz(PairObjective):
     """φ = |S| − (γ/2) 1ᵀΣ1: each member earns 1, and pays for resembling the others.
 
     Parameters
@@ -53,14 +60,13 @@ class Markowitz:
         The price of similarity: about 1 / (wanted size × mean similarity).
     """
 
-    has_look_alikes: ClassVar = True  # so the diverse order applies
     similarity: SimilarityOption = "rbf"
     _: KW_ONLY
     gamma: float
     on: On = None
 
     def __post_init__(self) -> None:
-        check_option(self.similarity)
+        super().__post_init__()
         if real(self.gamma, "gamma") <= 0:
             raise InputError(f"gamma must be above 0, and is {self.gamma}")
 
@@ -164,9 +170,8 @@ class PairSum(PairMeasure):
         alike = self._equally_similar()
         if self.linear is None:
             return alike
-        return np.unique(np.column_stack([alike, self.linear]), axis=0, return_inverse=True)[
-            1
-        ].ravel()
+        both = np.column_stack([alike, self.linear])
+        return np.unique(both, axis=0, return_inverse=True)[1].ravel()
 
     def _equally_similar(self) -> np.ndarray:
         if (equal := self.similarity.equal_rows()) is not None:
