@@ -12,7 +12,10 @@ from divsel.data.molecules import NO_STRUCTURE, Molecules, refuse_most_unparsed
 from divsel.data.options import Options
 from divsel.data.smiles import Smiles
 from divsel.data.tables import Data, LeftOut
+from divsel.data.terms import traits
 from divsel.support.errors import InputError
+
+MAX_OWNED_COMPARED = 100_000
 
 
 def with_lists(data: Data, options: Options) -> Data:
@@ -24,6 +27,12 @@ def with_lists(data: Data, options: Options) -> Data:
     most = options.sizes[1]
     if most is not None and len(included) > most:
         raise InputError(f"include has {len(included)} candidates, and there is room for {most}")
+    owned = 0 if options.owned is None else inputs.length(options.owned, "owned")
+    if owned > MAX_OWNED_COMPARED and traits(options.objective).compares_rows:
+        raise InputError(
+            f"owned has {owned:,} rows, and with a similarity the limit is "
+            f"{MAX_OWNED_COMPARED:,}: use a random sample of them"
+        )
     return replace(data, included=included, excluded=excluded)
 
 

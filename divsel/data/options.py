@@ -15,6 +15,8 @@ from divsel.data import checks
 from divsel.support.errors import InputError
 
 MAX_SIZE = 100_000
+MAX_WELLS_COMPARED = 8_000
+"""A plate is chosen among about 2.3 rows a well, whose similarities must fit in one matrix."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -177,6 +179,11 @@ class Options:
         self._set("constraints", checked_terms(self.objective, self.constraints))
         self._set("order", self._order(traits(self.objective).has_look_alikes or self.is_plate))
         traits(self.objective).check_for_selection()
+        if self.is_plate and self.compares_rows and (self.size or 0) > MAX_WELLS_COMPARED:
+            raise InputError(
+                f"size is {self.size:,}, and with a similarity the limit is "
+                f"{MAX_WELLS_COMPARED:,}: cluster the rows, and use Coverage or a Quota"
+            )
 
     def _check_the_request(self) -> None:
         if self.fdr is None and self.size is None:
@@ -197,6 +204,13 @@ class Options:
     def is_plate(self) -> bool:
         """Whether the size is fixed, and the error rate follows."""
         return self.fdr is None
+
+    @property
+    def compares_rows(self) -> bool:
+        """Whether the objective or a constraint reads a similarity."""
+        from divsel.data.terms import traits
+
+        return any(traits(term).compares_rows for term in (self.objective, *self.constraints))
 
     def _order(self, has_look_alikes: bool) -> str:
         if self.order == "diverse" and not has_look_alikes:

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from divsel.data.attributes import MAX_SIMILAR_ROWS
+from divsel.data.terms import traits
 from divsel.model.constraints import Rows
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, solve
 from divsel.screen.plate import WIDE
 from divsel.screen.screened import Screened
+from divsel.support.errors import InputError
 
 SHORTLIST = 2_000
 """Where all candidates are in question, at least this many of the best predicted are looked at."""
@@ -30,6 +33,13 @@ def fill(screened: Screened) -> Filled:
     shortlist = np.union1d(everyone[: max(SHORTLIST, 2 * wells)], eligible)
     problem, best = _most_hits(screened, screened.best_first(shortlist), wells)
     if best.status == "infeasible" and len(shortlist) < len(everyone):
+        compares = any(traits(constraint).compares_rows for constraint in options.constraints)
+        if compares and len(everyone) > MAX_SIMILAR_ROWS:
+            raise InputError(
+                f"no plate of the {len(shortlist):,} best predicted candidates meets the "
+                f"constraints, and Apart can compare at most {MAX_SIMILAR_ROWS:,} rows, not all "
+                f"{len(everyone):,}: loosen the constraints, or use fewer candidates"
+            )
         problem, best = _most_hits(screened, everyone, wells)
     if not len(best.indices):
         return Filled(problem, best, None)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from divsel.data.attributes import MAX_SIMILAR_ROWS
 from divsel.screen import plate
 from divsel.screen.stages import LARGE_POOL, LEAVING, LEAVING_WHEN_LARGE, Stages, is_worst
 
@@ -21,6 +22,8 @@ def towards_a_plate(stages: Stages) -> None:
         share = LEAVING_WHEN_LARGE if size > LARGE_POOL else 2 * LEAVING
         if not _drop(stages, size if stages.learner is None else math.ceil(share * size), by_rank):
             break
+    if plate.has_core(items) and items.options.compares_rows:  # measured rows may overfill a matrix
+        _drop(stages, walk.view.step - MAX_SIMILAR_ROWS, keep)
     while plate.has_core(items) and walk.view.eligible > keep:
         stages.rank(for_forecast=True)
         core = plate.core_of(walk.view, stages.give_chances(always=True))

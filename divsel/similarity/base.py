@@ -41,6 +41,13 @@ class Similarity:
         """The sum of each row's similarities to the others."""
         return np.concatenate([block.sum(axis=1) for block in self._blocks(rows, others)])
 
+    def total(self, rows: np.ndarray) -> float:
+        """The sum over all pairs of those rows. It is remembered, since the owned may be many."""
+        known, key = vars(self).setdefault("totals", {}), rows.tobytes()
+        if key not in known:
+            known[key] = float(self.sums(rows, rows).sum())
+        return float(known[key])
+
     def nearest(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The largest of each row's similarities to the others."""
         blocks = self._blocks(rows, others)

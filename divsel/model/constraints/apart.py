@@ -1,12 +1,13 @@
 """A limit on how alike two members may be."""
 
+import math
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from divsel.data.attributes import Block, On
+from divsel.data.attributes import Block, On, refuse_too_many_similar
 from divsel.data.checks import real
 from divsel.data.terms import Traits
 from divsel.similarity import SimilarityOption, check_option, similarity_of
@@ -45,15 +46,19 @@ class Apart(Traits):
 
     def rows_among(self, z: Block, among: np.ndarray) -> tuple[Any, Any, Any]:
         """`rows`, with only the similarities among those rows computed."""
-        matrix = similarity_of(self.similarity, z).take(among).matrix
-        close = matrix > self.max_similarity + 1e-12
-        np.fill_diagonal(close, False)
-        if (pairs := np.count_nonzero(close) // 2) > MAX_CLOSE_PAIRS:
+        similarity = similarity_of(self.similarity, z).take(among)
+        above = self.max_similarity + 1e-12
+        refuse_too_many_similar(len(among))
+        if math.comb(len(among), 2) <= MAX_CLOSE_PAIRS:  # the matrix checks a user's function too
+            close = np.triu(similarity.matrix > above, 1)
+        elif (pairs := similarity.close_pairs(above, MAX_CLOSE_PAIRS)) is not None:
+            close = pairs.astype(bool).toarray()
+        else:
             raise InputError(
-                f"{self!r} forbids {pairs:,} pairs, and the limit is {MAX_CLOSE_PAIRS:,}: "
+                f"{self!r} forbids more pairs than the limit of {MAX_CLOSE_PAIRS:,}: "
                 "raise max_similarity, or cluster the rows and use Quota(max_count=1)"
             )
-        return clique_rows(close), -np.inf, 1.0
+        return clique_rows(close | close.T), -np.inf, 1.0
 
 
 def clique_rows(close: np.ndarray) -> sparse.csr_array:

@@ -129,7 +129,7 @@ class PairSum(PairMeasure):
 
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
         alone = np.zeros(len(self.similarity)) if self.linear is None else self.linear
-        among_owned = self.similarity.sums(owned, owned).sum() + alone[owned].sum()
+        among_owned = self.similarity.total(owned) + alone[owned].sum()
         return replace(
             self.take(rows),
             score=self.score._replace(owned=self.score.owned + len(owned)),
