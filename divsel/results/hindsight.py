@@ -36,10 +36,8 @@ def optima(screened: Screened, steps: np.ndarray) -> list[float]:
 
 def limit(screened: Screened) -> float:
     """The best optimum of any step. While K stays the same, a later step is never worse."""
-    steps = screened.sweep.steps
-    last_of_its_size = (
-        np.diff(screened.sweep.required[screened.sweep.calibration[steps]], append=-1) != 0
-    )
+    sweep, steps = screened.sweep, screened.sweep.steps
+    last_of_its_size = np.diff(sweep.required[sweep.calibration[steps]], append=-1) != 0
     return float(np.max([screened.measure.empty, *optima(screened, steps[last_of_its_size])]))
 
 
@@ -58,7 +56,7 @@ def path(screened: Screened, max_steps: int) -> pd.DataFrame:
         steps = np.union1d(kept, [screened.step or sweep.last])
     counts = sweep.calibration[steps]
     known = np.array([tables.get(step, (math.nan, math.nan)) for step in steps]).reshape(-1, 2)
-    known = np.maximum(known, screened.measure.empty)  # the rule's dread of ending empty is no φ
+    known = np.maximum(known, screened.measure.empty)  # the penalty for ending empty is no φ
     runs = np.array_split(steps, max(min(len(steps) // 4, 40), 1))
     proofs = in_workers(partial(optima, screened), runs, screened.options.n_jobs)
     bar = progress_bar(screened.options.progress, "optima", proofs, total=len(runs))

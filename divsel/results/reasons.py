@@ -84,7 +84,7 @@ def foreseen_obstacles(n: int, m: int, options: Options) -> list[str]:
             f"{options.fdr}: that needs at least {math.ceil(1 / options.alpha) - 1} "
             "calibration rows."
         )
-    if (most := options.size or options.max_size) is not None and most < smallest:
+    if (most := options.sizes[1]) is not None and most < smallest:
         found.append(
             f"{_size_limit(options)}, and the smallest size that the guarantee allows is "
             f"{smallest}: {most} of {m:,} candidates need at least "

@@ -25,6 +25,7 @@ from divsel.results.result import Result
 from divsel.support.errors import InputError
 
 FORMAT, VERSION = "divsel run record", 2
+FACTS = ("status", "proved_by", "reason", "level", "value", "bound", "gap", "step", "required_size")
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyomo", "highspy", "rdkit", "scikit-learn")
 
 
@@ -33,6 +34,7 @@ def dumps(selection: Result) -> str:
     screened, problem = selection.screened, selection.problem
     options = {f.name: getattr(screened.options, f.name) for f in fields(screened.options)}
     versions = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
+    eligible = [] if problem is None else screened.data.labels[1][problem.positions].tolist()
     record = {
         "format": FORMAT,
         "version": VERSION,
@@ -44,25 +46,10 @@ def dumps(selection: Result) -> str:
         "expected_good_interval": selection.expected_good_interval,
         "left_out": len(screened.data.left_out),
         "id_column": screened.data.labels[1].name,
-        **{
-            name: getattr(selection, name)
-            for name in (
-                "status",
-                "proved_by",
-                "reason",
-                "level",
-                "value",
-                "bound",
-                "gap",
-                "step",
-                "required_size",
-            )
-        },
+        **{name: getattr(selection, name) for name in FACTS},
         "indices": selection.indices,
         "ids": selection.ids,
-        "eligible_ids": []
-        if problem is None
-        else screened.data.labels[1][problem.positions].tolist(),
+        "eligible_ids": eligible,
         "problem": None if problem is None else store_problem(problem),
     }
     lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in record.items())

@@ -26,13 +26,13 @@ class Plan:
     """The tables from one cell down. Cell (j, k) is ``steps[j]`` with c = ``first[j] + k``."""
 
     steps: np.ndarray
-    first: np.ndarray
+    first: np.ndarray  # the smallest c in each step's line
     visits: np.ndarray  # the chance of reaching each cell, if the walk never stops
-    covered: np.ndarray
-    reward: np.ndarray
-    envelope: np.ndarray
+    covered: np.ndarray  # the cells likely enough to be planned for; any other needs a new plan
+    reward: np.ndarray  # for stopping there
+    envelope: np.ndarray  # the reward to expect from there, stopping at the best moment
     stop: np.ndarray
-    expected: np.ndarray
+    expected: np.ndarray  # the φ to expect from there
 
     @cached_property
     def lines(self) -> dict[int, int]:
@@ -124,6 +124,7 @@ class StoppingRule:
         penalty = CAUTION * (value.max() - empty) * cautious
         reward = value + bonus * size - penalty * lost
         envelope = np.full(visits.shape, empty - penalty)
+        # This fills `envelope`, and turns `allowed` into where to stop and `value` into `expected`.
         snell(before, between, reward, allowed, 1e-9 * np.abs(reward).max(), envelope, value)
         return Plan(steps, before.first, visits, covered, reward, envelope, allowed, value)
 
@@ -145,7 +146,7 @@ class StoppingRule:
         """Evenly spaced cells of each step, with both ends; the rest are interpolated."""
         place, count = np.cumsum(wanted, axis=1) - 1, wanted.sum(axis=1, keepdims=True)
         most = max(self._rewards.most_cells // max(int(np.count_nonzero(count)), 1), 3)
-        stride = np.maximum(-(-(count - 1) // (most - 1)), 1)
+        stride = np.ceil((count - 1) / (most - 1)).clip(min=1).astype(np.int64)
         return wanted & ((place % stride == 0) | (place == count - 1))
 
 

@@ -107,7 +107,11 @@ def simulate(
             rows += found
             bar.update(len(found))
     return Study(
-        *(pd.DataFrame(rows), n_cal, n_new, measure, tuple(on_cleaning(table))),
+        pd.DataFrame(rows),
+        n_cal,
+        n_new,
+        measure,
+        tuple(on_cleaning(table)),
         size=first.size,
         is_learned=is_learned,
         drawn_from=table.n - n_cal if n_cal + n_new > table.n else None,
@@ -161,7 +165,7 @@ def _measure_name(table: Data, options: Options) -> str:
         for term in table.terms[options.objective is not None :] + table.final_terms:
             Rows.of(*term, np.arange(0))
         if options.objective is None and options.is_plate:
-            return ExpectedHits.of(np.ones(1)).name
+            return ExpectedHits.name
         objective, block = (None, None) if options.objective is None else table.terms[0]
         return bind(objective, block, table.n).name
 
