@@ -78,7 +78,7 @@ class Problem:
             else:
                 block = None if objective is None else attributes.read(objective, tables)
                 measure = bind(objective, block, len(everyone))
-            parts = [Rows.of(c, attributes.read(c, tables), everyone) for c in constraints]
+            parts = [Rows.of(c, attributes.read(c, tables), everyone, low) for c in constraints]
         self._hold(measure, Rows.stack(parts, len(everyone)), low, high, everyone, everyone)
 
     @classmethod

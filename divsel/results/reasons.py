@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from divsel.data.options import Options
+from divsel.model.objectives.pairs import Markowitz
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, why_infeasible
 from divsel.screen.screened import Screened
@@ -64,7 +65,7 @@ def why_empty(
     cause = (
         f"The {found} has a {problem.measure.name} of {solution.value:.4g}, below the empty set's"
     )
-    if hasattr(screened.options.objective, "gamma"):
+    if isinstance(screened.options.objective, Markowitz):
         cause += (
             f": gamma = {screened.options.objective.gamma:g} is too large for sets of size "
             f"{problem.min_size}, the smallest allowed"
@@ -83,7 +84,7 @@ def foreseen_obstacles(n: int, m: int, options: Options) -> list[str]:
             f"{options.fdr}: that needs at least {math.ceil(1 / options.alpha) - 1} "
             "calibration rows."
         )
-    if (most := options.size or options.max_size) is not None and most < smallest:
+    if (most := options.sizes[1]) is not None and most < smallest:
         found.append(
             f"{_size_limit(options)}, and the smallest size that the guarantee allows is "
             f"{smallest}: {most} of {m:,} candidates need at least "

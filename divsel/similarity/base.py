@@ -1,4 +1,4 @@
-"""What every kind of similarity gives: a block, a column, the close pairs or the whole matrix."""
+"""What every kind of similarity gives: a block, the close pairs or the whole matrix."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -37,13 +37,16 @@ class Similarity:
             return np.empty((len(rows), len(columns)))
         return self.compare(self.features[rows], self.features[columns]).clip(0, 1)
 
-    def column(self, row: int) -> np.ndarray:
-        """Every row's similarity to one."""
-        return self.block(np.arange(len(self)), np.array([row]))[:, 0]
-
     def sums(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The sum of each row's similarities to the others."""
         return np.concatenate([block.sum(axis=1) for block in self._blocks(rows, others)])
+
+    def total(self, rows: np.ndarray) -> float:
+        """The sum over all pairs of those rows. It is remembered, since the owned may be many."""
+        known, key = vars(self).setdefault("totals", {}), rows.tobytes()
+        if key not in known:
+            known[key] = float(self.sums(rows, rows).sum())
+        return float(known[key])
 
     def nearest(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The largest of each row's similarities to the others."""

@@ -52,10 +52,12 @@ class Items:
         quotas = (Grouping.of(block) for term, block in self.terms if isinstance(term, Quota))
         return self.measure.shown_grouping or next(quotas, None)
 
-    def constraints(self, rows: np.ndarray) -> Rows:
+    def constraints(self, rows: np.ndarray, fewest: int, *, is_rough: bool) -> Rows:
         """The planned constraints on those rows."""
         terms = self.terms[self.options.objective is not None :]
-        return Rows.stack([Rows.of(*term, rows) for term in terms], len(rows))
+        return Rows.stack(
+            [Rows.of(*term, rows, fewest, is_rough=is_rough) for term in terms], len(rows)
+        )
 
     def problem(self, rows: np.ndarray, chances: np.ndarray | None) -> Problem:
         """The choice among those rows, as if all were candidates, to join the included ones."""
@@ -63,22 +65,18 @@ class Items:
         if chances is not None:
             measure = measure.with_chances(np.pad(chances, (0, len(self.owned))))
         measure = measure.take_beside(rows, np.concatenate([self.included, self.owned]))
-        limits = self.constraints(np.concatenate([self.included, rows]))
+        limits = self.constraints(
+            np.concatenate([self.included, rows]), self.size_limits[0], is_rough=True
+        )
         return Problem.of(measure, limits.given_first(len(self.included)), *self.size_limits)
 
     @cached_property
     def size_limits(self) -> tuple[int, int]:
         """What the user and the objective allow of the picks, if there are any."""
-        options, taken = self.options, len(self.included)
-        limits = (options.size,) * 2 if options.size else (options.min_size, options.max_size)
-        low, high = checks.size_limits(*limits, self.m)
+        taken = len(self.included)
+        low, high = checks.size_limits(*self.options.sizes, self.m)
         fewest = 1 if taken or len(self.owned) else self.measure.fewest_members
         return max(low - taken, fewest), high - taken
-
-    @property
-    def reads_chances(self) -> bool:
-        """Whether the objective needs each row's chance of being good."""
-        return hasattr(self.measure, "chances")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +91,7 @@ class View:
     merit: np.ndarray  # of each measured row that is not in the pool; otherwise NaN
     scores: np.ndarray  # lowest is best. A candidate that has left keeps the last one that it had
     chances: np.ndarray | None = None  # of being good, for an objective that reads them
-    is_held_out: bool = (
-        True  # whether the measured rows' scores are of the same model as the pool's
-    )
+    is_held_out: bool = True  # whether the measured rows' scores are of the pool's model
 
     @property
     def step(self) -> int:

@@ -1,5 +1,6 @@
 """A limit on how alike two members may be."""
 
+import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from divsel.data.attributes import Block, On
+from divsel.data.attributes import Block, On, refuse_too_many_similar
 from divsel.data.checks import real
+from divsel.data.terms import Traits
 from divsel.similarity import SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
@@ -16,7 +18,7 @@ MAX_CLOSE_PAIRS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Apart:
+class Apart(Traits):
     """No two members are more alike than `max_similarity`.
 
     Parameters
@@ -28,6 +30,7 @@ class Apart:
         As in `Budget`.
     """
 
+    compares_rows = True
     max_similarity: float
     similarity: SimilarityOption = "rbf"
     on: On = None
@@ -44,15 +47,19 @@ class Apart:
 
     def rows_among(self, z: Block, among: np.ndarray) -> tuple[Any, Any, Any]:
         """`rows`, with only the similarities among those rows computed."""
-        matrix = similarity_of(self.similarity, z).take(among).matrix
-        close = matrix > self.max_similarity + 1e-12
-        np.fill_diagonal(close, False)
-        if (pairs := np.count_nonzero(close) // 2) > MAX_CLOSE_PAIRS:
+        similarity = similarity_of(self.similarity, z).take(among)
+        above = self.max_similarity + 1e-12
+        refuse_too_many_similar(len(among))
+        if math.comb(len(among), 2) <= MAX_CLOSE_PAIRS:  # the matrix checks a user's function too
+            close = np.triu(similarity.matrix > above, 1)
+        elif (pairs := similarity.close_pairs(above, MAX_CLOSE_PAIRS)) is not None:
+            close = pairs.astype(bool).toarray()
+        else:
             raise InputError(
-                f"{self!r} forbids {pairs:,} pairs, and the limit is {MAX_CLOSE_PAIRS:,}: "
+                f"{self!r} forbids more pairs than the limit of {MAX_CLOSE_PAIRS:,}: "
                 "raise max_similarity, or cluster the rows and use Quota(max_count=1)"
             )
-        return clique_rows(close), -np.inf, 1.0
+        return clique_rows(close | close.T), -np.inf, 1.0
 
 
 def clique_rows(close: np.ndarray, tick: Callable[[], object] = lambda: None) -> sparse.csr_array:

@@ -13,12 +13,14 @@ from scipy import sparse
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real, whole
 from divsel.data.grouping import Grouping
+from divsel.data.terms import Traits
 from divsel.support.errors import InputError
 
 Limit = float | Mapping[Hashable, float] | None
 
 LIMITS = ("min_share", "max_share", "min_count", "max_count")
 MAX_SHARE_ENTRIES = 50_000_000
+ROUGH_SHARE_ENTRIES, ROUGH_SHARES = 200_000, 20
 
 
 class Groups(Enum):
@@ -31,7 +33,7 @@ class Groups(Enum):
 
 
 @dataclass(frozen=True, repr=False)
-class Quota:
+class Quota(Traits):
     """Limits on the groups' shares of the set, or on their counts.
 
     Parameters
@@ -49,6 +51,7 @@ class Quota:
     Quota(min_share={'woman': 0.4}, on='gender')
     """
 
+    minds_each_group = True
     min_share: Limit = None
     max_share: Limit = None
     min_count: Limit = None
@@ -95,18 +98,32 @@ class Quota:
 
     def rows(self, z: Block) -> tuple[Any, Any, Any]:
         """A row for each group's count, and one in whole numbers for each share."""
-        grouping = Grouping.of(z, self.named_groups)
-        n_rows, n_groups = len(grouping.codes), len(grouping.labels)
+        return self.rows_for_size(z, np.arange(z.shape[0]), 1, is_rough=False)
+
+    def rows_for_size(
+        self, z: Block, among: np.ndarray, fewest: int, *, is_rough: bool
+    ) -> tuple[Any, Any, Any]:
+        """`rows`, for sets of `fewest` or more of those rows.
+
+        A share's row has an entry for every row, so those that no such set can break are left out.
+        Rough rows, which only plan, mind the shares of the largest groups alone.
+        """
+        grouping = Grouping.of(z, self.named_groups).take(among)
+        n_rows, n_groups, sizes = len(among), len(grouping.labels), grouping.counts()
         entries = (np.ones(n_rows), (grouping.codes, np.arange(n_rows)))
         counts = sparse.csr_array(entries, shape=(n_groups, n_rows))
         least = self._by_group("min_share", grouping, 0)
         most = self._by_group("max_share", grouping, 1)
-        if ((least > 0).sum() + (most < 1).sum()) * n_rows > MAX_SHARE_ENTRIES:
+        could_pass = (most < 1) & (sizes > most * fewest * (1 - 1e-9))
+        if is_rough:
+            kept = max(ROUGH_SHARE_ENTRIES // max(n_rows, 1), ROUGH_SHARES)
+            could_pass[np.argsort(-sizes * could_pass, kind="stable")[kept:]] = False
+        if ((least > 0).sum() + could_pass.sum()) * n_rows > MAX_SHARE_ENTRIES:
             raise InputError(f"{self!r} limits the shares of {n_groups:,} groups: use counts")
         shares = []
-        for sign, limits, given in ((1, least, least > 0), (-1, most, most < 1)):
+        for sign, limits, given in ((1, least, least > 0), (-1, most, could_pass)):
             for code in np.flatnonzero(given):
-                share = _at_least(sign * float(limits[code]), n_rows)
+                share = _at_least(sign * float(limits[code]), max(n_rows, 1))
                 member = sign * (grouping.codes == code)
                 shares.append(sparse.csr_array([share.denominator * member - share.numerator]))
         return (

@@ -32,11 +32,25 @@ class Rows:
         return cls(sparse.csr_array((0, n_columns)), np.empty(0), np.empty(0, np.int64), ())
 
     @classmethod
-    def of(cls, constraint: Constraint, z: Block, among: np.ndarray) -> "Rows":
-        """One constraint on the rows `among`, with its groups and scaling from all of `z`."""
+    def of(
+        cls,
+        constraint: Constraint,
+        z: Block,
+        among: np.ndarray,
+        fewest: int = 1,
+        *,
+        is_rough: bool = False,
+    ) -> "Rows":
+        """One constraint on the rows `among`, with its groups and scaling from all of `z`.
+
+        It need hold only for sets of `fewest` or more and, if it `is_rough`, only roughly.
+        """
         plain = type(constraint).__repr__ is object.__repr__
         name = type(constraint).__name__ if plain else repr(constraint)
-        if hasattr(constraint, "rows_among"):
+        if hasattr(constraint, "rows_for_size"):
+            rows = constraint.rows_for_size(z, among, fewest, is_rough=is_rough)
+            matrix, lower, upper = _checked(name, rows, len(among))
+        elif hasattr(constraint, "rows_among"):
             matrix, lower, upper = _checked(name, constraint.rows_among(z, among), len(among))
         else:
             matrix, lower, upper = _checked(name, constraint.rows(z), z.shape[0])
