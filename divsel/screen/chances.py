@@ -14,7 +14,7 @@ KNOTS = (0.0, 1.2)
 """The curve may bend at these normal scores, since the best predicted often disappoint."""
 OTHER_THRESHOLDS = (-1.6, -0.8, 0.8, 1.6, 2.4)
 """Stricter and looser ideas of good, in log odds from the real one, which all show the slope."""
-LEAST_SLOPE = 0.02
+LEAST_SLOPE, LARGEST = 0.02, 1e100
 SHARED_LUCK = 0.35
 """The spread, in log odds, of what a plate's picks gain or lose together."""
 
@@ -31,7 +31,7 @@ class Chances:
     @classmethod
     def fit(cls, scores: np.ndarray, outcomes: Outcomes) -> "Chances":
         """From the measured rows' held-out scores, of which the lowest is best."""
-        levels, counts = np.unique(-scores, return_counts=True)
+        levels, counts = np.unique(_finite(-scores), return_counts=True)
         normal = ndtri((np.cumsum(counts) - counts / 2) / max(len(scores), 1))
         curve = cls(levels, normal, np.zeros(4), np.eye(4))
         labels, own = _labels(outcomes), curve._design(scores)
@@ -43,13 +43,14 @@ class Chances:
         return cls(levels, normal, mode[:4], covariance[:4, :4] * (1 + 0.2 * (len(labels) - 1)))
 
     def _design(self, scores: np.ndarray) -> np.ndarray:
-        u = np.zeros(len(scores))
+        u, scores = np.zeros(len(scores)), _finite(scores)
         if len(self.levels) > 1:
             u = np.interp(-scores, self.levels, self.normal_scores)
             # Beyond the best measured row, go on as the top tenth did, ever more warily.
             top = len(self.levels) - 1 - max(len(self.levels) // 10, 1)
             rise = self.normal_scores[-1] - self.normal_scores[top]
-            beyond = np.maximum(-scores - self.levels[-1], 0) / (self.levels[-1] - self.levels[top])
+            span = max(self.levels[-1] - self.levels[top], 1 / LARGEST)
+            beyond = np.maximum(-scores - self.levels[-1], 0) / span
             u += 1 - 1 / (1 + rise * beyond)
         low, high = KNOTS
         pieces = np.minimum(u, low), u.clip(low, high), np.maximum(u, high) - high
@@ -74,12 +75,19 @@ class Chances:
         return int(min(low, np.floor(chance.sum()))), int(max(high, np.ceil(chance.sum())))
 
 
+def _finite(values: np.ndarray) -> np.ndarray:
+    """Within a range in which differences and their ratios do not overflow."""
+    return np.where(np.abs(values) < 1 / LARGEST, 0, values.clip(-LARGEST, LARGEST))
+
+
 def _labels(outcomes: Outcomes) -> list[np.ndarray]:
     """Who is good, and who would be at other thresholds. With few good rows, those say far more."""
     labels, n = [outcomes.good], len(outcomes)
     odds = logit((outcomes.good.sum() + 0.5) / (n + 1))
     for shift in OTHER_THRESHOLDS if n >= 10 else ():
-        other = outcomes.merit > np.quantile(outcomes.merit, expit(np.sign(odds) * shift - odds))
+        other = outcomes.merit > np.quantile(
+            outcomes.merit, expit(np.sign(odds) * shift - odds), method="lower"
+        )
         is_new = all(abs(other.sum() - seen.sum()) > 2 for seen in labels)
         if is_new and 4 < other.sum() < n - 4:
             labels.append(other)

@@ -73,7 +73,7 @@ def run(args):
         )
     show("The given split", rows)
 
-    seeds = range(args.seed, args.seed + (1 if args.quick else 100))
+    seeds = range(args.seed, args.seed + (1 if args.quick else 10))
     splits = (joblib.delayed(one_split)(table, name, seed) for name in names for seed in seeds)
     runs = pd.DataFrame(joblib.Parallel(1 if args.quick else -1)(splits)).groupby(
         "request", sort=False

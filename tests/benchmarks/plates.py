@@ -132,7 +132,7 @@ def run(args):
         joblib.delayed(one_screen)(
             name,
             args.seed + seed,
-            (not args.quick and name != "docking") or (seed < 3 and not args.quick),
+            seed < 3 and not args.quick,
         )
         for name in screens.available()[: 1 if args.quick else None]
         for seed in range(1 if args.quick else 10)
