@@ -6,10 +6,13 @@ import sys
 import threading
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 import divsel
+from divsel.optimise import packing
+from divsel.optimise.routes import counts
 
 
 def results():
@@ -39,6 +42,8 @@ def results():
         solve(divsel.Sharpe(on=["x", "y"]), 16, 5, divsel.Budget(7.0, "cost")),
         solve(divsel.MaxMin(on=["x", "y"]), 10, 4),
     ]
+    with patch.object(counts, "LARGE", 5), patch.object(packing, "STAGES", 5):  # for annealing
+        runs.append(select(None, z, constraints=[divsel.Apart(0.8)]))
     return [[run.indices.tolist(), run.value] for run in runs]
 
 
