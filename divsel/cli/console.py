@@ -1,5 +1,6 @@
 """What the command says on standard error."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,10 @@ _KEYWORDS = re.compile(
 
 def say(text: str) -> None:
     """Write a line to standard error, which leaves standard output to the result."""
-    print(text, file=sys.stderr, flush=True)
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except BrokenPipeError:  # as in `2>&1 | head`. The files must still be written
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def first_few(numbers: Sequence[int]) -> str:

@@ -1,5 +1,8 @@
 """Each command gives what the library gives."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -154,3 +157,13 @@ def test_an_id_that_names_two_different_rows(select, tables):
     tables[1].replace("é125", "é7").to_csv("new.csv", index=False)
     message = "new.csv column 'id' has an ID that also names a different row at row 7"
     assert message in select("--id id --features x").refusal
+
+
+def test_the_picks_are_written_though_nobody_reads_the_summary(select):
+    line = "select cal.csv new.csv --prediction pred --outcome y --good-above 1 --fdr 0.25"
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as closed:
+        arguments = [sys.executable, "-m", "divsel", *line.split(), "--out", "picks.csv"]
+        subprocess.run(arguments, stderr=closed, check=True)
+    assert pd.read_csv("picks.csv").id.tolist() == select().table.id.tolist() != []
