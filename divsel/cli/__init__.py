@@ -1,13 +1,12 @@
 """The command. Each subcommand is a module with `run(args)`, loaded only when it is called."""
 
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from divsel.cli.arguments import parser
-from divsel.cli.console import announcing_compilation, in_flags, say
+from divsel.cli.console import announcing_compilation, in_flags, say, silence
 from divsel.support.errors import InputError, MissingExtraError
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -32,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("divsel: interrupted")
         return INTERRUPTED
     except BrokenPipeError:  # as in `divsel select ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         return PIPE_CLOSED
     except OSError as error:
         message = f"{error.filename or 'standard output'}: {error.strerror or error}"
