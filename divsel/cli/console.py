@@ -7,11 +7,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-# Quoted text is the user's, and a name before "=" or in a path is not a keyword in a sentence.
+# Quoted text is the user's, so it is matched whole and nothing inside it is taken for a keyword.
 _KEYWORDS = re.compile(
-    r"""'[^'\s][^'\n]*'|"[^"\n]*"|(?<![\w/\\.-])"""
-    r"(m(?:in|ax)_(?:size|share|count)|good_(?:above|below)|min_yield|time_limit|size_bonus|n_cal|n_new)"
-    r"(?![\w=/\\-]|\.\w)"
+    r"""
+    (?<!\w) '(?:\\.|[^'\\\n])*'  # after a letter, the mark is an apostrophe
+    | "[^"\n]*"
+    | \b (?P<option>missing|best) =' (?P<choice>bad|drop|high|low) '
+    | (?P<lead>  # size and fdr are plain words too, so they count only after these
+        \b (?:Giving|give|with) [ ] (?=size\b)
+        | \b (?:no|or|with|larger) [ ] (?=fdr\b)
+      ) (?P<word>size|fdr)
+    | (?<![\w/\\.-])  # a name in a path, or before "=", is not a keyword in a sentence
+      (?P<name>
+        m(?:in|ax)_(?:size|share|count) | good_(?:above|below)
+        | min_yield | time_limit | size_bonus | n_cal | n_new
+      ) (?![\w=/\\-]|\.\w)
+    """,
+    re.VERBOSE,
 )
 
 
@@ -35,10 +47,17 @@ def first_few(numbers: Sequence[int]) -> str:
 
 def in_flags(text: str) -> str:
     """A message of the library, with its keywords spelled as the command's flags."""
-    text = re.sub(r"\b(missing|best)='(bad|drop|high|low)'", r"--\1 \2", text)
-    text = re.sub(r"\b(Giving|give|with) size\b", r"\1 --size", text)
-    text = re.sub(r"\b(no|or|with|larger) fdr\b", r"\1 --fdr", text)
-    return _KEYWORDS.sub(lambda m: f"--{m[1].replace('_', '-')}" if m[1] else m[0], text)
+    return _KEYWORDS.sub(_as_flag, text)
+
+
+def _as_flag(found: re.Match[str]) -> str:
+    if found["option"]:
+        return f"--{found['option']} {found['choice']}"
+    if found["word"]:
+        return f"{found['lead']}--{found['word']}"
+    if found["name"]:
+        return f"--{found['name'].replace('_', '-')}"
+    return found[0]
 
 
 @contextmanager
