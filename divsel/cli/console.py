@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
@@ -38,11 +38,6 @@ def say(text: str) -> None:
 def silence(stream: TextIO) -> None:
     """Discard what is still written to a stream whose reader has gone."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def first_few(numbers: Sequence[int]) -> str:
-    """Rows' numbers, for a message."""
-    return ", ".join(map(str, numbers[:5])) + ", ..." * (len(numbers) > 5)
 
 
 def in_flags(text: str) -> str:

@@ -22,6 +22,7 @@ from divsel.cli.units import describing
 from divsel.cli.values import Comparison
 from divsel.data.criteria import signs_and_values
 from divsel.support.errors import InputError
+from divsel.support.wording import first_few
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 FEWEST_ROWS = 10  # with fewer, an honest column could follow the outcome by chance
@@ -63,7 +64,7 @@ class Filtered:
                     f"{measured.source}. A compound with no other has a missing outcome."
                 )
             if len(measured) and not passing.any():
-                seen = ", ".join(map(repr, pd.unique(measured.stripped(column))[:8]))
+                seen = first_few(map(repr, pd.unique(measured.stripped(column))), most=8)
                 raise InputError(
                     f"no row of {measured.source} is left after --where {where}: "
                     f"its column {column!r} has values such as {seen}"

@@ -18,6 +18,7 @@ from divsel.cli.values import Comparison, Percentage
 from divsel.data.criteria import Criterion, signs_and_values
 from divsel.data.outcomes import Outcomes
 from divsel.support.errors import InputError
+from divsel.support.wording import first_few
 
 MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
 MISSING |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}
@@ -96,7 +97,7 @@ def _matched(table: Table, comparison: Comparison, args: Namespace) -> Criterion
     texts = table.stripped(column)
     equal = are_equal(texts, value)
     known = equal | ~_are_missing(texts)
-    seen = ", ".join(map(repr, list(dict.fromkeys(texts))[:8]))
+    seen = first_few(map(repr, dict.fromkeys(texts)), most=8)
     if args.good is None and args.good_value is None:
         if not set(map(word, texts[known])) <= {"0", "1"}:
             numeric = numerals.are_numbers(texts[known]).mean() > 0.5
@@ -112,8 +113,8 @@ def _matched(table: Table, comparison: Comparison, args: Namespace) -> Criterion
         )
     is_wanted = comparison.sign == "="
     if len(others := Counter(map(word, texts[known & ~equal]))) > 1:
-        listed = ", ".join(f"{other!r} ({count:,})" for other, count in others.most_common(12))
+        counted = (f"{other!r} ({count:,})" for other, count in others.most_common())
         verdict = "bad" if is_wanted else "good"
-        say(f"These outcomes count as {verdict}: {listed}{', ...' * (len(others) > 12)}")
+        say(f"These outcomes count as {verdict}: {first_few(counted, most=12)}")
     meaning = f"{column} {'is' if is_wanted else 'is not'} {value}"
     return Criterion.of_labels(column, meaning, np.where(known, equal == is_wanted, np.nan))

@@ -7,6 +7,7 @@ from divsel.cli.files import numerals
 from divsel.cli.files.table import Table, plain_name
 from divsel.cli.relations import stem
 from divsel.support.errors import InputError
+from divsel.support.wording import first_few
 
 _UNIT_WORDS = re.compile(r"\b(units?|uom)\b")
 _TYPE_WORDS = re.compile(r"\b(type|endpoint)\b")
@@ -62,7 +63,7 @@ def refuse_mixed(table: Table, outcome: str) -> None:
     for name, kind in describing(table, outcome).items():
         counts = Counter(table.stripped(name)).most_common()
         if len({_spelled(cell) for cell, _ in counts}) > 1:
-            listed = ", ".join(f"{cell!r} ({count:,})" for cell, count in counts[:6])
+            listed = first_few((f"{cell!r} ({count:,})" for cell, count in counts), most=6)
             raise InputError(
                 f"{table.source} column {outcome!r} mixes {kind}: its column {name!r} has "
                 f'{listed}. Pick one, as in --where "{name}={counts[0][0]}"'

@@ -14,6 +14,7 @@ from scipy import sparse
 from divsel.data.inputs import numbers, refuse_masked
 from divsel.data.smiles import ScaffoldOf, Smiles
 from divsel.support.errors import InputError, refuse_rows
+from divsel.support.wording import first_few
 
 Block = Any
 On = Hashable | Sequence[Hashable]
@@ -99,7 +100,7 @@ def _column_names(term: Any, tables: Mapping[str, pd.DataFrame]) -> list[Hashabl
         names = list(frames[0])
         if different := set(names) ^ set(frames[-1]):
             raise InputError(
-                f"the tables' columns differ ({', '.join(sorted(map(repr, different))[:5])}): "
+                f"the tables' columns differ ({first_few(sorted(map(repr, different)))}): "
                 f"name those that {reader} should read with on="
             )
         if len(names) != 1 and not all(map(pd.api.types.is_numeric_dtype, frames[0].dtypes)):
@@ -118,7 +119,7 @@ def _column_names(term: Any, tables: Mapping[str, pd.DataFrame]) -> list[Hashabl
                 )
             raise InputError(
                 f"{table} has no column {name!r}, which {reader} reads; "
-                f"it has {', '.join(map(repr, list(frame)[:20]))}"
+                f"it has {first_few(map(repr, frame), most=20)}"
             )
     return list(dict.fromkeys(names))
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from divsel.model.check import set_faults
 from divsel.model.problem import Problem
+from divsel.support.wording import first_few
 
 
 def faults_of_edit(
@@ -17,8 +18,7 @@ def faults_of_edit(
         return ["no candidate is eligible, so only the empty list keeps the guarantee"]
     rows, faults = pd.Index(problem.positions).get_indexer(picks), []
     if (rows < 0).any():
-        outside = ids[picks[rows < 0]].tolist()
-        listed = ", ".join(map(repr, outside[:5])) + (", ..." if len(outside) > 5 else "")
+        listed = first_few(map(repr, ids[picks[rows < 0]].tolist()))
         faults.append(
             f"the guarantee does not cover IDs that are unknown or not eligible: {listed}"
         )

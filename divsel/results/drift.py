@@ -8,6 +8,7 @@ from scipy.special import kolmogorov
 
 from divsel.data.attributes import columns, is_precomputed
 from divsel.data.tables import Data
+from divsel.support.wording import first_few
 
 FALSE_ALARMS = 1e-3
 MAX_COLUMNS = 200
@@ -28,7 +29,7 @@ def warnings(data: Data) -> list[str]:
     differ = [name for name, values in compared.items() if _difference(values, data.n) < level]
     if differ:
         found.append(
-            f"{', '.join(differ[:5])} plainly differ between the two tables. The guarantee needs "
+            f"{first_few(differ)} plainly differ between the two tables. The guarantee needs "
             "calibration rows and candidates that come from the same population."
         )
     good, bad = int(data.good.sum()), int((~data.good).sum())

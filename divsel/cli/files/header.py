@@ -9,6 +9,7 @@ import numpy as np
 from divsel.cli.files import numerals
 from divsel.cli.files.table import plain_name
 from divsel.support.errors import InputError
+from divsel.support.wording import first_few
 
 HEADER_WITHIN = 100
 _PUBCHEM_TAG = re.compile(r"RESULT_(TYPE|DESCR|UNIT|IS_[A-Z_]+|ATTR_[A-Z_]+)")
@@ -48,7 +49,7 @@ def likeliest(head: list[list[str]], names: set[str]) -> tuple[int, int, int]:
 
 def _listed(row: Sequence[str]) -> str:
     present = [cell.strip() for cell in row if cell.strip()]
-    return ", ".join(repr(cell[:40]) for cell in present[:20]) + ", ..." * (len(present) > 20)
+    return first_few((repr(cell[:40]) for cell in present), most=20)
 
 
 class MissingColumn(InputError):

@@ -14,11 +14,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from divsel.cli.console import first_few, say
+from divsel.cli.console import say
 from divsel.cli.files import parquet, sdf, smi, text_files, workbooks
 from divsel.cli.files.header import HEADER_WITHIN, Header, is_comment, likeliest, n_filled
 from divsel.cli.files.table import Table, chemical_format, names_structures, plain_name
 from divsel.support.errors import InputError
+from divsel.support.wording import first_few
 
 FOOTER_ROWS, SAMPLE_ROWS, BATCH_ROWS = 6, 50, 2_000
 _TOTALS = re.compile(
