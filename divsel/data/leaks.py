@@ -50,6 +50,21 @@ def refuse_by_name(term: Any, block: Block, z_cal: Any, y_cal: Any) -> None:
         _refuse(term, outcome)
 
 
+def refuse_measured_only(features: Block, n: int) -> None:
+    """Refuse a feature that no candidate has. An estimator that takes gaps would see the tables."""
+    if sparse.issparse(features) or features.shape[0] - n < FEWEST_ROWS:
+        return
+    is_gap = np.asarray(pd.isna(features)).reshape(len(features), -1)
+    # A feature that most measured rows lack too may be missing by chance.
+    betraying = np.flatnonzero(is_gap[n:].all(axis=0) & (is_gap[:n].sum(axis=0) < 0.7 * n))
+    if len(betraying):
+        names = getattr(features, "columns", range(is_gap.shape[1]))
+        raise InputError(
+            f"the feature {list(names)[betraying[0]]!r} is known only for measured rows, which "
+            "would tell the model which rows are candidates: leave it out of X and X_new"
+        )
+
+
 def _betrays(values: np.ndarray, y: np.ndarray, is_users: bool) -> bool:
     """Whether the column is the outcomes, or is filled in only for the measured rows.
 

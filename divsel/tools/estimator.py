@@ -103,10 +103,12 @@ class DiverseSelector(base.BaseEstimator):
         inputs.row_labels(X=X, y=y)
         for name, values in (("X", X), ("y", y)):
             inputs.refuse_masked(values, name)
-        # A classifier cannot learn numbers, nor a regressor labels. Both can learn what is good.
-        self._knows_goodness = (
-            self._has_threshold if is_classifier(self.estimator) else self.good_value is not None
-        )
+        # A classifier cannot learn numbers or gaps, nor a regressor labels. Both can learn what
+        # is good.
+        if is_classifier(self.estimator):
+            self._knows_goodness = self._has_threshold or self.missing is not None
+        else:
+            self._knows_goodness = self.good_value is not None
         model = base.clone(self.estimator, safe=False)
         rows, target = self._lesson(X, y)
         model.fit(rows, target, **fit_params)
@@ -218,6 +220,7 @@ class DiverseSelector(base.BaseEstimator):
             with data.naming(np.arange(data.n + data.m), ("X", "X_new")):
                 data = replace(data, features=to_learn_from(features))
             return run(clean(data, options), options)
+        leaks.refuse_measured_only(features, data.n)
         learner = ModelLearner(self.estimator, options.seed, self._sign())
         return run(clean(data, options), options, learner)
 

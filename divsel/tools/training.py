@@ -125,4 +125,8 @@ def to_learn_from(table: Block) -> Block:
     for name, values in frame.items():
         is_gap = (values.isna() | values.isin([np.inf, -np.inf])).to_numpy()
         refuse_rows(is_gap, "a missing or infinite value", "drop or fill it", name)
+        if values.dtype == object:
+            is_text = np.array([isinstance(value, str) for value in values], dtype=bool)
+            if not is_text.all():
+                refuse_rows(is_text, "text among other values", "give the column one type", name)
     return frame

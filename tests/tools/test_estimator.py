@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction import DictVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -196,3 +197,30 @@ def test_rows_that_are_no_table():
     model = make_pipeline(DictVectorizer(), LinearRegression())
     expected = run(DiverseSelector(LinearRegression(), good_above=0)).indices
     assert list(run(DiverseSelector(model, good_above=0), x=rows).indices) == list(expected)
+
+
+@pytest.mark.parametrize("missing", ["bad", "drop"])
+@pytest.mark.parametrize(("good", "bad"), [(0, 1), ("hit", "miss")])
+def test_a_classifier_keeps_its_good_class_when_gaps_are_allowed(good, bad, missing):
+    chances = LogisticRegression().fit(X[TRAIN], Y[TRAIN] > 0).predict_proba(X)[:, 1]
+    selector = DiverseSelector(LogisticRegression(), good_value=good, missing=missing)
+    selector.fit(X[TRAIN], np.where(Y[TRAIN] > 0, good, bad))
+    assert selector.predict(X) == pytest.approx(chances)
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame])
+def test_a_feature_that_no_candidate_has_is_refused(form):
+    model = make_pipeline(SimpleImputer(keep_empty_features=True), LinearRegression())
+    selector, x = DiverseSelector(model, size=5, good_above=0), X.copy()
+    x[NEW, 2] = np.nan
+    with pytest.raises(divsel.InputError, match="feature 2 is known only for measured rows"):
+        selector.screen(form(x[CAL]), Y[CAL], form(x[NEW]))
+    x[:290, 2] = np.nan  # now it is rare in both tables
+    assert len(selector.screen(form(x[CAL]), Y[CAL], form(x[NEW]))) == 5
+
+
+def test_the_default_learner_refuses_text_among_numbers():
+    x = pd.DataFrame(X, columns=list("abc")).astype(object)
+    x.loc[302, "b"] = "n/a"
+    with pytest.raises(divsel.InputError, match=r"X_new column 'b' has text among .* row 302"):
+        DiverseSelector(size=5, good_above=0).screen(x[CAL], Y[CAL], x[NEW])
