@@ -72,6 +72,8 @@ def _content_rank(block: Block, hashed: bool) -> np.ndarray:
         place = {row: rank for rank, row in enumerate(sorted(set(rows)))}
         return np.array([place[row] for row in rows])
     values = np.asarray(block).reshape(block.shape[0], -1)
+    if values.dtype.kind == "f":
+        values = values + 0.0  # older pandas hashes -0.0 and 0.0 differently
     if hashed or values.dtype.kind not in "biuf":
         if values.dtype.kind not in "biuf":  # 1 and 1.0 are one value, whichever table has which
             values = np.frompyfunc(spelled, 1, 1)(values)

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsRegressor
 
-from divsel import selection
+from divsel import Coverage, selection
 from divsel.data.options import Options
 from divsel.data.tables import Data
 from divsel.screen import fdr_stages, learners, numbering, stages, walk
@@ -175,3 +175,12 @@ def test_a_planted_leak_is_caught(plant, monkeypatch, views):
     run, merit = request(*plant(monkeypatch, views))
     with pytest.raises(AssertionError, match="not equal"):
         assert_blind(run, merit, views)
+
+
+@pytest.mark.parametrize(("z_cal", "z_new"), [(0.0, -0.0), (-0.0, 0.0)])
+def test_the_sign_of_a_zero_does_not_tell_the_tables_apart(z_cal, z_new):
+    """Rounding gives -0.0, which a spreadsheet saves as 0."""
+    data = np.ones(9), np.zeros(9), np.ones(30)
+    z = {"z_cal": np.full(9, z_cal), "z_new": np.full(30, z_new)}
+    plate = selection.select(*data, size=2, objective=Coverage(), **z)
+    assert plate.level == 30 * (1 + 9) / (10 * 2)  # all rows are one block, so none has left
