@@ -34,6 +34,13 @@ COUNTER_IONS = {
     "meglumine": "CNCC(O)C(O)C(O)C(O)CO",
     "tromethamine": "NC(CO)(CO)CO",
 }
+# Groups that some programs write with other charges. RDKit's own rules would charge a sulfoxide.
+REDRAWN = {
+    "sulfoxide": "[S+;X3:1][O-:2]>>[S+0:1]=[O+0:2]",
+    "sulfone": "[S+2:1]([O-:2])[O-:3]>>[S+0:1](=[O+0:2])=[O+0:3]",
+    "phosphine oxide": "[P+;X4:1][O-:2]>>[P+0:1]=[O+0:2]",
+    "azide": "[N-;X2:1][N+:2]#[N+0:3]>>[N+0:1]=[N+:2]=[N-:3]",
+}
 _NITRO = re.compile(r"\[N\+]\(=O\)\[O-]|\[N\+]\(\[O-]\)=O|O=\[N\+]\(\[O-]\)")
 _METAL = re.compile(r"\[(Li|Na|K|Mg|Ca|Zn|Al)")  # those of salts; a platinum complex stays whole
 _SALT_CHARGE_OR_METAL = re.compile(rf"\.|[+-]\d*(:\d+)?]|{_METAL.pattern}")
@@ -52,10 +59,10 @@ class _Parser:
         self.settings = self.chem.SmilesParserParams()
         self.settings.parseName = False  # or "NO DATA" is hydroxylamine, by the name of DATA
         ions = "\n".join(f"{name}\t{smiles}" for name, smiles in COUNTER_IONS.items())
-        sulfoxide = "sulfoxide\t[S+;X3:1][O-:2]>>[S+0:1]=[O+0:2]"
+        redrawn = "\n".join(f"{name}\t{rule}" for name, rule in REDRAWN.items())
         self.disconnect = standardize.MetalDisconnector().Disconnect
         self.steps = (
-            standardize.NormalizerFromData(sulfoxide, standardize.CleanupParameters()).normalize,
+            standardize.NormalizerFromData(redrawn, standardize.CleanupParameters()).normalize,
             standardize.Uncharger().uncharge,
             standardize.FragmentRemover().remove,
             standardize.FragmentRemoverFromData(ions).remove,
@@ -89,6 +96,11 @@ class _Parser:
 @cache
 def _parser() -> _Parser:
     return _Parser()
+
+
+def as_written(text: Any) -> Any:
+    """The molecule, salts and all; None if the text is no structure."""
+    return _parser().whole(text)
 
 
 class Described(NamedTuple):
@@ -149,7 +161,7 @@ def blocks_of_smiles(texts: Iterable[str]) -> list[str]:
     """Mol blocks in 2D, salts and all. A SMILES that does not parse gets one with no atoms."""
     chem = rdkit("Chem")
     with rdkit("rdBase").BlockLogs():
-        molecules = map(_parser().whole, texts)
+        molecules = map(as_written, texts)
         return [chem.MolToMolBlock(chem.Mol() if each is None else each) for each in molecules]
 
 

@@ -76,3 +76,15 @@ def test_rows_left_out_before_cleaning_are_never_parsed(final_only):
     data = clean(data.leaving_out(np.arange(4) > 1, "far down"), options)
     block = (data.terms + data.final_terms)[0][1]
     assert block.scaffold.iloc[-1] == "c1ccccc1" and 1 in quota.rows(block)[2]
+
+
+@pytest.mark.parametrize(
+    ("usual", "charged"),
+    [
+        ("CS(N)(=O)=O", "C[S+2](N)([O-])[O-]"),
+        ("CC[P@](C)(=O)OC", "CC[P@+](C)([O-])OC"),
+        ("CCN=[N+]=[N-]", "CC[N-][N+]#N"),
+    ],
+)
+def test_a_group_drawn_with_other_charges_is_the_same_compound(usual, charged):
+    assert list(Molecules.of([usual, charged, "CCO"]).structures()) == [0, 0, 1]
