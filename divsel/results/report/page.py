@@ -81,7 +81,6 @@ def _claims(selection: Result, sentences: list[str]) -> list[Claim]:
     """The summary's own sentences, with their opening words as headings."""
     if not len(selection):
         return [Claim("none", "Nothing was selected", "", sentences[0])]
-    (promised, promise), (estimated, estimate) = (text.split(": ", 1) for text in sentences)
     options, level = selection.screened.options, selection.level
     if not options.is_plate:
         kind, figure = "guarantee", f"False discovery rate ≤ {options.fdr}"
@@ -90,10 +89,12 @@ def _claims(selection: Result, sentences: list[str]) -> list[Claim]:
     else:
         kind, figure = "none", "Nothing is certified"
     good = f"About {selection.expected_good:,.0f} good picks"
-    return [
-        Claim(kind, promised, figure, promise[0].upper() + promise[1:]),
-        Claim("estimate", estimated, good, estimate[0].upper() + estimate[1:]),
-    ]
+    claims = []
+    # With no calibration row, there is no sentence with an estimate.
+    for sentence, style, number in zip(sentences, (kind, "estimate"), (figure, good)):
+        heading, text = sentence.split(": ", 1)
+        claims.append(Claim(style, heading, number, text[0].upper() + text[1:]))
+    return claims
 
 
 def _plots(selection: Result) -> dict[str, str]:

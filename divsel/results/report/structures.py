@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from divsel.data.parsing import rdkit
+from divsel.data.parsing import as_written, rdkit
 
 WIDTH, HEIGHT = 660, 360  # three times the size shown, so that whole numbers are precise enough
 BOND_LENGTH = 48
@@ -30,15 +30,12 @@ class Drawing(NamedTuple):
 
 def drawings(smiles: Iterable[Any]) -> list[Drawing | None]:
     """Each structure as it was written, salts and all; None where there is none to draw."""
-    chem, draw = rdkit("Chem"), rdkit("Chem.Draw.rdMolDraw2D")
-    settings = chem.SmilesParserParams()
-    settings.parseName = False
+    draw = rdkit("Chem.Draw.rdMolDraw2D")
     found: list[Drawing | None] = []
     with rdkit("rdBase").BlockLogs():
         for text in smiles:
-            is_text = isinstance(text, str) and text.isascii()
-            molecule = chem.MolFromSmiles(text.strip(), settings) if is_text else None
-            if molecule is None or not 0 < molecule.GetNumAtoms() <= MOST_ATOMS:
+            molecule = as_written(text)
+            if molecule is None or molecule.GetNumAtoms() > MOST_ATOMS:
                 found.append(None)
                 continue
             canvas = draw.MolDraw2DSVG(WIDTH, HEIGHT, -1, -1, True)  # letters as text, not curves
