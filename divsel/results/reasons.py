@@ -151,7 +151,10 @@ def _passed_earlier(screened: Screened) -> str:
 def _what_would_pass(screened: Screened, p_values: np.ndarray) -> str:
     if screened.lessons:
         return "A future run needs more measurements, features that say more, or a larger fdr."
-    needed = (np.sort(p_values) * screened.data.m_counted / np.arange(1, len(p_values) + 1)).min()
+    pickable = np.sort(p_values[screened.data.positions[screened.pickable]])
+    if not len(pickable):
+        return "Every candidate is included or excluded."
+    needed = (pickable * screened.data.m_counted / np.arange(1, len(pickable) + 1)).min()
     if needed <= screened.options.fdr:
         order = screened.options.order
         return f"Some would in the prediction order, but none does in the {order} order."

@@ -56,7 +56,7 @@ class Result:
             picks = screened.best_first(data.in_use(problem.positions[solution.indices]))
             value, status = solution.value, solution.status
         else:
-            level, reason = None, why_empty(screened, p_values[data.positions], problem, solution)
+            level, reason = None, why_empty(screened, p_values, problem, solution)
         bound = value if solution is None else max(solution.bound, value)
         step = 0 if is_plate and level is None else screened.step
         eligible = np.zeros(len(data.labels[1]), dtype=bool)

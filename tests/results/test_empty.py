@@ -86,3 +86,15 @@ def test_no_step_has_no_problem_and_an_empty_path(objective):
     result = divsel.select([9] * 19, [0] * 19, range(10), fdr=0.1, objective=objective, **GROUPS)
     assert (result.step, result.problem, len(result.path())) == (0, None, 0)
     assert not result.check([0]).valid and not result.e_values.any()
+
+
+@pytest.mark.parametrize("listed", ["include", "exclude"])
+def test_listed_candidates_do_not_count_towards_the_fdr_that_would_pass(listed):
+    data = range(19), [0] * 19, [30, 31, 17.5, 16.5]
+    assert "any would have is 0.3." in reason(*data, fdr=0.2, **{listed: [0, 1]})
+    assert len(divsel.select(*data, fdr=0.3, **{listed: [0, 1]}))
+
+
+def test_every_candidate_is_listed():
+    text = reason(*PERFECT, fdr=0.1, include=[0], exclude=range(1, 10))
+    assert "Every candidate is included or excluded." in text
