@@ -59,7 +59,7 @@ class Criterion:
         merit = np.where(at_limit, np.nextafter(merit, np.copysign(np.inf, side)), merit)
         undecided = np.where(merit > threshold, side < 0, side > 0) & ~np.isnan(merit)
         merit[undecided] = np.nan
-        meaning = f"{column or 'an outcome'} {_WORDS[comparison]} {limit:g}"
+        meaning = f"{column or 'an outcome'} {_WORDS[comparison]} {limit:.12g}"
         gap = np.array([MISSING, UNDECIDED], dtype=object)[undecided * 1]
         return cls(column, meaning, merit, threshold, (side != 0) & ~np.isnan(merit), gap)
 

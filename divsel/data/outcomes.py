@@ -27,8 +27,6 @@ class Outcomes:
 
     good: np.ndarray
     merit: np.ndarray
-    threshold: float  # a merit above it is good
-    censored: np.ndarray  # where the merit is only a bound, as in ">30"
     meaning: str = "a true outcome"  # of good, to finish the sentence "Good means ..."
     criteria: tuple[Criterion, ...] = ()
     name: str = "y_cal"  # of the argument, for messages
@@ -63,19 +61,11 @@ class Outcomes:
         """A row is good if it is known to meet all the criteria."""
         good = np.all([criterion.passes for criterion in criteria], axis=0)
         if len(criteria) == 1:
-            threshold = criteria[0].threshold
-            merit = np.where(np.isnan(criteria[0].merit), threshold, criteria[0].merit)
+            merit = np.where(np.isnan(criteria[0].merit), criteria[0].threshold, criteria[0].merit)
         else:
-            threshold, merit = 0.0, _joint_margin(criteria, good)
-        censored = np.any([criterion.censored for criterion in criteria], axis=0)
+            merit = _joint_margin(criteria, good)
         meaning = " and ".join(criterion.meaning for criterion in criteria)
-        return cls(good, merit, threshold, censored, meaning, tuple(criteria), name)
-
-    @classmethod
-    def of_numbers(cls, merit: np.ndarray, threshold: float) -> "Outcomes":
-        """Exact values, which are good above the threshold."""
-        exact = np.full(len(merit), "")
-        return cls.meeting([Criterion.of_numbers(None, ">", threshold, merit, exact)])
+        return cls(good, merit, meaning, tuple(criteria), name)
 
     def __len__(self) -> int:
         return len(self.good)
@@ -105,7 +95,6 @@ class Outcomes:
             self,
             good=self.good[rows],
             merit=self.merit[rows],
-            censored=self.censored[rows],
             criteria=tuple(criterion.take(rows) for criterion in self.criteria),
         )
 

@@ -88,7 +88,6 @@ def learn(learner: Learner, view: View, held_out: bool) -> np.ndarray:
         items.training,
         good=np.concatenate([view.seen[measured] == Seen.GOOD, items.training.good]),
         merit=np.concatenate([view.merit[measured], items.training.merit]),
-        censored=np.zeros(len(known), dtype=bool),
         criteria=(),
     )
     pool = np.sort(view.pool)

@@ -55,7 +55,7 @@ def test_replicates_merge_by_criterion_before_anything_is_missing(a, b, verdict)
     rows = Outcomes.of(pd.DataFrame({"a": a, "b": b}), "y", None, *ASKED.values())
     merged = rows.shared_within(np.zeros(len(a), int))
     assert (merged.good[0], merged.missing[0]) == (verdict == "good", verdict == "missing")
-    assert (merged.merit[0] > merged.threshold) == merged.good[0]
+    assert (merged.merit[0] > merged.criteria[0].threshold) == merged.good[0]
 
 
 def test_a_bad_rows_outcome_moves_no_other_rows_merit(table):
@@ -111,3 +111,8 @@ def test_simulate_takes_criteria(table):
     good, options = (table.a > 0) & (table.b < 0.5), {"repeats": 3, "n_jobs": 1}
     study = divsel.simulate(table.pred, table[["a", "b"]], best="high", **ASKED, **options)
     assert study.runs.equals(divsel.simulate(table.pred, good, **options).runs)
+
+
+def test_a_threshold_is_reported_with_all_its_digits():
+    result = divsel.select([1, 2], [1, 2], [1], size=1, good_above=1234567.5)
+    assert "Good means an outcome above 1234567.5:" in result.summary()

@@ -91,7 +91,7 @@ def test_the_outcome_among_the_features_is_refused():
 def test_held_out_predictions_equal_refitting_without_the_row(most_known, monkeypatch):
     monkeypatch.setattr(kernel_ridge, "MOST_KNOWN", most_known)
     x, y = useful(np.random.default_rng(0))
-    learner, outcomes = kernel_ridge.KernelRidge(), Outcomes.of_numbers(y[:40], 0)
+    learner, outcomes = kernel_ridge.KernelRidge(), Outcomes.of(y[:40], "y", None, 0, None)
     known = learner.prepare(pd.DataFrame(x[:40]))
     found = learner.predict(known, outcomes, known[:0], 0, held_out=True)
     target, matrix = kernel_ridge._target(outcomes), known.kernel(known)
