@@ -60,7 +60,7 @@ def with_owned(data: Data, options: Options) -> Data:
     labels = inputs.row_labels(owned=options.owned)
     table = attributes.as_table(options.owned, "owned")
     if isinstance(block, pd.DataFrame) and getattr(objective, "on", None) is None:
-        objective = _Columns(list(block)) if isinstance(table, pd.DataFrame) else objective
+        objective = Objective(list(block)) if isinstance(table, pd.DataFrame) else objective
     with inputs.naming("owned", labels):
         owned: Block = attributes.read_unparsed(objective, {"owned": table})
         if isinstance(owned, Smiles):
@@ -79,6 +79,8 @@ def with_owned(data: Data, options: Options) -> Data:
     return replace(data, owned=owned)
 
 
-class _Columns:
+class Objective:
+    """Stands for the objective, with its columns spelled out. Users see this name in errors."""
+
     def __init__(self, on: list[Any]) -> None:
         self.on = on

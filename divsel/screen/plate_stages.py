@@ -29,7 +29,7 @@ def towards_a_plate(stages: Stages) -> None:
         core = plate.core_of(walk.view, stages.give_chances(always=True))
         walk.reorder(~core, walk.view.scores[walk.view.pool], walk.view.pool)
         stages.left_by_rank[walk.view.pool] = is_worst(walk.view)
-        others = int((~core).sum())
+        size, others = walk.view.step, int((~core).sum())
         if not _drop(stages, size if others < keep else math.ceil(0.6 * others), keep):
             break
 
