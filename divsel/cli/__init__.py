@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from divsel.cli.arguments import parser
@@ -10,6 +11,7 @@ from divsel.cli.console import announcing_compilation, in_flags, say, silence
 from divsel.support.errors import InputError, MissingExtraError
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+WITHOUT_KERNELS = ("sample", "solvers")  # they need not wait for numba to load
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from divsel_solvers import SolverError
 
         try:
-            with announcing_compilation():
+            with nullcontext() if args.command in WITHOUT_KERNELS else announcing_compilation():
                 return int(import_module(f".{args.command}", __name__).run(args))
         except (InputError, MissingExtraError, SolverError) as error:
             message = in_flags(str(error))

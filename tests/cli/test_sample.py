@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -60,3 +62,13 @@ def test_without_predictions_every_row_is_used(header, command):
 def test_refusals(flags, message, command):
     assert message in command(f"sample cal.csv {flags} {OUT}").refusal
     assert not Path("pilot.csv").exists()
+
+
+def test_it_loads_no_slow_library_that_it_does_not_use(tables):
+    tables[0].to_parquet("cal.parquet")
+    script = (
+        "import sys; from divsel.cli import main; status = main(sys.argv[1:]); "
+        "print(status, {'bs4', 'joblib', 'numba', 'scipy'} & set(sys.modules))"
+    )
+    line = [sys.executable, "-c", script, *f"sample cal.parquet --size 9 {OUT}".split()]
+    assert subprocess.run(line, capture_output=True, text=True).stdout == "0 set()\n"

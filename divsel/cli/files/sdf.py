@@ -17,9 +17,7 @@ import pandas as pd
 from divsel.cli.files.table import as_text, plain_name, refuse_too_long
 from divsel.cli.files.text_files import decode
 from divsel.data import parsing
-from divsel.data.molecules import WORKER_START_SECONDS
 from divsel.support.errors import InputError
-from divsel.support.parallel import in_workers, progress_bar
 
 BATCH, CHUNK = 20_000, 500  # the records in memory at once, and in one worker's task
 _COUNTS = re.compile(r"^[ \d]{6}.*V[23]000 *$", re.MULTILINE)
@@ -30,6 +28,10 @@ _FIELD = re.compile(r"\n>(?:[ \t]*|[ \t][^<\n]*)<(.*)>.*|\n> +(DT\d+).*")
 
 def cells(path: Path, n_jobs: int | None = None) -> pd.DataFrame:
     """The columns `smiles` and `name` and then the fields, as text, indexed by record number."""
+    # These load scipy and joblib, which no other format needs.
+    from divsel.data.molecules import WORKER_START_SECONDS
+    from divsel.support.parallel import in_workers, progress_bar
+
     smiles, titles, columns = list[str](), list[str](), dict[str, list[str]]()
     stream = iter(progress_bar(None, "records", records(path)))
     while True:

@@ -7,8 +7,6 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from divsel.cli.files.header import HEADER_WITHIN
 from divsel.cli.files.table import refuse_too_long
 from divsel.support.errors import InputError
@@ -47,6 +45,8 @@ def text_of(path: Path) -> str:
 
 def decode(content: bytes, source: str) -> str:
     """Bytes as text. `source` names them in a refusal."""
+    from bs4.dammit import UnicodeDammit  # slow to load, and not needed for Parquet or Excel
+
     decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
     text, marked = decoded.unicode_markup or "", decoded.detector.sniffed_encoding
     if "\0" in text:
