@@ -170,7 +170,10 @@ class Request:
 
 def frame_of(columns: Mapping[str, np.ndarray], n_rows: int) -> pd.DataFrame:
     """A table's `z`. Its text is shared with the table, where pandas would make a copy."""
-    kept = {name: pd.Series(values, dtype=values.dtype) for name, values in columns.items()}
+    kept = {
+        name: pd.Series(values, dtype=object) if values.dtype == object else values
+        for name, values in columns.items()
+    }
     return pd.DataFrame(kept, range(n_rows))
 
 
@@ -227,15 +230,20 @@ def _objective_name(args: Namespace) -> str:
 
 
 def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
-    """A column that is mostly numbers must be all numbers; any other holds categories."""
+    """The columns that similarity reads, each with its values in every table."""
     if args.smiles is not None:  # an empty cell is one more SMILES that is no structure
         return {args.smiles: [table.stripped(args.smiles) for table in tables]}
-    columns = {}
-    for name in described_by(args):
-        texts = [table.text(name) for table in tables]
-        is_number = numerals.are_numbers(np.concatenate(texts))
-        numeric = 2 * is_number.sum() > len(is_number)
-        if not numeric:
-            say(f"The feature {name!r} is text, so its values count as categories.")
-        columns[name] = [t.numbers(name, x) for t, x in zip(tables, texts)] if numeric else texts
-    return columns
+    return {name: _feature(name, tables) for name in described_by(args)}
+
+
+def _feature(name: str, tables: Sequence[Table]) -> list[Any]:
+    """A column that is mostly numbers must be all numbers; any other holds categories."""
+    plain = [table.plain_numbers(name) for table in tables]
+    if all(values is not None for values in plain):  # counting them would parse each twice
+        return plain
+    texts = [table.text(name) for table in tables]
+    is_number = numerals.are_numbers(np.concatenate(texts))
+    if 2 * is_number.sum() > len(is_number):
+        return [table.numbers(name, cells) for table, cells in zip(tables, texts)]
+    say(f"The feature {name!r} is text, so its values count as categories.")
+    return texts

@@ -22,11 +22,11 @@ _MONEY = re.compile(r"\s*([$€£¥])\s*")
 def plain(texts: Sequence[str] | np.ndarray) -> np.ndarray | None:
     """The values, quickly, if all are written as programs write them: -1.5 or 2e-3."""
     cells = texts.tolist() if isinstance(texts, np.ndarray) else texts
-    joined = "".join(cells)
-    if not joined.isascii() or joined.encode().translate(None, b"0123456789.eE+-"):
+    joined = ",".join(cells).encode("ascii", errors="replace")
+    if joined.translate(None, b"0123456789.eE+-,"):
         return None
-    if len(joined) == len(cells) and joined.isdigit() and all(cells):  # bits of a fingerprint
-        return np.frombuffer(joined.encode(), np.uint8) - float(ord("0"))
+    if len(joined) == 2 * len(cells) - 1 and joined[::2].isdigit():  # bits of a fingerprint
+        return np.frombuffer(joined[::2], np.uint8) - float(ord("0"))
     try:
         return np.fromiter(map(float, cells), float, len(cells))
     except ValueError:
@@ -40,9 +40,9 @@ def fitting_marks(texts: Sequence[str]) -> set[str]:
     return {mark for mark, values in readings(texts).items() if not np.isnan(values).any()}
 
 
-def could_be_thousands(texts: np.ndarray) -> bool:
+def could_be_thousands(texts: Sequence[str]) -> bool:
     """Whether plain numbers have points, which could all be marks between thousands."""
-    return "." in "".join(texts.tolist()) and all(map(_FORMS["comma"].fullmatch, texts))
+    return "." in "".join(texts) and all(map(_FORMS["comma"].fullmatch, texts))
 
 
 def readings(texts: Sequence[str] | np.ndarray) -> dict[str, np.ndarray]:

@@ -41,9 +41,10 @@ def refuse_too_long(path: Path, n_rows: int) -> None:
 
 def plain_name(name: str) -> str:
     """A column's name without case, invisible marks, or the way that its words are joined."""
-    return (
-        re.sub(r"[\s_\u200b\ufeff]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
-    )
+    name = unicodedata.normalize("NFKC", name)
+    for joiner in "_\u200b\ufeff":
+        name = name.replace(joiner, " ")
+    return " ".join(name.split()).casefold()
 
 
 def chemical_format(path: str | os.PathLike[str]) -> str | None:
@@ -90,7 +91,8 @@ class Table:
         """Where a column is. The exact name decides between columns that differ only in case."""
         name = self.own_name(name)
         places = self._places.get(plain_name(name), [])
-        places = [i for i in places if self.cells.columns[i].strip() == name] or places
+        if len(places) > 1:
+            places = [i for i in places if self.cells.columns[i].strip() == name] or places
         if any(not self.cells.iloc[:, i].equals(self.cells.iloc[:, places[0]]) for i in places[1:]):
             raise InputError(f"{self.source} has two columns called {name!r}: rename one")
         return places[0]
@@ -124,8 +126,13 @@ class Table:
             places.setdefault(plain_name(name), []).append(place)
         return places
 
+    @cached_property
+    def _array(self) -> np.ndarray:
+        """The cells, since pandas is slow to hand out thousands of columns one by one."""
+        return self.cells.to_numpy(object)
+
     def _column(self, name: str) -> list[str]:
-        return self.cells.iloc[:, self.place(name)].tolist()
+        return self._array[:, self.place(name)].tolist()
 
     def stripped(self, name: str) -> np.ndarray:
         """A column without outer spaces, whose cells may be blank."""
@@ -150,11 +157,18 @@ class Table:
         self.refuse(ids.duplicated(), "a repeated ID", "give each row its own", name)
         return ids
 
+    def plain_numbers(self, name: str, texts: np.ndarray | None = None) -> np.ndarray | None:
+        """As `numbers`, if all are written as programs write them and none is in doubt."""
+        cells = self._column(name) if texts is None else texts.tolist()
+        values = numerals.plain(cells)
+        if values is not None and np.isfinite(values).all() and self._means_point(cells):
+            return values
+        return None
+
     def numbers(self, name: str, texts: np.ndarray | None = None) -> np.ndarray:
         """A column as finite floats. `texts` stands in for its cells."""
         texts = self.text(name) if texts is None else texts
-        values = numerals.plain(texts)
-        if values is not None and np.isfinite(values).all() and self._means_point(texts):
+        if (values := self.plain_numbers(name, texts)) is not None:
             return values
         readings = numerals.readings(texts)
         is_typed = [isinstance(cell, TypedNumber) for cell in self._column(name)]
@@ -174,7 +188,7 @@ class Table:
             mark = min(self._marks) if has_comma else "point"
         return readings[mark]
 
-    def _means_point(self, texts: np.ndarray) -> bool:
+    def _means_point(self, texts: list[str]) -> bool:
         """Whether nothing suggests that the points in plain numbers are for thousands."""
         if self.decimal is not None:
             return self.decimal == "point"

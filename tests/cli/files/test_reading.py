@@ -79,6 +79,9 @@ def test_cells_come_out_as_written(select, tables):
         ("1.234;0,5\n2;1", "decimals or for thousands at row 2"),
         ("1.5;a\n2.5;b\n2,5;b", r"no number at row 4 \('2,5'\)"),
         ("$1;a\n€2;b", "no number at row 2"),
+        ("0;a\n1;b\n7;c", [0, 1, 7]),
+        ("12;a\n;b", "empty cell at row 3"),
+        ("1,2;a\n3;b", [1.2, 3]),
         ("1;a\n1_0;b", "no number at row 3"),
         ("1;a\n1e999;b", "no number at row 3"),
         ("1;a\n;b", "empty cell at row 3"),
@@ -166,6 +169,12 @@ def test_a_damaged_file_gives_a_result_or_one_message(select, tables, data):
     )
     ran = select(FLAGS, new=name)
     assert ran.status == 0 or name in ran.refusal
+
+
+def test_a_feature_that_is_plain_in_only_one_table(select, tables):
+    expected = select(FLAGS).table.id
+    tables[1].assign(x=[f" {x} ".replace("-", "−") for x in tables[1].x]).to_csv("new.csv")
+    assert len(expected) and select(FLAGS).table.id.equals(expected)
 
 
 def test_a_footer_of_two_rows(select):
