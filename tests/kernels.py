@@ -44,6 +44,7 @@ def results():
     ]
     with patch.object(counts, "LARGE", 5), patch.object(packing, "STAGES", 5):  # for annealing
         runs.append(select(None, z, constraints=[divsel.Apart(0.8)]))
+    runs.append(solve(divsel.Sharpe(on=["x", "y"]), 44, 8))  # too many rows to branch on at once
     return [[run.indices.tolist(), run.value] for run in runs]
 
 

@@ -84,11 +84,11 @@ class Job:
 
         return tick
 
-    def run(self, work: Callable[[], T], *, timed: bool = True, long: bool = False) -> T:
+    def run(self, work: Callable[[], T], *, timed: bool = True, n_kinds: int | None = None) -> T:
         """Run compiled code. Long work is left behind at the time limit, or on Ctrl-C."""
         if timed:
             self.seconds_left()
-        if not long and len(self.kinds) <= QUICK_KINDS:
+        if (n_kinds or len(self.kinds)) <= QUICK_KINDS:
             return work()
         future = in_background(work)
         try:
@@ -117,23 +117,27 @@ class Job:
             self.members, self.value = members, value
         return True
 
-    def search(self, shakes: int, breadth: int = 64) -> None:
+    def search(self, shakes: int, breadth: int = 64, *, same_size: bool = False) -> None:
         """Local search, shaken `shakes` times by banning random members for a while.
 
         `breadth` is how many members are tried for a swap. With 0, the search is greedy.
+        With `same_size` it keeps to the best set's size, which is several times faster.
         """
         kinds, problem = self.kinds, self.problem
         breadth = min(breadth, 2 + 20_000_000 // len(kinds) ** 2)
+        sizes = problem.min_size, problem.max_size
+        if same_size and self.members is not None:
+            sizes = len(self.members), len(self.members)
         cases = np.tile(kinds.count, (2 * shakes + 1, 1))
         if shakes:
             share = self._random.uniform(0.1, 0.6, (shakes, 1))
             cases[1::2] = self._random.binomial(cases[1::2], 1 - share)
             cases[:, kinds.forced] = 1
-            cases = cases[cases.sum(axis=1) >= problem.min_size]
+            cases = cases[cases.sum(axis=1) >= sizes[0]]
         self._search(
             kinds.arrays,
             cases,
-            (problem.min_size, problem.max_size),
+            sizes,
             self.counts,
             (breadth, kinds.patience + 3),
             timed=shakes > 0 or self.members is not None,  # a first set is worth the wait

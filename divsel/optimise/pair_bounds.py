@@ -1,7 +1,8 @@
 """Bounds on one subproblem of the sum over pairs: probing, and tuning its shift."""
 
 import math
-from typing import cast
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,27 +10,31 @@ from divsel.model.objectives.measure import evaluate
 from divsel.model.objectives.pairs import PairSum
 from divsel.optimise.job import Job
 from divsel.optimise.native import branch
-from divsel.optimise.native.shift import best_shift
+from divsel.optimise.native.shift import best_shift, uniform_shift
 from divsel.optimise.native.subproblem import Reduced, Subproblem
 from divsel.optimise.pair_milp import is_sparse
 
-FEW_KINDS, LAST_PASSES = 30, 2_000_000
-"""With this few open kinds, the kernel may go on for that many passes: a few seconds."""
+FEW_KINDS = 36
+"""With this few open kinds, the kernel branches: a shift for each node costs more than it saves."""
+NATIVE_PATIENCE, PRESOLVE_PATIENCE = 8, 32
+"""Probes in a row that may fail. An open row costs a solver more than it costs the native route."""
 PROBE_MISSES = 30
 """Probes with their own shift that may fail before the solver gets the rest."""
 LEAST_CERTAIN = 4
 """The members, and the outsiders, that the solver gets where probing could settle every row."""
-SHIFT_KINDS = 2_000
+SHIFT_KINDS = 4_000
 """With more open kinds than this, a better shift takes longer than users wait."""
+EIGENVALUE_KINDS = 500
+"""With more, the smallest eigenvalue is slow to find, and 0 serves where that is valid."""
 SMALL_KINDS = 60
-"""Up to this many, each size and each probe can afford a shift of its own."""
-PASS_WORK, NEWTON_WORK = 4e-9, 5e-11
-"""For each kind in a pass of the kernel, and for the cube of their number in a step of a shift."""
+"""Up to this many, each probe can afford a shift of its own."""
+STEP_WORK, PASS_WORK = 2e-4, 1.2e-9
+"""Of a call to the kernel, and for each kind in one of its passes."""
 
 
-def newton_work(n_kinds: int) -> float:
-    """The work of one step towards a better shift."""
-    return NEWTON_WORK * (n_kinds + 100) ** 3
+def shift_work(n_kinds: int) -> float:
+    """The work of tuning a shift: the sweeps, and the Cholesky factor."""
+    return STEP_WORK + 1.5e-8 * n_kinds**2 + 1.5e-11 * n_kinds**3
 
 
 class PairBounds:
@@ -52,10 +57,10 @@ class PairBounds:
         value = self.job.value
         return value if self.job.members is None else value + self.tolerance * abs(value)
 
-    def cutoff(self, size: int) -> float:
-        """The 1ᵀΣ1 that a set of that size must be below to matter."""
+    def cutoff(self, size: Any) -> Any:
+        """The 1ᵀΣ1 that a set must be below to matter, for a size or an array of sizes."""
         wanted = math.inf if self.job.members is None else self.measure.sum_at(size, self.target)
-        return min(float(wanted), self.measure.largest_sum(size) + 1.0)
+        return np.minimum(wanted, self.measure.largest_sum(size) + 1.0)
 
     def ceiling(self, part: Subproblem) -> float:
         """The best φ that the subproblem could hold."""
@@ -63,22 +68,30 @@ class PairBounds:
 
     def matters(self, size: int, bound: float) -> bool:
         """Whether sets with that bound are still in question. Without presolve, all are."""
-        return bound < self.cutoff(size) or not self.job.route.presolve
+        return bool(bound < self.cutoff(size)) or not self.job.route.presolve
 
-    def probe(self, part: Subproblem, passes: int) -> None:
-        """Fix counts and, on the native route, branch for a while."""
+    @cached_property
+    def safe_shift(self) -> float:
+        """A uniform shift that is valid on all the kinds."""
+        if len(self.kinds) > EIGENVALUE_KINDS and self.measure.similarity.semidefinite:
+            return -1e-12 * len(self.kinds)
+        return self.job.run(lambda: uniform_shift(self.kinds.arrays.matrix))
+
+    def probe(self, part: Subproblem, passes: int, *, tune: bool = False) -> None:
+        """Fix counts, after tuning the shift if asked. With few open, the native route branches."""
         job, reduced, cutoff = self.job, Reduced(self.kinds, part), self.cutoff(part.size)
+        if tune:
+            self._tune_shift(part, reduced)
         form, root = reduced.kernel_input(part)
         best, counts = np.zeros(len(reduced.open), np.int64), part.low.copy()
         size, margin = float(part.size - reduced.held), 1e-12 * part.size
-        bound, found = job.run(
-            lambda: branch.explore(
-                form, root, size, cutoff - reduced.constant, margin, passes, best, self.branching
-            ),
-            long=passes >= LAST_PASSES,
+        patience = NATIVE_PATIENCE if self.branching else PRESOLVE_PATIENCE
+        effort = passes, best, patience, self.branching and len(best) <= FEW_KINDS
+        bound, found, passes_left = job.run(
+            lambda: branch.explore(form, root, size, cutoff - reduced.constant, margin, *effort),
+            n_kinds=len(best),
         )
-        if bound < math.inf:  # or else it ended early
-            job.patience.spend(PASS_WORK * passes * (len(best) + 50))
+        job.patience.spend(STEP_WORK + PASS_WORK * (passes - passes_left) * (len(best) + 100))
         counts[reduced.open] += best
         if found and not job.offer(counts):  # it breaks a row by a hair, so the bound is void
             return
@@ -107,29 +120,17 @@ class PairBounds:
         n_open = math.inf
         while len(trial.open) < 0.85 * n_open and self.matters(trial.size, trial.bound):
             n_open = len(trial.open)
-            self.improve_shift(trial, self.cutoff(trial.size))
-            self.probe(trial, 500 + 100 * n_open)
+            self.probe(trial, 500 + 100 * n_open, tune=True)
         return not self.matters(trial.size, trial.bound)
 
-    def improve_shift(self, part: Subproblem, cutoff: float) -> None:
-        """Tune the shift to the open kinds, each taken as 0/1 about its relaxed count."""
-        if not 1 < len(part.open) <= SHIFT_KINDS:
+    def _tune_shift(self, part: Subproblem, reduced: Reduced) -> None:
+        n_open, safe = len(reduced.open), self.safe_shift
+        if not 1 < n_open <= SHIFT_KINDS:
             return
-        reduced = Reduced(self.kinds, part)
-        base = np.floor((part.relaxed - part.low)[reduced.open]).clip(0, reduced.room - 1)
-        crowding, pull = reduced.matrix @ base, reduced.pull(part)
-        priced_limits = np.maximum(part.prices[reduced.binding], 0) @ reduced.limits
-        cutoff -= reduced.constant + base @ (crowding + reduced.linear + pull) - priced_limits
-        linear, size = reduced.linear + 2 * crowding + pull, part.size - reduced.held - base.sum()
-
-        def tick() -> None:
-            self.job.seconds_left()
-            self.job.patience.spend(newton_work(len(linear)))
-
-        shift = self.job.run(
-            lambda: best_shift(reduced.matrix, linear, size, part.shift[reduced.open], cutoff, tick)
+        linear, size = reduced.linear + reduced.pull(part), float(part.size - reduced.held)
+        tune = partial(
+            best_shift, reduced.matrix, linear, reduced.room, size, reduced.point(part), safe
         )
-        # Below 0, a shift costs a kind with many rows more than the 0/1 model reckons.
-        if (shift >= part.shift[reduced.open].clip(max=0))[reduced.room > 1].all():
-            part.shift = part.shift.copy()
-            part.shift[reduced.open] = shift
+        part.shift = part.shift.copy()
+        part.shift[reduced.open] = self.job.run(tune, n_kinds=n_open)
+        self.job.patience.spend(shift_work(n_open))

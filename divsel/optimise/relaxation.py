@@ -26,7 +26,7 @@ def relaxed_set(problem: Problem) -> np.ndarray:
         value = total**2
         for _ in range(8):  # each descent ends within a hundredth of the way to its cutoff
             last = value
-            branch.explore(form, root, total, value * (1 + 1e-7) + 1e-9, 0.0, 0, whole.low, False)
+            branch.relax(form, root, total, value * (1 + 1e-7) + 1e-9)
             value = float(y @ form.matrix @ y)
             if abs(last - value) < 1e-7 * value:
                 break

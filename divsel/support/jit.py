@@ -85,6 +85,15 @@ def inner(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
 
 
+def vectorised(function: F) -> F:
+    """`inner`, for loops that the compiler may reorder so as to work on several numbers at once.
+
+    They must meet no NaN. Infinity is fine.
+    """
+    options = _OPTIONS | {"fastmath": {"reassoc", "contract", "nnan", "nsz"}}
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **options)(function))
+
+
 def compressed(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A CSR or CSC matrix's starts, indices and entries, in the types that kernels take."""
     parts = (matrix.indptr, np.int64), (matrix.indices, np.int64), (matrix.data, np.float64)

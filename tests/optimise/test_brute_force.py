@@ -108,7 +108,9 @@ def test_optimum_survives_a_poor_incumbent(route, name, monkeypatch, repeats):
 def test_splits_and_tangents_when_probing_gives_up(solver, name, monkeypatch, repeats):
     """Small problems never get that far, so give probing no time."""
     probe = pair_sum._Proof.probe
-    monkeypatch.setattr(pair_sum._Proof, "probe", lambda self, part, _: probe(self, part, 1))
+    monkeypatch.setattr(
+        pair_sum._Proof, "probe", lambda self, part, _, **how: probe(self, part, 1, **how)
+    )
     monkeypatch.setattr("divsel.optimise.pair_milp.FEW_PRODUCTS", 0)
     monkeypatch.setattr(job.Job, "search", lambda *_, **__: None)
     for seed in range(repeats(25)):

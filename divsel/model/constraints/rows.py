@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Rows:
     names: tuple[str, ...]
 
     @classmethod
+    @lru_cache(maxsize=256)  # even an empty sparse matrix takes long to make beside a small proof
     def none(cls, n_columns: int) -> "Rows":
         """No constraint."""
         return cls(sparse.csr_array((0, n_columns)), np.empty(0), np.empty(0, np.int64), ())
@@ -128,9 +129,9 @@ class Rows:
     @cached_property
     def scaled(self) -> tuple[sparse.csr_array, np.ndarray]:
         """The same conditions with entries of at most 1, as search and solvers need them."""
-        matrix = self.matrix.copy()
         if not len(self):
-            return matrix, self.limits
+            return self.matrix, self.limits
+        matrix = self.matrix.copy()
         row = np.repeat(np.arange(len(self)), np.diff(matrix.indptr))
         # An entry that breaks its row whatever else is chosen need not dwarf the others.
         room = self.limits - matrix.minimum(0).sum(axis=1)

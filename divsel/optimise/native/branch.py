@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from divsel.support.jit import NO, NOBODY, inner, kernel
+from divsel.support.jit import NO, inner, kernel, vectorised
 
 # A node's state has one line for each of these. RISE and FALL are the slopes of the shift's term
 # above and below y; they are infinite at a limit. EXCESS and PRICE have an entry for each row.
 Y, LOW, HIGH, SLOPE, RISE, FALL, EXCESS, PRICE = range(8)
 PENALTY = 2.0
 MAX_DEPTH = 120
-PROBE_MISSES = 8
+SIGN_BIT = np.iinfo(np.int64).min
 
 
 class Form(NamedTuple):
@@ -36,6 +36,26 @@ class Form(NamedTuple):
     row_columns: np.ndarray
     row_weights: np.ndarray
     limits: np.ndarray
+
+
+@inner
+def _key(merit: float, i: int, index_bits: int) -> int:
+    """A whole number that sorts as the merit does, with `i` in place of its last few digits.
+
+    The largest key then names the best variable. Unlike a search for the largest merit, that
+    compiles to vector instructions.
+    """
+    bits = np.float64(merit).view(np.int64)
+    return int((~bits ^ SIGN_BIT if bits < 0 else bits) & ~index_bits) | i
+
+
+@inner
+def _index_bits(n: int) -> int:
+    """The fewest last bits that hold any index below n, as a mask."""
+    mask = 1
+    while mask < n:
+        mask += mask + 1
+    return mask
 
 
 @inner
@@ -73,7 +93,7 @@ def _limit(form: Form, node: np.ndarray, i: int, low: float, high: float) -> Non
     _move(form, node, i, min(max(node[Y, i], low), high))
 
 
-@inner
+@vectorised
 def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[float, float, float]:
     """The Lagrangian at y, its duality gap, and how far the rows are from being met.
 
@@ -82,9 +102,7 @@ def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[f
     value, gap, infeasibility = level * total, 0.0, 0.0
     for i in range(len(form.shift)):
         y, low, high, slope = node[Y, i], node[LOW, i], node[HIGH, i], node[SLOPE, i]
-        if form.shift[i] > 0:
-            low = np.floor(y)
-            high = low + 1
+        low, high = (np.floor(y), np.floor(y) + 1) if form.shift[i] > 0 else (low, high)
         value += y * (0.5 * (slope + form.linear[i]) - level)
         value += form.shift[i] * ((low + high) * y - low * high)
         gap += max(level - slope - node[RISE, i], 0.0) * (node[HIGH, i] - y)
@@ -125,20 +143,21 @@ def _relax(
     Returns the bound, the size constraint's multiplier, and the number of passes over the rows.
     """
     matrix, shift, n = form.matrix, form.shift, len(form.shift)
-    missing, passes, checks = total, 0, 0
+    missing, passes, checks, mask = total, 0, 0, _index_bits(n)
     for i in range(n):
         missing -= node[Y, i]
     while True:
         passes += 1
-        up, down, cheapest, dearest = NOBODY, NOBODY, np.inf, -np.inf
+        up, down = ~SIGN_BIT, SIGN_BIT
         for i in range(n):
-            if node[SLOPE, i] + node[RISE, i] < cheapest:
-                up, cheapest = i, node[SLOPE, i] + node[RISE, i]
-            if node[SLOPE, i] + node[FALL, i] > dearest:
-                down, dearest = i, node[SLOPE, i] + node[FALL, i]
+            up = min(up, _key(node[SLOPE, i] + node[RISE, i], i, mask))
+            down = max(down, _key(node[SLOPE, i] + node[FALL, i], i, mask))
+        up, down = up & mask, down & mask
+        cheapest, dearest = node[SLOPE, up] + node[RISE, up], node[SLOPE, down] + node[FALL, down]
+        can_rise, can_fall = cheapest < np.inf, dearest > -np.inf
         if abs(missing) > 1e-9:
             i = up if missing > 0 else down
-            if i < 0:
+            if not (can_rise if missing > 0 else can_fall):
                 return np.inf, 0.0, passes
             y = node[Y, i]
             moved = min(max(y + missing, np.ceil(y) - 1), np.floor(y) + 1)
@@ -147,8 +166,8 @@ def _relax(
             continue
         stuck = dearest - cheapest < 1e-12
         if stuck or checks % 4 == 0:
-            level = (cheapest if up >= 0 else dearest) + (dearest if down >= 0 else cheapest)
-            level = level / 2 if up >= 0 or down >= 0 else 0.0
+            level = (cheapest if can_rise else dearest) + (dearest if can_fall else cheapest)
+            level = level / 2 if can_rise or can_fall else 0.0
             value, gap, infeasibility = _assess(form, node, total, level)
             if (
                 value - gap >= cutoff
@@ -164,12 +183,13 @@ def _relax(
                 checks += 1
                 continue
         checks += 1
-        gain, curvature = 0.0, 1.0
+        own, down = 2 - shift[up], SIGN_BIT
         for j in range(n):  # the partner with which a step gains most
             drop = node[SLOPE, j] + node[FALL, j] - cheapest
-            bend = max(2 * (2 - shift[up] - shift[j] - 2 * matrix[up, j]), 1e-9)
-            if drop * abs(drop) > gain * bend:
-                down, gain, curvature = j, drop * drop / bend, bend
+            gain = drop * abs(drop) / max(own - shift[j] - 2 * matrix[up, j], 1e-9)
+            down = max(down, _key(gain, j, mask))
+        down &= mask
+        curvature = 2 * max(own - shift[down] - 2 * matrix[up, down], 1e-9)
         curvature += _row_curvature(form, node, up, down)
         ceiling, floor = np.floor(node[Y, up]) + 1, np.ceil(node[Y, down]) - 1
         step = (node[SLOPE, down] + node[FALL, down] - cheapest) / curvature
@@ -234,7 +254,7 @@ def _pick(form: Form, node: np.ndarray, level: float, tried: np.ndarray, surest:
         if node[LOW, i] < node[HIGH, i] and not (surest and tried[i]):
             slope, distance = node[SLOPE, i], 1 - abs(node[Y, i] - np.rint(node[Y, i]))
             cost = min(slope + node[RISE, i] - level, level - slope - node[FALL, i])
-            sure = max(cost, 0.0) + 0.3 * distance**2
+            sure = max(cost, 0.0) + (1 - form.shift[i]) * distance**2
             if (sure if surest else -sure) > best:
                 pick, best = i, sure if surest else -sure
     return pick
@@ -249,25 +269,26 @@ def explore(
     margin: float,
     passes: int,
     best: np.ndarray,
+    patience: int,
     branching: bool,
-) -> tuple[float, bool]:
+) -> tuple[float, bool, int]:
     """Look for points below `cutoff`, for about `passes` passes; with 0, only relax the root.
 
-    Without `branching` it only probes: it tries one variable at a time, and stays at the root.
+    It first probes: it tries one variable at a time at the root, until `patience` in a row could
+    not be fixed. Without `branching`, it then stops.
     Each point found goes into `best`, and lowers the cutoff to its value less `margin`. The root
     keeps what was fixed there. Returns a bound on the points not yet ruled out (infinity if there
-    are none), and whether a point was found.
+    are none), whether a point was found, and the passes that are left.
     """
     n, found = len(form.shift), False
     for i in range(n):
         _move(form, root, i, root[Y, i])
     root_bound, level, _used = _relax(form, root, total, cutoff, 0.01)
     if passes == 0 or root_bound >= cutoff:
-        return (root_bound if root_bound < cutoff else np.inf), found
+        return (root_bound if root_bound < cutoff else np.inf), found, passes
     stack, tried = np.empty((MAX_DEPTH + 2, root.shape[0], root.shape[1])), np.zeros(n, np.bool_)
     _copy(root, stack[0])
     depth, misses, at_root = 0, 0, True
-    patience = PROBE_MISSES if branching else 4 * PROBE_MISSES
     while depth >= 0:
         node, child = stack[depth], stack[depth + 1]
         bound, level, spent = _relax(form, node, total, cutoff, 0.1)
@@ -287,7 +308,7 @@ def explore(
             depth -= 1
             continue
         if passes < 0 or depth == MAX_DEPTH or (misses >= patience and not branching):
-            return root_bound, found
+            return root_bound, found, passes
         if i < 0:
             misses = patience
             continue
@@ -309,4 +330,16 @@ def explore(
             _limit(form, child, i, low if near_is_low else cut + 1, cut if near_is_low else high)
             _limit(form, node, i, cut + 1 if near_is_low else low, high if near_is_low else cut)
             depth, at_root = depth + 1, False
-    return np.inf, found
+    return np.inf, found, passes
+
+
+def relax(form: Form, root: np.ndarray, total: float, cutoff: float) -> float:
+    """The root's bound with no probing, or infinity if it reaches the cutoff."""
+    return explore(form, root, total, cutoff, 0.0, 0, np.empty(0, np.int64), 0, False)[0]
+
+
+def reshift(form: Form, root: np.ndarray, shift: np.ndarray) -> None:
+    """Change the form's shift in place, and keep the root's slopes true."""
+    n = len(shift)
+    root[SLOPE, :n] += 2 * (form.shift - shift) * root[Y, :n]
+    form.shift[:] = shift

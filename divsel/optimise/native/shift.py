@@ -4,85 +4,54 @@ On 0/1 vectors xᵀΣx = xᵀ(Σ − D)x + dᵀx, so each such d gives a convex 
 for every size, and for every subset of the rows.
 """
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
-NEWTON_STEPS, HALVINGS = 40, 30
-FALL = 0.4  # of the barrier, each time that Newton's method is near the central path
-CLOSE = 0.1  # the share of the way to the cutoff that may be left unclaimed
+from divsel.optimise.native.semidefinite import estimate_shift
+
+RETREATS = (0.02, 0.05, 0.15, 0.4)
+"""How far an estimate is moved towards a safe shift, in turn, until it proves valid."""
 
 
 def centred(matrix: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
     """J(Σ − D)J + 11ᵀ/n with J = I − 11ᵀ/n: positive definite just when the shift is valid."""
     n = len(matrix)
-    means = matrix.mean(axis=0) - shift / n
-    means -= (means.mean() + 1 / n) / 2
+    means = (matrix.sum(axis=0) - shift) / n
+    means -= (means.sum() + 1) / (2 * n)
     result = matrix - means
     result -= means[:, None]
     result.flat[:: n + 1] -= shift
     return result
 
 
-def uniform_shift(matrix: np.ndarray) -> np.ndarray:
+def uniform_shift(matrix: np.ndarray) -> float:
     """The largest shift that is the same for all rows, up to 1."""
     n = len(matrix)
     smallest = lapack.dsyevr(centred(matrix).T, compute_v=0, range="I", il=1, iu=1, overwrite_a=1)
-    return np.full(n, smallest[0][0] - 1e-14 * n)  # less the eigenvalue's rounding error
+    return float(smallest[0][0]) - 1e-14 * n  # less the eigenvalue's rounding error
 
 
 def best_shift(
     matrix: np.ndarray,
     linear: np.ndarray,
+    room: np.ndarray,
     total: float,
     start: np.ndarray,
-    cutoff: float,
-    tick: Callable[[], object],
+    safe: float,
 ) -> np.ndarray:
-    """The shift with nearly the best bound on min xᵀΣx + cᵀx over 0/1 vectors with Σx = total.
+    """The shift with nearly the best bound on min yᵀΣy + cᵀy, with 0 ≤ y ≤ room and Σy = total.
 
-    This is the dual of the semidefinite relaxation. With x(d) the relaxed minimiser and H the
-    inverse of Σ − D along the constraint, Newton's method maximises bound(d) + μ log det(Σ − D),
-    whose gradient is x − x² − μ diag H and whose Hessian is −(½ s sᵀ + μ H) ∘ H, s = 1 − 2x.
-    The barrier μ falls until the bound passes `cutoff`, or can gain little more. `tick` is called
-    at each step, and raises to stop the work.
+    `start` is a point near the minimiser, and `safe` a uniform shift that is known to be valid. The
+    shift is estimated, and then proved valid by a Cholesky factor, so no bound rests on the
+    estimate's accuracy. Even a valid estimate retreats a little: the very best shift leaves no row
+    a reduced cost, and probing is then several times slower.
     """
-    n, sums = len(matrix), matrix.sum(axis=0)
-    shift, step, barrier = start.copy(), np.full(n, -0.1), 0.0
-    for _ in range(NEWTON_STEPS):
-        tick()
-        for _ in range(HALVINGS):  # until the shift is valid
-            factor, failed = lapack.dpotrf(centred(matrix, shift + step).T, overwrite_a=1)
-            if not failed:
-                break
-            step /= 2
-        else:
-            break
-        shift += step
-        inverse = lapack.dpotri(factor, overwrite_c=1)[0]  # only its upper triangle is ever read
-        even = total / n
-        slope = 2 * even * (sums - shift) + linear + shift
-        slope -= slope.mean()
-        x = even - blas.dsymv(0.5, inverse, slope)
-        bound = even**2 * (sums.sum() - shift.sum()) + even * (linear + shift).sum()
-        bound += slope @ (x - even) / 2
-        inverse -= 1 / n
-        spread = x - x * x
-        barrier = barrier or np.abs(spread).mean() / inverse.diagonal().mean()
-        if bound >= cutoff:
-            break
-        gradient = spread - barrier * inverse.diagonal()
-        signs = 1 - 2 * x
-        hessian = blas.dsyr(0.5, signs, a=barrier * inverse, overwrite_a=1)
-        hessian *= inverse
-        factor, failed = lapack.dpotrf(hessian, overwrite_a=1, clean=0)
-        if failed:
-            break
-        step = lapack.dpotrs(factor, gradient)[0]
-        if gradient @ step < n * barrier:
-            if n * barrier < CLOSE * (cutoff - bound):
-                break
-            step = lapack.dpotrs(factor, spread - FALL * barrier * inverse.diagonal())[0]
-            barrier *= FALL
-    return shift - 1e-14 * n
+    estimate = estimate_shift(matrix, linear, room, total, start)
+    to_safety = safe - estimate
+    to_safety -= 0.1 * np.abs(to_safety).sum() / len(matrix)  # past the edge of what is valid
+    for retreat in RETREATS:
+        shift = estimate + retreat * to_safety
+        factor, failed = lapack.dpotrf(centred(matrix, shift).T, overwrite_a=1, clean=0)
+        if not failed and np.isfinite(factor[-1, -1]):  # LAPACK may let a NaN pass
+            return shift - 1e-14 * len(shift) * max(1, -shift.min())
+    return np.full(len(matrix), safe)

@@ -36,7 +36,7 @@ class Subproblem:
     @property
     def open(self) -> np.ndarray:
         """The kinds whose count is not yet fixed."""
-        return np.flatnonzero(self.low < self.high)
+        return (self.low < self.high).nonzero()[0]
 
     def split(self, kind: int) -> list["Subproblem"]:
         """Two halves, divided on that kind's count. The one nearer to the relaxation is first."""
@@ -53,7 +53,7 @@ class Reduced:
     def __init__(self, kinds: Kinds, part: Subproblem) -> None:
         land, self.open = kinds.arrays, part.open
         whole = len(self.open) == len(kinds)
-        self.matrix = land.matrix if whole else land.matrix[np.ix_(self.open, self.open)]
+        self.matrix = land.matrix if whole else land.matrix[self.open].take(self.open, axis=1)
         held = np.flatnonzero(part.low)
         crowding = part.low[held] @ land.matrix[held]
         self.constant, self.linear = float(crowding @ part.low), 2 * crowding[self.open]
@@ -74,10 +74,14 @@ class Reduced:
         """What the rows' multipliers add to each open kind's cost."""
         return 0.0 if self.rows is None else np.maximum(part.prices[self.binding], 0) @ self.rows
 
+    def point(self, part: Subproblem) -> np.ndarray:
+        """The relaxation's latest minimiser, within the limits."""
+        return np.minimum(np.maximum((part.relaxed - part.low)[self.open], 0), self.room)
+
     def kernel_input(self, part: Subproblem) -> tuple[branch.Form, np.ndarray]:
         """The form and root node for `branch.explore`."""
         n, n_rows, shift = len(self.open), len(self.limits), part.shift[self.open]
-        y = (part.relaxed - part.low)[self.open].clip(0, self.room)
+        y = self.point(part)
         root = np.zeros((8, max(n, n_rows)))
         root[branch.Y, :n], root[branch.HIGH, :n] = y, self.room
         root[branch.SLOPE, :n] = 2 * (self.matrix @ y - shift * y) + self.linear + self.pull(part)
