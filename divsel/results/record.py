@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import platform
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from importlib.metadata import distributions
@@ -23,10 +24,13 @@ from divsel.model.storage import load_problem, store_problem
 from divsel.results.audit import faults_of_edit
 from divsel.results.result import Result
 from divsel.support.errors import InputError
+from divsel_solvers.backend import Backend
 
 FORMAT, VERSION = "divsel run record", 2
 FACTS = ("status", "proved_by", "reason", "level", "value", "bound", "gap", "step", "required_size")
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyomo", "highspy", "rdkit", "scikit-learn")
+CREDENTIAL = re.compile("secret|password|token|licen[cs]e|access_?id|api_?key", re.I)
+"""The names of a solver's options that sign in to a licence server, such as Gurobi's WLSSecret."""
 
 
 def dumps(selection: Result) -> str:
@@ -66,6 +70,10 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | np.ndarray | pd.Index | pd.Series):
         return [_plain(item) for item in value]
+    if isinstance(value, Backend):  # records are passed around, so they hold no credentials
+        given = value.options.items()
+        options = {name: "hidden" if CREDENTIAL.search(name) else item for name, item in given}
+        return _plain({"type": type(value).__name__, "options": options})
     if is_dataclass(value) and type(value).__module__.startswith("divsel"):
         settings = {f.name: getattr(value, f.name) for f in fields(value) if f.name[0] != "_"}
         return _plain({"type": type(value).__name__, **settings})

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 import divsel
 from divsel import plots
 from divsel.results.record import Record
+from divsel_solvers import Gurobi
 from tests.cases import CONSTRAINTS, OBJECTIVES, Case, draw_predictions, select_split
 
 RNG = np.random.default_rng(2)
@@ -117,3 +118,14 @@ def test_plots_draw_the_results_own_numbers(result, tmp_path):
     study, ax = divsel.simulate(PRED, GOOD, repeats=5, fdr=[0.1, 0.3]), Figure().subplots()
     drawn = plots.fdr(study, ax=ax).containers[1].lines[0].get_ydata()
     assert list(drawn) == list(study.runs.groupby("alpha").fdp.mean())
+
+
+def test_the_record_holds_no_credentials_of_a_solver(monkeypatch):
+    monkeypatch.setattr(Gurobi, "installed", lambda _: True)
+    secrets = ["WLSSecret", "WLSAccessID", "WLSToken", "LicenseID", "ServerPassword", "CSAPISecret"]
+    secrets += ["CloudSecretKey", "CloudAccessID", "CSAuthToken", "WorkerPassword"]
+    solver = Gurobi({"Threads": 2, **dict.fromkeys(secrets, "hunter2")})
+    nothing_is_good = select_split(PRED, GOOD & False, Z, 300, fdr=0.01, solver=solver)
+    options = json.loads(nothing_is_good.to_json())["options"]["solver"]["options"]
+    assert options == {"Threads": 2, **dict.fromkeys(secrets, "hidden")}
+    assert "hunter2" not in nothing_is_good.to_html() + nothing_is_good.summary()
