@@ -110,27 +110,29 @@ class DiverseSelector(base.BaseEstimator):
         else:
             self._knows_goodness = self.good_value is not None
         model = base.clone(self.estimator, safe=False)
-        rows, target = self._lesson(X, y)
-        model.fit(rows, target, **fit_params)
+        target, known = self._lesson(y)
+        if known is None:
+            model.fit(X, target, **fit_params)
+        else:  # as in scikit-learn, a parameter with an entry for each row is cut with the rows
+            take = optional("sklearn.utils", "scikit-learn", "learn")._safe_indexing  # it is public
+            by_row = [name for name, given in fit_params.items() if _has_rows(given, len(target))]
+            cut = {name: take(fit_params[name], known) for name in by_row}
+            model.fit(take(X, known), target[known], **fit_params | cut)
         self.estimator_, self._training = model, Training.of(X, self._vectors(y)[0])
         self.__dict__.pop("_calibration", None)
         return self
 
-    def _lesson(self, X: Any, y: Any) -> tuple[Any, Any]:
-        """The rows to train on, and what to learn of them."""
+    def _lesson(self, y: Any) -> tuple[Any, np.ndarray | None]:
+        """What to learn of each row; and the rows to train on, unless that is all of them."""
         if not (self._has_threshold or self._knows_goodness or self.missing):
-            return X, y
+            return y, None
         outcomes = self._outcomes(y, "y")
         if self.missing is None:
             with inputs.naming("y", inputs.row_labels(y=y)):
                 outcomes.refuse_missing()
         learns_labels = self._knows_goodness or not self._has_threshold
         target = outcomes.good if learns_labels else self._sign() * outcomes.merit
-        if self.missing != "drop":
-            return X, target
-        known = np.flatnonzero(~outcomes.missing)
-        utils = optional("sklearn.utils", "scikit-learn", "learn")
-        return utils._safe_indexing(X, known), target[known]  # public, despite its name
+        return target, np.flatnonzero(~outcomes.missing) if self.missing == "drop" else None
 
     @property
     def _has_threshold(self) -> bool:
@@ -297,3 +299,8 @@ class DiverseSelector(base.BaseEstimator):
         if not good.any():
             raise InputError("the model knows no good class: train it on rows of both kinds")
         return good
+
+
+def _has_rows(value: Any, n_rows: int) -> bool:
+    shape = (len(value),) if isinstance(value, list) else getattr(value, "shape", ())
+    return tuple(shape[:1]) == (n_rows,)

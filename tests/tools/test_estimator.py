@@ -224,3 +224,11 @@ def test_the_default_learner_refuses_text_among_numbers():
     x.loc[302, "b"] = "n/a"
     with pytest.raises(divsel.InputError, match=r"X_new column 'b' has text among .* row 302"):
         DiverseSelector(size=5, good_above=0).screen(x[CAL], Y[CAL], x[NEW])
+
+
+def test_weights_are_dropped_with_the_rows_that_have_no_outcome():
+    y, weights = np.where(np.arange(360) % 7, Y, np.nan), np.linspace(0.1, 9, 360)
+    selector = DiverseSelector(LinearRegression(), good_above=0, missing="drop", fdr=0.2)
+    known = ~np.isnan(y)
+    expected = LinearRegression().fit(X[known], y[known], weights[known]).coef_
+    assert selector.fit(X, y, sample_weight=weights).estimator_.coef_ == pytest.approx(expected)
