@@ -74,7 +74,7 @@ class Highs(Backend):
             if highs.setOptionValue(option, value) != highspy.HighsStatus.kOk:
                 raise SolverError(f"highs does not take the option {option}={value!r}")
         rows = matrix.rows
-        highs.passModel(
+        passed = highs.passModel(
             *(rows.shape[1], rows.shape[0], rows.nnz),
             *(int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize)),
             *(matrix.offset, matrix.cost, matrix.lower, matrix.upper),
@@ -82,6 +82,8 @@ class Highs(Backend):
             np.where(matrix.senses >= 0, matrix.rhs, np.inf),
             *(rows.indptr, rows.indices, rows.data, matrix.integer.astype(np.int32)),
         )
+        if passed == highspy.HighsStatus.kError:
+            raise SolverError("highs does not take the model: check its bounds and coefficients")
         if start is not None:
             columns, values = matrix.locate(start)
             highs.setSolution(len(columns), np.array(columns, np.int32), np.array(values))
