@@ -9,6 +9,7 @@ from divsel.data import molecules as chem
 from divsel.data import replicates
 from divsel.data.attributes import is_precomputed, take
 from divsel.data.describing import with_molecules
+from divsel.data.grouping import turns
 from divsel.data.hashing import row_hashes
 from divsel.data.large_library import best_part
 from divsel.data.lists import with_lists, with_owned
@@ -101,7 +102,7 @@ def _one_row_each(data: Data, compound: np.ndarray, seed: int) -> Data:
     lots = np.full(group.max() + 1, seed % 2**64, np.uint64)
     np.add.at(lots, group, content)
     lots = (pd.util.hash_array(lots) % np.bincount(group).astype(np.uint64)).astype(np.int64)
-    stays = pd.Series(group).groupby(group).cumcount().to_numpy() == lots[group]
+    stays = turns(group) == lots[group]
 
     measured = is_candidate & np.isin(compound, compound[:n])
     kept = np.full(compound.max() + 1, -1)  # the row that stands for each compound

@@ -11,6 +11,7 @@ import pandas as pd
 
 from divsel.data.attributes import Block, columns, dense
 from divsel.support.errors import InputError, refuse_rows
+from divsel.support.wording import first_few
 
 _RING_SMILES = re.compile(
     r"(?=.*1.*[A-Za-z].*[A-Za-z].*1)(Cl|Br|[BCNOPSFIbcnops]|\[[^]]+]|[-\d()=#/\\%.*])+"
@@ -68,7 +69,7 @@ class Grouping:
     def code(self, label: Hashable) -> int:
         """The number of a group that the user names."""
         if label not in self.labels:
-            known = ", ".join(sorted(map(repr, self.labels))[:20])
+            known = first_few(sorted(map(repr, self.labels)), 20)
             raise InputError(f"there is no group {label!r}; the groups are {known}")
         return self.labels.index(label)
 
@@ -113,3 +114,11 @@ def _plain(label: Hashable) -> str:
         return text
     text = _STRAY_MARKS.sub("", text) or text
     return _WORD_BREAKS.sub("", re.sub(r"^(-?\d+)\.0+$", r"\1", text)).casefold()
+
+
+def turns(codes: np.ndarray) -> np.ndarray:
+    """For each row, how many earlier rows have the same code."""
+    by_code, counts = np.argsort(codes, kind="stable"), np.bincount(codes)
+    earlier = np.empty(len(codes), np.int64)
+    earlier[by_code] = np.arange(len(codes)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return earlier

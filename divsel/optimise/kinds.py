@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from divsel.data.grouping import turns
 from divsel.model.constraints.rows import ROUNDING
 from divsel.model.objectives.counts import GroupCounts
 from divsel.model.objectives.hits import ExpectedHits
@@ -43,7 +44,7 @@ class Kinds:
         self._starts = np.cumsum(self.count) - self.count
         self.first = self._by_kind[self._starts]
         self.place = np.empty(problem.n_rows, np.int64)  # of each row, within its kind
-        self.place[self._by_kind] = np.arange(problem.n_rows) - np.repeat(self._starts, self.count)
+        self.place[self._by_kind] = turns(self.of_row[self._by_kind])
         self._merged = len(self.count) < problem.n_rows
         self.measure = problem.measure.take(self.first) if self._merged else problem.measure
 

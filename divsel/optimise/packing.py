@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from divsel.optimise.job import Job
 from divsel.optimise.patience import LARGE
@@ -51,7 +50,7 @@ def is_hopeless(job: Job) -> bool:
         return False
     matrix = job.kinds.rows[0]
     graph = sparse.block_array([[None, matrix.T], [matrix, None]])
-    part = connected_components(graph, directed=False)[1][: len(job.kinds)]
+    part = sparse.csgraph.connected_components(graph, directed=False)[1][: len(job.kinds)]
     return bool(np.bincount(part).max() > LARGE)
 
 

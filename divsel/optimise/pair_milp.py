@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from divsel.data.grouping import turns
 from divsel.model.linear import dot, pyomo, total
 from divsel.model.milp import exclude, selection_model
 from divsel.optimise.job import Job, OutOfTime
@@ -88,7 +89,7 @@ class _PairModel:
         self.x = list(self.model.x.values())
         # Each count is a sum of ordered 0/1 steps, in which its square is linear.
         self.kind = np.repeat(np.arange(len(room)), room)
-        self.place = np.arange(len(self.kind)) - np.repeat(np.cumsum(room) - room, room)
+        self.place = turns(self.kind)
         self.steps = self._steps()
         self.least = float(reduced.matrix.min())  # every pair pays this, so it is a constant
         alike = reduced.matrix > self.least

@@ -17,6 +17,7 @@ from divsel.model.objectives.measure import Core
 from divsel.results import drift
 from divsel.results.result import Result
 from divsel.results.trust import trust
+from divsel.support.wording import first_few
 
 MOST_GROUPS, MOST_COMPARED = 20, 8_000
 
@@ -184,8 +185,7 @@ def on_cleaning(data: Data) -> list[str]:
             if row.table == table:
                 by_reason[re.sub(r"(?<=^merged) with .*|, as .*", "", row.reason)].append(row.id)
         parts = [
-            f"{len(ids):,} {_what_became(why, len(ids))} "
-            f"({', '.join(map(str, ids[:3]))}{', ...' * (len(ids) > 3)})"
+            f"{len(ids):,} {_what_became(why, len(ids))} ({first_few(ids, 3)})"
             for why, ids in by_reason.items()
         ]
         if parts:
@@ -222,7 +222,7 @@ def _on_groups(selection: Result) -> list[str]:
         missing = cast(SmallestShare, screened.measure).counted & (grouping.counts(eligible) == 0)
         if absent := [repr(grouping.labels[g]) for g in np.flatnonzero(missing)]:
             found.append(
-                f"No candidate of {', '.join(absent[:MOST_GROUPS])} is eligible, so every set's "
+                f"No candidate of {first_few(absent, MOST_GROUPS)} is eligible, so every set's "
                 "smallest share is 0."
             )
     if screened.options.order == "balanced" and not screened.lessons:

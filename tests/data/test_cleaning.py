@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import divsel
 from divsel import InputError
+from divsel.data.replicates import fisher_tail
 from tests.cases import draw_predictions, select_split
 
 N, M = 150, 60
@@ -269,3 +271,12 @@ def test_replicates_whose_predictions_and_attributes_differ_a_little(index):
 def test_parent_structures(forms, distinct):
     matrix = divsel.Problem(forms, divsel.Sharpe("tanimoto")).similarity
     assert len(np.unique(matrix, axis=0)) == distinct
+
+
+def test_fishers_test_is_scipys():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        sizes = rng.integers(1, 10 ** rng.integers(1, 6), 2)
+        matches = rng.binomial(sizes, rng.uniform(0, 0.6) * np.array([rng.uniform(1, 1.6), 1]))
+        expected = stats.hypergeom.sf(matches[0] - 1, sizes.sum(), matches.sum(), sizes[0])
+        assert fisher_tail(matches, sizes) == pytest.approx(expected, rel=1e-7, abs=1e-200)

@@ -100,8 +100,10 @@ class Rows:
     @classmethod
     def forcing(cls, name: str, count: int, n_columns: int) -> "Rows":
         """The first `count` columns must be members."""
+        if not count:
+            return cls.none(n_columns)
         matrix = sparse.csr_array(-sparse.eye_array(count, n_columns))
-        return cls(matrix, -np.ones(count), np.zeros(count, np.int64), (name,) * (count > 0))
+        return cls(matrix, -np.ones(count), np.zeros(count, np.int64), (name,))
 
     def only(self, wanted: np.ndarray) -> "Rows":
         """The rows that a mask marks."""

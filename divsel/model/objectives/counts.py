@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from divsel.data.attributes import Block, On
-from divsel.data.grouping import Grouping
+from divsel.data.grouping import Grouping, turns
 from divsel.data.terms import Traits
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo, total
@@ -125,8 +124,7 @@ class GroupCounts(Measure):
         """The most even set of that size: the groups take turns, each with its best ranked."""
         order = np.argsort(rank)
         codes = self.grouping.codes[order]
-        turn = pd.Series(codes).groupby(codes, sort=False).cumcount().to_numpy()
-        turn = np.where(self.counted[codes], turn + self.head_start[codes], np.inf)
+        turn = np.where(self.counted[codes], turns(codes) + self.head_start[codes], np.inf)
         return order[np.argsort(turn, kind="stable")[:size]]
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:

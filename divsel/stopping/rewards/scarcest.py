@@ -11,7 +11,7 @@ import numpy as np
 from divsel.model.objectives.counts import SmallestShare
 from divsel.stopping.counting import count_distributions
 from divsel.stopping.rewards.cells import UNLIMITED, Cells
-from divsel.support.jit import kernel
+from divsel.support.jit import kernel, vectorised
 
 NEGLIGIBLE = 1e-10
 
@@ -55,12 +55,18 @@ class Scarcest:
                 depth = _tails(
                     table, first, rows, line[part], cells.calibration[part], fewest, tail
                 )
-                mass, counts_of = -np.diff(tail[:, : depth + 1]), fewest[:, None] + np.arange(depth)
-                best = measure.optimum_given(
-                    counts_of, cells.low[part, None], cells.high[part, None]
-                )
-                means[:2, part] = [(mass * b).sum(axis=1) for b in best]
+                mass = tail[:, :depth] - tail[:, 1 : depth + 1]
+                cell, more = np.nonzero(mass > NEGLIGIBLE)  # in most cells, few counts are likely
+                low, high, mass = cells.low[part][cell], cells.high[part][cell], mass[cell, more]
+                best = measure.optimum_given(fewest[cell] + more, low, high)
+                means[:2, part] = [np.bincount(cell, mass * b, len(fewest)) for b in best]
         return means
+
+
+@vectorised
+def _add(target: np.ndarray, offset: int, weight: float, source: np.ndarray, length: int) -> None:
+    for k in range(length):
+        target[np.uint64(offset + k)] += weight * source[k]  # unsigned, so it cannot wrap around
 
 
 @kernel
@@ -110,16 +116,19 @@ def _tails(
                 for k in range(grown):
                     spare[k] = 0.0
                 for d in range(top - low[g] + 1):
-                    weight, target = table[g, j, low[g] + d], spare[d:]
-                    for k in range(min(length, grown - d)):
-                        target[k] += weight * product[k]
+                    _add(spare, d, table[g, j, low[g] + d], product, min(length, grown - d))
                 product, spare, length = spare, product, grown
+            is_likely = False
             for cell in range(begin, end):
                 if 0 <= calibration[cell] - base < length:
                     tail[cell, i] = product[calibration[cell] - base]
+                    is_likely |= tail[cell, i] > NEGLIGIBLE * tail[cell, 0]
+            depth = max(depth, i + 1)
+            if not is_likely:  # the tail only falls from here
+                break
         for cell in range(begin, end):
             fewest[cell], whole, tail[cell, 0] = surely, max(tail[cell, 0], 1e-300), 1.0
             for i in range(1, possibly - surely + 1):
                 tail[cell, i] /= whole
-        begin, depth = end, max(depth, possibly - surely + 1)
+        begin = end
     return depth
