@@ -39,6 +39,9 @@ def libraries(folder, seed):
         "-m", "tests.benchmarks.scale", seed, *files[:2]
     )  # so that this process stays small
     yield "384 from 1,000,000 predicted SMILES", 150, [*plate, 384, "--prediction", "predicted"]
+    yield "the same, with learning", math.nan, [*plate, 384]
+    pd.read_csv(files[1], nrows=100_000).to_csv(files[1], index=False)
+    yield "the same from 100,000", math.nan, [*plate, 384]
 
 
 def write_a_million(seed, measured, library):
