@@ -248,15 +248,19 @@ def _whole_value(form: Form, node: np.ndarray) -> float:
 
 @inner
 def _pick(form: Form, node: np.ndarray, level: float, tried: np.ndarray, surest: bool) -> int:
-    """The open variable whose value is surest, or least sure; −1 if there is none."""
+    """The open variable whose value is surest, or least sure; −1 if there is none.
+
+    A move away from y costs about its slope, and its curvature times the square of its length.
+    """
     pick, best = -1, -np.inf
     for i in range(len(form.shift)):
         if node[LOW, i] < node[HIGH, i] and not (surest and tried[i]):
-            slope, distance = node[SLOPE, i], 1 - abs(node[Y, i] - np.rint(node[Y, i]))
-            cost = min(slope + node[RISE, i] - level, level - slope - node[FALL, i])
-            sure = max(cost, 0.0) + (1 - form.shift[i]) * distance**2
-            if (sure if surest else -sure) > best:
-                pick, best = i, sure if surest else -sure
+            slope, near = node[SLOPE, i], abs(node[Y, i] - np.rint(node[Y, i]))
+            cost = max(min(slope + node[RISE, i] - level, level - slope - node[FALL, i]), 0.0)
+            bend = (1 - form.shift[i]) * (1 - near)
+            merit = cost + bend * (1 - near) if surest else bend * near - cost
+            if merit > best:
+                pick, best = i, merit
     return pick
 
 

@@ -38,6 +38,11 @@ class Subproblem:
         """The kinds whose count is not yet fixed."""
         return (self.low < self.high).nonzero()[0]
 
+    def kind_to_split(self) -> int:
+        """The kind whose split raises both halves most: fractional, and steeply curved."""
+        fraction, curvature = self.relaxed[self.open] % 1, 1 - self.shift[self.open]
+        return int(self.open[(fraction * (1 - fraction) * curvature).argmax()])
+
     def split(self, kind: int) -> list["Subproblem"]:
         """Two halves, divided on that kind's count. The one nearer to the relaxation is first."""
         cut = np.clip(math.floor(self.relaxed[kind]), self.low[kind], self.high[kind] - 1)

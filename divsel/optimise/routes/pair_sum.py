@@ -148,7 +148,7 @@ class _Proof(PairBounds):
         if part.next is Next.SPLIT and self.branching:
             self.shake()
             self.stop_if_hopeless(part)
-            return part.split(part.open[np.abs(part.relaxed[part.open] % 1 - 0.5).argmin()])
+            return part.split(part.kind_to_split())
         if part.next is Next.SPLIT or part.bound >= self.cutoff(part.size):
             self.solver_was_asked = True
             settle(job, part, lambda: self.cutoff(part.size))
