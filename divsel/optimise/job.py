@@ -176,11 +176,15 @@ class Job:
 
     def good_set_of(self, size: int) -> np.ndarray:
         """A start for a solver, by kind: the best set, or what search finds at another size."""
-        counts, cases, sizes = self.counts, self.kinds.count[None].copy(), np.array([size])
-        if counts.sum() == size:
-            return counts
-        self.run(lambda: search(self.kinds.arrays, cases, sizes, sizes, counts, 64, 0))
-        return cases[0] if self.offer(cases[0]) else counts
+        counts = self.counts
+        found = None if counts.sum() == size else self.search_from(counts, size)
+        return counts if found is None else found
+
+    def search_from(self, start: np.ndarray, size: int) -> np.ndarray | None:
+        """Offer what local search finds at that size, and return it if it is valid."""
+        cases, sizes = self.kinds.count[None].copy(), np.array([size])
+        self.run(lambda: search(self.kinds.arrays, cases, sizes, sizes, start, 64, 0))
+        return cases[0] if self.offer(cases[0]) else None
 
     def prefer_best_ranked(self) -> None:
         """Swap members for better-ranked rows, or for evenness, wherever nothing is lost."""

@@ -115,6 +115,29 @@ class Kinds:
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )
 
+    def limits_at(self, size: int) -> np.ndarray:
+        """The constraints' limits for sets of just that size, rounded down where that is safe.
+
+        A row with only two weights, as a share has, is then a limit on a whole count: 18% of 60
+        members is 11 of them. A relaxation that may take 10.8 is far weaker.
+        """
+        (rows, base, step), limits = self._two_weights, self.arrays.limits.copy()
+        count = np.floor((limits[rows] - base * size) / step + 1e-6)
+        limits[rows] = np.minimum(limits[rows], base * size + step * (count + 1e-7))
+        return limits
+
+    @cached_property
+    def _two_weights(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows whose weights take two values, the lower value, and the step to the higher."""
+        matrix = sparse.csr_array(self.rows[0])
+        low, high = (ends.toarray().ravel() for ends in (matrix.min(axis=1), matrix.max(axis=1)))
+        lengths = np.diff(matrix.indptr)
+        row = np.repeat(np.arange(len(low)), lengths)
+        has_third = (lengths < len(self)) & (low != 0) & (high != 0)  # a 0 that is not stored
+        has_third[row[(matrix.data != low[row]) & (matrix.data != high[row])]] = True
+        rows = np.flatnonzero(~has_third & (high - low > 1e-3))
+        return rows, low[rows], (high - low)[rows]
+
     @property
     def ranked_arrays(self) -> ProblemArrays:
         """The same arrays, in which rank alone breaks ties."""

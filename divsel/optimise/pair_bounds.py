@@ -79,7 +79,8 @@ class PairBounds:
 
     def probe(self, part: Subproblem, passes: int, *, tune: bool = False) -> None:
         """Fix counts, after tuning the shift if asked. With few open, the native route branches."""
-        job, reduced, cutoff = self.job, Reduced(self.kinds, part), self.cutoff(part.size)
+        job, cutoff = self.job, self.cutoff(part.size)
+        reduced = Reduced(self.kinds, part, rounded=job.route.presolve)
         if tune:
             self._tune_shift(part, reduced)
         form, root = reduced.kernel_input(part)

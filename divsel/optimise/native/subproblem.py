@@ -53,9 +53,12 @@ class Subproblem:
 
 
 class Reduced:
-    """A subproblem in terms of what its open kinds add to their lower limits."""
+    """A subproblem in terms of what its open kinds add to their lower limits.
 
-    def __init__(self, kinds: Kinds, part: Subproblem) -> None:
+    If its constraints are `rounded`, they hold for the subproblem's own size alone.
+    """
+
+    def __init__(self, kinds: Kinds, part: Subproblem, *, rounded: bool = False) -> None:
         land, self.open = kinds.arrays, part.open
         whole = len(self.open) == len(kinds)
         self.matrix = land.matrix if whole else land.matrix[self.open].take(self.open, axis=1)
@@ -71,7 +74,8 @@ class Reduced:
         self.rows: Any = None
         self.binding, self.limits = np.empty(0, np.int64), np.empty(0)
         if len(land.limits):
-            rows, limits = kinds.rows[0][:, self.open], land.limits - kinds.rows[0] @ part.low
+            limits = kinds.limits_at(part.size) if rounded else land.limits
+            rows, limits = kinds.rows[0][:, self.open], limits - kinds.rows[0] @ part.low
             self.binding = np.flatnonzero(rows.maximum(0) @ self.room > limits)
             self.rows, self.limits = rows[self.binding], limits[self.binding]
 

@@ -58,6 +58,7 @@ class _Proof(PairBounds):
         super().__init__(job)
         self.queue: list[tuple[float, int, Subproblem]] = []
         self.order, self.shaken, self.solver_was_asked = count(), False, False
+        self.rounded_sizes: set[int] = set()
 
     def run(self) -> None:
         job = self.job
@@ -99,7 +100,13 @@ class _Proof(PairBounds):
             self.shaken = True
             self.job.search_at_a_price()
             shakes = 8 if self.branching or len(self.kinds) > SMALL_KINDS else 100
-            self.job.search(shakes, same_size=self.branching)
+            self.job.search(shakes, same_size=self.branching and not len(self.job.problem.rows))
+
+    def round_once(self, part: Subproblem) -> None:
+        """Before the first split at each size, search from the relaxation's minimiser."""
+        if part.size not in self.rounded_sizes:
+            self.rounded_sizes.add(part.size)
+            self.job.search_from(np.rint(part.relaxed).astype(np.int64), part.size)
 
     def stop_if_hopeless(self, part: Subproblem) -> None:
         """Do not start on a tree whose nodes are long work, if the gap is too wide to close."""
@@ -147,6 +154,7 @@ class _Proof(PairBounds):
             return [replace(part, next=Next.SHIFT)]
         if part.next is Next.SPLIT and self.branching:
             self.shake()
+            self.round_once(part)
             self.stop_if_hopeless(part)
             return part.split(part.kind_to_split())
         if part.next is Next.SPLIT or part.bound >= self.cutoff(part.size):

@@ -1,4 +1,4 @@
-"""The shift that makes the sum over pairs convex, against eigenvalues and closed forms."""
+"""The bounds on the sum over pairs, against eigenvalues, SciPy and every subset."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ from scipy.linalg import null_space
 from scipy.optimize import minimize
 
 import divsel
+from divsel.optimise.kinds import Kinds
 from divsel.optimise.native import branch, shift
 from tests import naive
 from tests.cases import random_matrix
@@ -85,3 +86,17 @@ def test_a_tree_of_shifts_agrees_with_highs_where_rows_repeat(seed):
     ours, theirs = (divsel.solve(problem, solver) for solver in ("native", "highs"))
     assert (ours.proved_by, theirs.proved_by) == ("native", "highs")
     assert ours.value == pytest.approx(theirs.value, rel=1e-9)
+
+
+@pytest.mark.parametrize("size", range(1, 11))
+def test_rounded_limits_are_the_tightest_that_keep_every_valid_set(size):
+    z = {"x": np.arange(10.0), "g": list("aaaabbbccc"), "cost": [1, 2, 4, 1, 2, 4, 1, 2, 4, 4]}
+    constraints = [divsel.Quota(0.18, 0.55, on="g"), divsel.Budget(14.5, "cost")]
+    kinds = Kinds(divsel.Problem(z, divsel.Sharpe(on="x"), constraints=constraints))
+    every = naive.subsets(10)
+    uses = every[every.sum(axis=1) == size] @ kinds.rows[0].toarray().T
+    plain, rounded = kinds.arrays.limits, kinds.limits_at(size)
+    assert ((uses <= rounded) == (uses <= plain)).all() and rounded[-1] == plain[-1]
+    for use, limit in zip(uses.T[:-1], rounded):
+        if use.min() <= limit < use.max():
+            assert limit == pytest.approx(use[use <= limit].max(), abs=1e-6)
