@@ -190,7 +190,9 @@ class Job:
         """Swap members for better-ranked rows, or for evenness, wherever nothing is lost."""
         if self.members is not None:
             kinds, size = self.kinds, len(self.members)
-            effort = (min(size, 2 + 20_000_000 // len(kinds)), 0)
+            # This runs past the time limit, so its work is bounded. A swap reads every constraint.
+            swap = len(kinds) + len(kinds.arrays.row) // 4
+            effort = (min(size, 2 + 20_000_000 // swap), 0)
             cases = kinds.count[None].copy()
             self._search(kinds.ranked_arrays, cases, (size, size), self.counts, effort, timed=False)
 

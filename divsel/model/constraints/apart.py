@@ -67,16 +67,20 @@ def clique_rows(close: np.ndarray, tick: Callable[[], object] = lambda: None) ->
 
     `tick` is called at each clique, and raises to stop the work.
     """
-    uncovered, cliques = np.triu(close), []
+    # A set of rows is the bits of a whole number, which is far quicker to intersect than an array.
+    near = [int.from_bytes(row, "little") for row in np.packbits(close, axis=1, bitorder="little")]
+    uncovered, cliques = near.copy(), []
     for first in range(len(close)):
-        while uncovered[first].any():
+        while uncovered[first]:
             tick()
-            clique, joinable = [first], close[first].copy()
-            while joinable.any():
-                wanted = joinable & uncovered[first]
-                clique.append(int((wanted if wanted.any() else joinable).argmax()))
-                joinable &= close[clique[-1]]
-            uncovered[np.ix_(clique, clique)] = False
+            clique, inside, joinable = [first], 1 << first, near[first]
+            while joinable:
+                wanted = joinable & uncovered[first] or joinable
+                lowest = wanted & -wanted
+                clique.append(lowest.bit_length() - 1)
+                inside, joinable = inside | lowest, joinable & near[clique[-1]]
+            for member in clique:
+                uncovered[member] &= ~inside
             cliques.append(sorted(clique))
     ends = np.cumsum([0, *map(len, cliques)])
     members = np.array([row for clique in cliques for row in clique], dtype=np.int64)
