@@ -32,7 +32,7 @@ def test_a_gap_stalls_only_if_it_is_slow_and_the_tree_grows():
 
 
 def test_a_hopeless_proof_stops_with_a_true_bound_unless_there_is_no_limit(monkeypatch):
-    monkeypatch.setattr(pair_sum, "MANY_SHIFTS", 1e9)
+    monkeypatch.setattr(pair_sum, "TREE_SHIFTS", 1e9)
     problem = divsel.Problem(points(90), divsel.Sharpe(), 8, 8)
     stopped, proven = (divsel.solve(problem, time_limit=limit) for limit in (30, None))
     assert (stopped.status, stopped.proved_by, proven.status) == ("feasible", None, "optimal")

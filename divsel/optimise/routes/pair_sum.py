@@ -29,8 +29,10 @@ from divsel.optimise.pair_sizes import OpenSizes
 
 FEW_SIZES = 4
 """Up to this many, tuning each size's own shift costs less than sharing one."""
-HOPELESS_GAP, MANY_SHIFTS = 0.0025, 500
-"""A gap that, with hundreds of kinds open, takes far more than so many shifts to close."""
+HOPELESS_GAP = 0.0025
+"""With hundreds of kinds open, no tree of a usual size closes such a gap."""
+SHARED_SHIFTS, TREE_SHIFTS = 10, 500
+"""About how many shifts it takes to bound all the sizes, and to search even a small tree."""
 LAST_PASSES = 200_000
 """How long the kernel may branch on a few kinds: hundredths of a second."""
 UNSHAKEN_KINDS = 100
@@ -100,6 +102,7 @@ class _Proof(PairBounds):
             self.shaken = True
             self.job.search_at_a_price()
             shakes = 8 if self.branching or len(self.kinds) > SMALL_KINDS else 100
+            # With no constraints, the native route's own tree soon finds a better size.
             self.job.search(shakes, same_size=self.branching and not len(self.job.problem.rows))
 
     def round_once(self, part: Subproblem) -> None:
@@ -108,11 +111,12 @@ class _Proof(PairBounds):
             self.rounded_sizes.add(part.size)
             self.job.search_from(np.rint(part.relaxed).astype(np.int64), part.size)
 
-    def stop_if_hopeless(self, part: Subproblem) -> None:
-        """Do not start on a tree whose nodes are long work, if the gap is too wide to close."""
+    def stop_if_hopeless(self, part: Subproblem, shifts: int) -> None:
+        """Do not start on so many shifts if they are long work, and cannot close the gap."""
         job = self.job
-        is_long = MANY_SHIFTS * shift_work(len(part.open)) > job.patience.stretch / 2
-        if is_long and self.gap(part) > HOPELESS_GAP:
+        is_long = shifts * shift_work(len(part.open)) > job.patience.stretch / 2
+        if is_long and self.branching and self.gap(part) > HOPELESS_GAP:
+            self.shake()
             job.search(shakes=LAST_SHAKES)
             if self.gap(part) > HOPELESS_GAP:
                 raise OutOfTime
@@ -137,8 +141,9 @@ class _Proof(PairBounds):
         while len(sizes.parts.keys() - sizes.tuned.keys()) > FEW_SIZES:
             before = len(sizes.parts)
             self.stop_if_stalled()
-            sizes.share(sizes.most_promising())
+            sizes.share(lead := sizes.most_promising())
             self.requeue(sizes)
+            self.stop_if_hopeless(lead, SHARED_SHIFTS)
             # Go on while a round rules out several sizes, or one in twenty has no shift of its own.
             if before - len(sizes.parts) < 3 and len(sizes.tuned) > max(1, before // 20):
                 return
@@ -155,7 +160,7 @@ class _Proof(PairBounds):
         if part.next is Next.SPLIT and self.branching:
             self.shake()
             self.round_once(part)
-            self.stop_if_hopeless(part)
+            self.stop_if_hopeless(part, TREE_SHIFTS)
             return part.split(part.kind_to_split())
         if part.next is Next.SPLIT or part.bound >= self.cutoff(part.size):
             self.solver_was_asked = True
