@@ -13,6 +13,8 @@ PARTS = [
     "interfaces",
     "quality",
     "exact",
+    "large",
+    "molecules",
     "compounds",
     "orders",
     "learning",

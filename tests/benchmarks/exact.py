@@ -21,9 +21,9 @@ RBF = [("k1", 60, 30), ("k1", 100, 40), ("k2", 100, 40), ("k2", 200, 60)]
 GUROBI_LICENCE = 200  # variables of a quadratic model
 
 
-def by_divsel(matrix, low, high, objective=None, solver="native", presolve=True):
+def by_divsel(matrix, low, high, objective=None, solver="native", **options):
     problem = divsel.Problem(matrix, objective or divsel.Sharpe("precomputed"), low, high)
-    solution = divsel.solve(problem, solver, presolve)
+    solution = divsel.solve(problem, solver, **options)
     return solution if solution.status == "optimal" else None
 
 
@@ -87,7 +87,7 @@ def one_row(name, matrix, size, cut_off):
     return row
 
 
-def on_highs(name, matrix):
+def on_highs(name, matrix, cut_off):
     """Seconds with solver="highs", with presolve and without."""
     markowitz = divsel.Markowitz("precomputed", gamma=1 / 20 / matrix.mean())
     sizes = {str(k): (k, k) for k in (len(matrix) // 6, len(matrix) // 2)}
@@ -96,7 +96,9 @@ def on_highs(name, matrix):
         row = {"matrix": name, "presolve": presolve}
         for label, case in (sizes | {"Markowitz": (1, None, markowitz)}).items():
             proof, seconds = timed(
-                partial(by_divsel, matrix, *case, solver="highs", presolve=presolve)
+                partial(
+                    by_divsel, matrix, *case, solver="highs", presolve=presolve, time_limit=cut_off
+                )
             )
             row[label] = seconds if proof else math.inf
         yield row
@@ -115,7 +117,9 @@ def run(args):
         rows = pd.DataFrame(one_row(*case, cut_off) for case in matrices[-2 * args.quick :])
         side = 16 if args.quick else 60
         trio = matrices[0], matrices[-4], matrices[-1]
-        highs = [row for name, matrix, _ in trio for row in on_highs(name, matrix[:side, :side])]
+        highs = [
+            row for name, matrix, _ in trio for row in on_highs(name, matrix[:side, :side], cut_off)
+        ]
         small = []
         for name, matrix, _ in trio:
             for size in (10,) if args.quick else (5, 10, 15):
