@@ -122,13 +122,14 @@ class Kinds:
         members is 11 of them. A relaxation that may take 10.8 is far weaker.
         """
         (rows, base, step), limits = self._two_weights, self.arrays.limits.copy()
+        # Both margins loosen the limit, by far more than rounding can tighten it at such a step.
         count = np.floor((limits[rows] - base * size) / step + 1e-6)
         limits[rows] = np.minimum(limits[rows], base * size + step * (count + 1e-7))
         return limits
 
     @cached_property
     def _two_weights(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows whose weights take two values, the lower value, and the step to the higher."""
+        """The rows whose weights take two values well apart; the lower; and the step between."""
         matrix = sparse.csr_array(self.rows[0])
         low, high = (ends.toarray().ravel() for ends in (matrix.min(axis=1), matrix.max(axis=1)))
         lengths = np.diff(matrix.indptr)

@@ -16,7 +16,7 @@ from divsel.optimise.pair_milp import is_sparse
 
 FEW_KINDS = 36
 """With this few open kinds, the kernel branches: a shift for each node costs more than it saves."""
-NATIVE_PATIENCE, PRESOLVE_PATIENCE = 8, 32
+NATIVE_MISSES, PRESOLVE_MISSES = 8, 32
 """Probes in a row that may fail. An open row costs a solver more than it costs the native route."""
 PROBE_MISSES = 30
 """Probes with their own shift that may fail before the solver gets the rest."""
@@ -86,10 +86,12 @@ class PairBounds:
         form, root = reduced.kernel_input(part)
         best, counts = np.zeros(len(reduced.open), np.int64), part.low.copy()
         size, margin = float(part.size - reduced.held), 1e-12 * part.size
-        patience = NATIVE_PATIENCE if self.branching else PRESOLVE_PATIENCE
-        effort = passes, best, patience, self.branching and len(best) <= FEW_KINDS
+        misses = NATIVE_MISSES if self.branching else PRESOLVE_MISSES
+        branches, cutoff = self.branching and len(best) <= FEW_KINDS, cutoff - reduced.constant
         bound, found, passes_left = job.run(
-            lambda: branch.explore(form, root, size, cutoff - reduced.constant, margin, *effort),
+            lambda: branch.explore(
+                form, root, size, cutoff, margin, passes, best, misses, branches
+            ),
             n_kinds=len(best),
         )
         job.patience.spend(STEP_WORK + PASS_WORK * (passes - passes_left) * (len(best) + 100))

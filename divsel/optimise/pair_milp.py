@@ -112,7 +112,9 @@ class _PairModel:
         self.constant = reduced.constant - centre @ pull + weights.mean() * size
         weights -= weights.mean()
         between = reduced.matrix[~np.eye(len(room), dtype=bool)]
-        self.unit = max(np.abs(weights).max(), np.ptp(between), 1e-9) / LARGEST_COST
+        self.unit = (
+            max(np.abs(weights).max(), np.ptp(between) if len(between) else 0, 1e-9) / LARGEST_COST
+        )
         self.model.squares = pyomo().Var(domain=pyomo().NonNegativeReals)
         self.cost = dot([*weights / self.unit, 1], [*self.steps, self.model.squares])
         self.radius = math.sqrt(np.clip((cutoff - part.bound) / self.unit, 0.1, 1e3 * len(room)))

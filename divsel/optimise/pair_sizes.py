@@ -22,9 +22,9 @@ class OpenSizes:
         self.first = size = max(int(counts.sum()), problem.min_size)
         shift, prices = np.full(len(kinds), bounds.safe_shift), np.zeros(len(kinds.arrays.limits))
         whole = Subproblem(size, 0 * kinds.count, kinds.count, shift, 1.0 * counts, prices, size)
-        self._reduced = Reduced(kinds, whole)
+        self._reduced = Reduced(kinds, whole)  # it serves every size, so it is not rounded
         for sizes in (range(size, problem.max_size + 1), range(size - 1, problem.min_size - 1, -1)):
-            self._relax(whole, sizes, lambda _: shift)
+            self._bound_each(whole, sizes, lambda _: shift)
 
     def most_promising(self) -> Subproblem:
         """Of the sizes with no shift of their own; at first, the one nearest to the best set's."""
@@ -33,8 +33,9 @@ class OpenSizes:
             return min(untuned, key=lambda part: abs(part.size - self.first))
         return max(untuned, key=self.bounds.ceiling)
 
-    def share(self, lead: Subproblem) -> None:
-        """Tune the lead's shift. Up to the next tuned sizes, try a blend, which is valid too."""
+    def tune_at(self, lead: Subproblem) -> None:
+        """Give one size, the lead, its own shift, and try that on the sizes around it."""
+        # With no passes nothing is fixed, so the other sizes can start from a copy of the lead.
         self.bounds.probe(lead, 0, tune=True)
         if not self.bounds.matters(lead.size, lead.bound):
             del self.parts[lead.size]
@@ -43,18 +44,20 @@ class OpenSizes:
         self.tuned[lead.size] = lead.shift
 
     def _blend(self, lead: Subproblem, end: float) -> None:
-        def share_of_way(size: int) -> float:
+        """Up to the next tuned size, blend the two shifts. A blend of valid shifts is valid."""
+
+        def progress(size: int) -> float:
             return (size - lead.size) / (end - lead.size)
 
         low, high = sorted((lead.size, end))
         between = sorted((size for size in self.parts if low < size < high), reverse=end == low)
         change = self.tuned[int(end)] - lead.shift if math.isfinite(end) else 0.0
-        self._relax(lead, between, lambda size: lead.shift + share_of_way(size) * change)
+        self._bound_each(lead, between, lambda size: lead.shift + progress(size) * change)
 
-    def _relax(
+    def _bound_each(
         self, start: Subproblem, sizes: Sequence[int], shift_at: Callable[[int], np.ndarray]
     ) -> None:
-        """Bound each size in turn, from its neighbour's minimiser, and keep the better bound."""
+        """Bound each size in turn, from its neighbour's minimiser. Drop it, or keep its best bound."""
         if not sizes:
             return
         bounds, reduced = self.bounds, self._reduced
@@ -65,7 +68,7 @@ class OpenSizes:
             parts = self.parts.copy()  # this may be left running at the time limit
             for size, cutoff in zip(sizes, cutoffs):
                 self.job.seconds_left()
-                known = parts[size].bound if size in parts else size
+                known = parts[size].bound if size in parts else size  # as 1ᵀΣ1 ≥ |S|
                 if known >= cutoff and self.job.route.presolve:
                     parts.pop(size, None)
                     continue

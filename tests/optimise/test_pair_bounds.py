@@ -100,3 +100,18 @@ def test_rounded_limits_are_the_tightest_that_keep_every_valid_set(size):
     for use, limit in zip(uses.T[:-1], rounded):
         if use.min() <= limit < use.max():
             assert limit == pytest.approx(use[use <= limit].max(), abs=1e-6)
+
+
+@pytest.mark.parametrize("failure", [([np.nan], 0), ([0.9], 1)])
+def test_a_failed_eigenvalue_gives_a_shift_that_is_valid_anyway(failure, monkeypatch):
+    monkeypatch.setattr(shift.lapack, "dsyevr", lambda *_, **__: failure)
+    matrix = np.kron([[0, 1], [1, 0]], np.ones((6, 6))) + np.eye(12)
+    assert least_curvature(matrix, np.full(12, shift.uniform_shift(matrix))) >= 0
+
+
+@pytest.mark.parametrize("solver", ["native", "highs", "no presolve"])
+def test_rows_that_are_all_one_kind(solver):
+    problem = divsel.Problem(np.ones((3, 3)), divsel.Markowitz("precomputed", gamma=0.5))
+    options = {"presolve": False} if solver == "no presolve" else {"solver": solver}
+    solution = divsel.solve(problem, **options)
+    assert (solution.status, solution.value, len(solution.indices)) == ("optimal", 1.0, 2)

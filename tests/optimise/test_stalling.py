@@ -7,7 +7,7 @@ import pytest
 from numba.core import event
 
 import divsel
-from divsel.optimise import packing, patience
+from divsel.optimise import job, packing, patience
 from divsel.optimise.routes import counts, pair_sum
 from divsel.support import jit
 from divsel_solvers import Highs, Status
@@ -37,6 +37,25 @@ def test_a_hopeless_proof_stops_with_a_true_bound_unless_there_is_no_limit(monke
     stopped, proven = (divsel.solve(problem, time_limit=limit) for limit in (30, None))
     assert (stopped.status, stopped.proved_by, proven.status) == ("feasible", None, "optimal")
     assert stopped.value <= proven.value + 1e-12 <= stopped.bound
+
+
+def test_a_better_set_found_late_can_rule_out_every_size(monkeypatch):
+    search = job.Job.search
+
+    def poor_until_shaken(self, shakes, **_):
+        if self.members is None:
+            self.offer_rows(np.arange(45))
+        elif shakes:
+            search(self, shakes)
+
+    monkeypatch.setattr(job.Job, "search", poor_until_shaken)
+    monkeypatch.setattr(pair_sum, "SHARED_SHIFTS", 1e9)
+    for seed in range(10):
+        groups = np.random.default_rng(seed).integers(20, size=60)
+        solution = divsel.solve(
+            divsel.Problem(groups, divsel.Markowitz("group", gamma=1)), "native"
+        )
+        assert solution.value == len(set(groups)) / 2 <= solution.bound
 
 
 @pytest.mark.parametrize("seed", range(5))

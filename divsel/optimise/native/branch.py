@@ -273,13 +273,13 @@ def explore(
     margin: float,
     passes: int,
     best: np.ndarray,
-    patience: int,
+    most_misses: int,
     branching: bool,
 ) -> tuple[float, bool, int]:
     """Look for points below `cutoff`, for about `passes` passes; with 0, only relax the root.
 
-    It first probes: it tries one variable at a time at the root, until `patience` in a row could
-    not be fixed. Without `branching`, it then stops.
+    It first probes: it tries one variable at a time at the root, until `most_misses` in a row
+    could not be fixed. Without `branching`, it then stops.
     Each point found goes into `best`, and lowers the cutoff to its value less `margin`. The root
     keeps what was fixed there. Returns a bound on the points not yet ruled out (infinity if there
     are none), whether a point was found, and the passes that are left.
@@ -289,7 +289,7 @@ def explore(
         _move(form, root, i, root[Y, i])
     root_bound, level, _used = _relax(form, root, total, cutoff, 0.01)
     if passes == 0 or root_bound >= cutoff:
-        return (root_bound if root_bound < cutoff else np.inf), found, passes
+        return (np.inf if root_bound >= cutoff else root_bound), found, passes
     stack, tried = np.empty((MAX_DEPTH + 2, root.shape[0], root.shape[1])), np.zeros(n, np.bool_)
     _copy(root, stack[0])
     depth, misses, at_root = 0, 0, True
@@ -304,24 +304,24 @@ def explore(
                 for i in range(n):
                     best[i] = np.rint(node[Y, i])
             _tighten(form, node, level, cutoff - bound)
-        i = _pick(form, node, level, tried, misses < patience and at_root)
+        i = _pick(form, node, level, tried, misses < most_misses and at_root)
         if at_root:
             _copy(node, root)
             root_bound = max(root_bound, bound)
         if bound >= cutoff or (i < 0 and _pick(form, node, level, tried, NO) < 0):
             depth -= 1
             continue
-        if passes < 0 or depth == MAX_DEPTH or (misses >= patience and not branching):
+        if passes < 0 or depth == MAX_DEPTH or (misses >= most_misses and not branching):
             return root_bound, found, passes
         if i < 0:
-            misses = patience
+            misses = most_misses
             continue
         # Split between `cut` and the next whole number, with the side that holds y in the child.
         low, high, y = node[LOW, i], node[HIGH, i], node[Y, i]
         cut = min(np.floor(y), high - 1)
         near_is_low = y < cut + 0.5
         _copy(node, child)
-        if at_root and misses < patience:
+        if at_root and misses < most_misses:
             _limit(form, child, i, cut + 1 if near_is_low else low, high if near_is_low else cut)
             bound, level, spent = _relax(form, child, total, cutoff, 0.7)
             passes -= spent

@@ -5,6 +5,10 @@ becomes w_i · w_j. A 0/1 count has y² = y, so its vector lies on a sphere with
 With the others held, the best point on that sphere has a closed form, and its multiplier is the
 row's shift. Sweeping over the rows is the mixing method of Wang, Chang and Kolter (2017). Here it
 also has an augmented Lagrangian for the size, and takes counts above 1.
+
+With the others held, what vector i costs is own_i |w_i|² + 2 pull · w_i. The pull is the sum of
+between_ij w_j over the others, plus the size's multiplier and penalty, plus outside_i along the
+first axis. `between` and `own` are the centred similarities, and `outside` half the linear term.
 """
 
 import numpy as np
@@ -14,7 +18,7 @@ from divsel.support.jit import kernel, vectorised
 MOST_SWEEPS = 60
 OVERSHOOT = 0.5  # each vector goes past its best point by this share, which saves sweeps
 SETTLED = 0.003  # the relative change of the shift in one sweep, at which to stop
-PENALTY = 0.5  # on a wrong size, as a share of the similarities' spread
+SIZE_PENALTY = 0.5  # on a wrong size, as a share of the similarities' spread
 
 
 def estimate_shift(
@@ -28,11 +32,11 @@ def estimate_shift(
     between = np.subtract(matrix, means, out=np.empty((n, n), np.float32), casting="same_kind")
     between -= (means - mean).astype(np.float32)[:, None]
     between.flat[:: n + 1] = 0
-    penalty = PENALTY * float(np.sqrt(np.vdot(between, between))) / n + 1e-9
+    penalty = SIZE_PENALTY * float(np.sqrt(np.vdot(between, between))) / n + 1e-9
     own, outside = 1 - 2 * means + mean + penalty, linear / 2 + total * means
 
-    rank = 3 + int(0.3 * n**0.5)
-    # Any start will do whose directions are scattered.
+    rank = 3 + int(0.3 * n**0.5)  # in trials, a higher rank gave no better bound
+    # Any start will do whose other entries are small and scattered.
     vectors = 0.15 * np.sin(np.arange(rank * n, dtype=np.float32) ** 2).reshape(rank, n)
     vectors[0] = start
     # The size's multiplier starts between the slopes of the members and those of the others.
@@ -41,7 +45,7 @@ def estimate_shift(
     outside -= np.partition(slopes, place)[place]
     excess, shift = vectors.sum(axis=1, dtype=float), np.zeros(n)
     excess[0] -= total
-    _sweep(between, own, outside, room, penalty, vectors, excess, np.zeros((2, rank)), shift)
+    _sweep(between, own, outside, room, penalty, vectors, excess, np.zeros((3, rank)), shift)
     return shift
 
 
@@ -82,7 +86,7 @@ def _sweep(
     shift: np.ndarray,
 ) -> None:
     """Move each vector in turn, until `shift` has settled. `excess` is their sum, less the size."""
-    rank, pull, price = len(vectors), scratch[0], scratch[1]
+    rank, pull, price, aim = len(vectors), scratch[0], scratch[1], scratch[2]
     for _ in range(MOST_SWEEPS):
         change, scale = 0.0, 0.0
         for i in range(len(between)):
@@ -98,12 +102,12 @@ def _sweep(
             for axis in range(rank):
                 best = -pull[axis] / curvature
                 now = vectors[axis, i] - (0.0 if axis else centre)
-                pull[axis] = best + OVERSHOOT * (best - now)
+                aim[axis] = best + OVERSHOOT * (best - now)
                 radius_squared += best * best
-                length_squared += pull[axis] * pull[axis]
+                length_squared += aim[axis] * aim[axis]
             stretch = np.sqrt(radius_squared / length_squared)
             for axis in range(rank):
-                moved = pull[axis] * stretch + (0.0 if axis else centre)
+                moved = aim[axis] * stretch + (0.0 if axis else centre)
                 excess[axis] += moved - vectors[axis, i]
                 vectors[axis, i] = moved
             # A row's shift matters to the bound as far as its count is from a whole number.

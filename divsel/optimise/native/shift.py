@@ -27,8 +27,12 @@ def centred(matrix: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
 def uniform_shift(matrix: np.ndarray) -> float:
     """The largest shift that is the same for all rows, up to 1."""
     n = len(matrix)
-    smallest = lapack.dsyevr(centred(matrix).T, compute_v=0, range="I", il=1, iu=1, overwrite_a=1)
-    return float(smallest[0][0]) - 1e-14 * n  # less the eigenvalue's rounding error
+    values, *_, failed = lapack.dsyevr(
+        centred(matrix).T, compute_v=0, range="I", il=1, iu=1, overwrite_a=1
+    )
+    if failed or not np.isfinite(values[0]):
+        return -float(n)  # no eigenvalue of a matrix of similarities is below that
+    return float(values[0]) - 1e-14 * n  # less the eigenvalue's rounding error
 
 
 def best_shift(

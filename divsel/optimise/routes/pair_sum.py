@@ -60,7 +60,7 @@ class _Proof(PairBounds):
         super().__init__(job)
         self.queue: list[tuple[float, int, Subproblem]] = []
         self.order, self.shaken, self.solver_was_asked = count(), False, False
-        self.rounded_sizes: set[int] = set()
+        self.searched_sizes: set[int] = set()
 
     def run(self) -> None:
         job = self.job
@@ -105,10 +105,10 @@ class _Proof(PairBounds):
             # With no constraints, the native route's own tree soon finds a better size.
             self.job.search(shakes, same_size=self.branching and not len(self.job.problem.rows))
 
-    def round_once(self, part: Subproblem) -> None:
+    def search_once(self, part: Subproblem) -> None:
         """Before the first split at each size, search from the relaxation's minimiser."""
-        if part.size not in self.rounded_sizes:
-            self.rounded_sizes.add(part.size)
+        if part.size not in self.searched_sizes:
+            self.searched_sizes.add(part.size)
             self.job.search_from(np.rint(part.relaxed).astype(np.int64), part.size)
 
     def stop_if_hopeless(self, part: Subproblem, shifts: int) -> None:
@@ -122,15 +122,18 @@ class _Proof(PairBounds):
                 raise OutOfTime
 
     def stop_if_stalled(self) -> None:
+        """Give up if the widest gap has not narrowed over a stretch of work."""
         if self.job.patience.has_stalled(self.gap(self.queue[0][-1]), len(self.queue)):
             raise OutOfTime
 
     def requeue(self, sizes: OpenSizes) -> None:
+        """Queue just the sizes that are still in question."""
         self.queue.clear()
         for part in sizes.parts.values():
             self.push(part)
 
     def push(self, part: Subproblem) -> None:
+        """Queue a subproblem by its bound, unless that rules it out."""
         if self.matters(part.size, part.bound):
             heapq.heappush(self.queue, (-self.ceiling(part), next(self.order), part))
 
@@ -138,13 +141,13 @@ class _Proof(PairBounds):
         """Tune a shift at a few sizes, so as to rule out many."""
         if not self.job.route.presolve or len(self.kinds) > SHIFT_KINDS:
             return
-        while len(sizes.parts.keys() - sizes.tuned.keys()) > FEW_SIZES:
+        while self.queue and len(sizes.parts.keys() - sizes.tuned.keys()) > FEW_SIZES:
             before = len(sizes.parts)
             self.stop_if_stalled()
-            sizes.share(lead := sizes.most_promising())
+            sizes.tune_at(lead := sizes.most_promising())
             self.requeue(sizes)
             self.stop_if_hopeless(lead, SHARED_SHIFTS)
-            # Go on while a round rules out several sizes, or one in twenty has no shift of its own.
+            # Stop once a round rules out few sizes, and one size in twenty has its own shift.
             if before - len(sizes.parts) < 3 and len(sizes.tuned) > max(1, before // 20):
                 return
 
@@ -159,7 +162,7 @@ class _Proof(PairBounds):
             return [replace(part, next=Next.SHIFT)]
         if part.next is Next.SPLIT and self.branching:
             self.shake()
-            self.round_once(part)
+            self.search_once(part)
             self.stop_if_hopeless(part, TREE_SHIFTS)
             return part.split(part.kind_to_split())
         if part.next is Next.SPLIT or part.bound >= self.cutoff(part.size):
