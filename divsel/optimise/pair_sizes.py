@@ -57,7 +57,7 @@ class OpenSizes:
     def _bound_each(
         self, start: Subproblem, sizes: Sequence[int], shift_at: Callable[[int], np.ndarray]
     ) -> None:
-        """Bound each size in turn, from its neighbour's minimiser. Drop it, or keep its best bound."""
+        """Bound each size from its neighbour's minimiser. Drop it, or keep its best bound."""
         if not sizes:
             return
         bounds, reduced = self.bounds, self._reduced
