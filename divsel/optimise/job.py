@@ -84,13 +84,20 @@ class Job:
 
         return tick
 
-    def run(self, work: Callable[[], T], *, timed: bool = True, n_kinds: int | None = None) -> T:
+    def run(
+        self,
+        work: Callable[[], T],
+        *,
+        timed: bool = True,
+        n_kinds: int | None = None,
+        uses_blas: bool = False,
+    ) -> T:
         """Run compiled code. Long work is left behind at the time limit, or on Ctrl-C."""
         if timed:
             self.seconds_left()
         if (n_kinds or len(self.kinds)) <= QUICK_KINDS:
             return work()
-        future = in_background(work)
+        future = in_background(work, uses_blas=uses_blas)
         try:
             while not wait([future], timeout=0.05).done:
                 if timed:

@@ -75,7 +75,7 @@ class PairBounds:
         """A uniform shift that is valid on all the kinds."""
         if len(self.kinds) > EIGENVALUE_KINDS and self.measure.similarity.semidefinite:
             return -1e-12 * len(self.kinds)
-        return self.job.run(lambda: uniform_shift(self.kinds.arrays.matrix))
+        return self.job.run(lambda: uniform_shift(self.kinds.arrays.matrix), uses_blas=True)
 
     def probe(self, part: Subproblem, passes: int, *, tune: bool = False) -> None:
         """Fix counts, after tuning the shift if asked. With few open, the native route branches."""
@@ -135,5 +135,5 @@ class PairBounds:
             best_shift, reduced.matrix, linear, reduced.room, size, reduced.point(part), safe
         )
         part.shift = part.shift.copy()
-        part.shift[reduced.open] = self.job.run(tune, n_kinds=n_open)
+        part.shift[reduced.open] = self.job.run(tune, n_kinds=n_open, uses_blas=True)
         self.job.patience.spend(shift_work(n_open))

@@ -185,7 +185,7 @@ class _PairModel:
     def _add_squares(self) -> None:
         pyo, model, n = pyomo(), self.model, len(self.x)
         convex = centred(self.reduced.matrix, self.shift) - 1 / n
-        spectrum, vectors = self.job.run(lambda: np.linalg.eigh(convex / self.unit))
+        spectrum, vectors = self.job.run(lambda: np.linalg.eigh(convex / self.unit), uses_blas=True)
         self.factor = (vectors * np.sqrt(spectrum.clip(0)))[:, spectrum > 1e-9].T
         model.along = pyo.Var(range(len(self.factor)))
         model.square = pyo.Var(range(len(self.factor)), domain=pyo.NonNegativeReals)

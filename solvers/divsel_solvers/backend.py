@@ -96,8 +96,11 @@ class Backend:
         return SolverError(f"{self.name} failed: {error}")
 
 
-def in_background(work: Callable[[], T]) -> "Future[T]":
-    """Start compiled code in a thread, so that the caller stays free to answer Ctrl-C."""
+def in_background(work: Callable[[], T], *, uses_blas: bool = False) -> "Future[T]":
+    """Start compiled code in a thread, so that the caller stays free to answer Ctrl-C.
+
+    If it `uses_blas`, the process waits for it at exit: OpenBLAS hangs if it is closed at work.
+    """
     future: Future[T] = Future()
 
     def run() -> None:
@@ -106,7 +109,7 @@ def in_background(work: Callable[[], T]) -> "Future[T]":
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run, daemon=not uses_blas).start()
     return future
 
 

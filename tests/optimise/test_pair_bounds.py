@@ -115,3 +115,10 @@ def test_rows_that_are_all_one_kind(solver):
     options = {"presolve": False} if solver == "no presolve" else {"solver": solver}
     solution = divsel.solve(problem, **options)
     assert (solution.status, solution.value, len(solution.indices)) == ("optimal", 1.0, 2)
+
+
+@pytest.mark.parametrize("quick", [0, 500])
+def test_the_uniform_shift_is_the_least_curvature(quick, monkeypatch):
+    monkeypatch.setattr(shift, "QUICK_EIGENVALUE", quick)
+    matrix = naive.tanimoto(np.random.default_rng(0).binomial(1, 0.3, (20, 30)))
+    assert shift.uniform_shift(matrix) == pytest.approx(least_curvature(matrix, np.zeros(20)))

@@ -12,6 +12,7 @@ from divsel.optimise.routes import counts, pair_sum
 from divsel.support import jit
 from divsel_solvers import Highs, Status
 from divsel_solvers.backend import run_interruptibly
+from tests.manual import python
 
 
 def points(n_rows, seed=0):
@@ -106,3 +107,19 @@ def test_the_clock_stands_still_while_compiling():
         assert jit.clock() == before
     sum(range(100_000))
     assert jit.clock() > before
+
+
+def test_a_factorisation_that_is_left_behind_ends_before_the_process(tmp_path):
+    script = """
+import time, numpy as np, divsel
+from divsel.optimise import pair_bounds
+
+def slow(matrix):
+    time.sleep(1.5)
+    print("factorised")
+
+pair_bounds.uniform_shift = slow
+problem = divsel.Problem(np.random.default_rng(0).normal(size=(320, 3)), divsel.Sharpe(), 9, 9)
+print(divsel.solve(problem, time_limit=0.5).status)
+"""
+    assert python("-c", script, folder=tmp_path).split() == ["feasible", "factorised"]

@@ -4,6 +4,8 @@ On 0/1 vectors xᵀΣx = xᵀ(Σ − D)x + dᵀx, so each such d gives a convex 
 for every size, and for every subset of the rows.
 """
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -11,6 +13,8 @@ from divsel.optimise.native.semidefinite import estimate_shift
 
 RETREATS = (0.02, 0.05, 0.15, 0.4)
 """How far an estimate is moved towards a safe shift, in turn, until it proves valid."""
+QUICK_EIGENVALUE = 500
+"""SciPy's LAPACK beats NumPy's here, but holds the GIL, and so holds up a time limit or Ctrl-C."""
 
 
 def centred(matrix: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
@@ -27,9 +31,10 @@ def centred(matrix: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
 def uniform_shift(matrix: np.ndarray) -> float:
     """The largest shift that is the same for all rows, up to 1."""
     n = len(matrix)
-    values, *_, failed = lapack.dsyevr(
-        centred(matrix).T, compute_v=0, range="I", il=1, iu=1, overwrite_a=1
-    )
+    if n <= QUICK_EIGENVALUE:
+        values, *_, failed = lapack.dsyevr(centred(matrix).T, compute_v=0, range="I", il=1, iu=1)
+    else:
+        values, failed = np.linalg.eigvalsh(centred(matrix)), False
     if failed or not np.isfinite(values[0]):
         return -float(n)  # no eigenvalue of a matrix of similarities is below that
     return float(values[0]) - 1e-14 * n  # less the eigenvalue's rounding error
@@ -55,7 +60,8 @@ def best_shift(
     to_safety -= 0.1 * np.abs(to_safety).sum() / len(matrix)  # past the edge of what is valid
     for retreat in RETREATS:
         shift = estimate + retreat * to_safety
-        factor, failed = lapack.dpotrf(centred(matrix, shift).T, overwrite_a=1, clean=0)
-        if not failed and np.isfinite(factor[-1, -1]):  # LAPACK may let a NaN pass
-            return shift - 1e-14 * len(shift) * max(1, -shift.min())
+        with suppress(np.linalg.LinAlgError):
+            factor = np.linalg.cholesky(centred(matrix, shift).T)
+            if np.isfinite(factor[-1, -1]):  # LAPACK may let a NaN pass
+                return shift - 1e-14 * len(shift) * max(1, -shift.min())
     return np.full(len(matrix), safe)

@@ -18,7 +18,7 @@ from divsel.optimise.cliques import clique_cuts
 from divsel.optimise.job import Job
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.milp import base_model, lower_the_bound
-from divsel.optimise.pair_bounds import SMALL_KINDS
+from divsel.optimise.pair_bounds import SHIFT_KINDS, SMALL_KINDS
 from divsel.optimise.routes import pair_sum
 
 MATRIX_ROWS, DENSE = 2_000, 6
@@ -37,7 +37,10 @@ def prove(job: Job) -> None:
     route, n_rows = job.route, problem.n_rows
     is_small = n_rows <= SMALL_ROWS and problem.min_size == problem.max_size
     many_pairs = DENSE * n_rows / (2 if is_small else 1)
-    is_dense = n_rows <= MATRIX_ROWS and measure.pairs.nnz > many_pairs
+    takes_most = 2 * problem.min_size > n_rows and route.closed_forms  # the MILP is weak there
+    is_dense = (
+        n_rows <= (SHIFT_KINDS if takes_most else MATRIX_ROWS) and measure.pairs.nnz > many_pairs
+    )
     is_one_of_many = route.branching and n_rows <= SMALL_KINDS
     if job.solver is None or is_one_of_many or (is_dense and route.presolve):
         job.route = route._replace(branching=route.closed_forms)  # never for a named solver
