@@ -76,13 +76,13 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def inner(function: F) -> F:
+def inner(function: F, **options: Any) -> F:
     """Compile as a part of the kernels that call it. Python must never call it.
 
     It gets no wrapper and counts no references, so it can make no array. With a tuple of arrays for
     an argument, those take much of the time to compile a function, and to call it.
     """
-    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function))
 
 
 def vectorised(function: F) -> F:
@@ -90,8 +90,7 @@ def vectorised(function: F) -> F:
 
     They must meet no NaN. Infinity is fine.
     """
-    options = _OPTIONS | {"fastmath": {"reassoc", "contract", "nnan", "nsz"}}
-    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **options)(function))
+    return inner(function, fastmath={"reassoc", "contract", "nnan", "nsz"})
 
 
 def compressed(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -40,8 +40,9 @@ class Subproblem:
 
     def kind_to_split(self) -> int:
         """The kind whose split raises both halves most: fractional, and steeply curved."""
-        fraction, curvature = self.relaxed[self.open] % 1, 1 - self.shift[self.open]
-        return int(self.open[(fraction * (1 - fraction) * curvature).argmax()])
+        kinds = self.open
+        fraction, curvature = self.relaxed[kinds] % 1, 1 - self.shift[kinds]
+        return int(kinds[(fraction * (1 - fraction) * curvature).argmax()])
 
     def split(self, kind: int) -> list["Subproblem"]:
         """Two halves, divided on that kind's count. The one nearer to the relaxation is first."""
