@@ -36,7 +36,7 @@ class Filtered:
     passing: np.ndarray  # the measured rows whose outcomes are to be read
 
     @classmethod
-    def of(cls, args: Namespace, tables: Sequence[Table]) -> "Filtered":
+    def of(cls, args: Namespace, tables: Sequence[Table]) -> Filtered:
         """Apply each ``--where``."""
         measured = tables[0]
         reasons = np.full(sum(map(len, tables)), "", dtype=object)

@@ -113,7 +113,7 @@ class Request:
     attributes: list[pd.DataFrame]
 
     @classmethod
-    def of(cls, args: Namespace, tables: Sequence[Table]) -> "Request":
+    def of(cls, args: Namespace, tables: Sequence[Table]) -> Request:
         """The last table holds the candidates."""
         name, columns = _objective_name(args), _features(args, tables)
         alike: dict[str, Any] = {"on": described_by(args), "similarity": args.similarity or "rbf"}

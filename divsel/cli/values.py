@@ -74,7 +74,7 @@ def number(text: str) -> float:
         return (
             Percentage(Fraction(text[:-1]) / 100) if text.endswith("%") else float(Fraction(text))
         )
-    except (ValueError, ZeroDivisionError, OverflowError):
+    except ValueError, ZeroDivisionError, OverflowError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 0.4") from None
 
 

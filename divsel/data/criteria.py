@@ -34,7 +34,7 @@ class Criterion:
     is_label: bool = False
 
     @classmethod
-    def of_labels(cls, column: Hashable | None, meaning: str, passes: np.ndarray) -> "Criterion":
+    def of_labels(cls, column: Hashable | None, meaning: str, passes: np.ndarray) -> Criterion:
         """From 1 for a pass, 0 for a failure, and NaN."""
         exact, gap = np.zeros(len(passes), dtype=bool), np.full(len(passes), MISSING, dtype=object)
         return cls(column, meaning, passes.astype(float), 0.5, exact, gap, is_label=True)
@@ -47,7 +47,7 @@ class Criterion:
         limit: float,
         values: np.ndarray,
         signs: np.ndarray,
-    ) -> "Criterion":
+    ) -> Criterion:
         """Values against a limit. One such as ">30" counts where the limit decides it."""
         turn = 1 if comparison[0] == ">" else -1
         merit, threshold = turn * values, turn * limit
@@ -73,20 +73,20 @@ class Criterion:
         """Which rows are known not to."""
         return self.merit <= self.threshold
 
-    def take(self, rows: np.ndarray) -> "Criterion":
+    def take(self, rows: np.ndarray) -> Criterion:
         """Those rows."""
         return replace(
             self, merit=self.merit[rows], censored=self.censored[rows], gap=self.gap[rows]
         )
 
-    def among(self, was_read: np.ndarray, gap: str) -> "Criterion":
+    def among(self, was_read: np.ndarray, gap: str) -> Criterion:
         """For a longer table, of which a mask marks these rows. The others have that `gap`."""
         merit, gaps = np.full(len(was_read), np.nan), np.full(len(was_read), gap, dtype=object)
         censored = np.zeros(len(was_read), dtype=bool)
         merit[was_read], censored[was_read], gaps[was_read] = self.merit, self.censored, self.gap
         return replace(self, merit=merit, censored=censored, gap=gaps)
 
-    def shared_within(self, compound: np.ndarray) -> "Criterion":
+    def shared_within(self, compound: np.ndarray) -> Criterion:
         """Give each row its compound's median. If a replicate is censored, they vote instead.
 
         Undecided replicates abstain. A tied vote fails, and so does a tie between labels, whose

@@ -28,7 +28,7 @@ class Grouping:
     labels: tuple[Hashable, ...]
 
     @classmethod
-    def of(cls, block: Block, named: Iterable[Hashable] = ()) -> "Grouping":
+    def of(cls, block: Block, named: Iterable[Hashable] = ()) -> Grouping:
         """Group by the block's column, or by the combination of its columns.
 
         A group that the user has `named` stays, with no rows, if the block has lost them all.
@@ -45,7 +45,7 @@ class Grouping:
         return cls(codes.astype(np.int64, copy=False), labels)
 
     @classmethod
-    def of_column(cls, values: Any, name: Hashable | None = None) -> "Grouping":
+    def of_column(cls, values: Any, name: Hashable | None = None) -> Grouping:
         """Group by one column."""
         codes, found = pd.factorize(np.asarray(values))
         refuse_rows(codes < 0, "a missing group", "drop the row, or name its group", name)
@@ -58,7 +58,7 @@ class Grouping:
                 refuse_rows(codes == code, fault, "write each group one way", name)
         return cls(codes.astype(np.int64), labels)
 
-    def take(self, rows: np.ndarray) -> "Grouping":
+    def take(self, rows: np.ndarray) -> Grouping:
         """The same groups, over those rows."""
         return Grouping(self.codes[rows], self.labels)
 
@@ -81,11 +81,11 @@ class GroupLabels(pd.DataFrame):
     known: frozenset[Hashable]
 
     @property
-    def _constructor(self) -> type["GroupLabels"]:
+    def _constructor(self) -> type[GroupLabels]:
         return GroupLabels
 
     @classmethod
-    def of(cls, block: Block, named: Iterable[Hashable]) -> "GroupLabels":
+    def of(cls, block: Block, named: Iterable[Hashable]) -> GroupLabels:
         """The block with its groups, which must include those that the user has named."""
         if isinstance(block, cls):
             return block

@@ -88,7 +88,7 @@ def length(value: Any, name: str) -> int:
         return max((length(column, name) for column in value.values()), default=0)
     try:
         return int(value.shape[0]) if hasattr(value, "shape") else len(value)
-    except (TypeError, IndexError):
+    except TypeError, IndexError:
         raise InputError(f"{name} must have one entry per row, and is {value!r}") from None
 
 

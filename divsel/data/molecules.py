@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,6 @@ from divsel.data.inputs import naming, row_labels
 from divsel.data.parsing import BITS, rdkit
 from divsel.support.errors import refuse_rows
 from divsel.support.parallel import in_workers, progress_bar
-
-R = TypeVar("R")
 
 CHUNK = 2_000
 MOST_UNPARSED, NO_STRUCTURE = 0.05, "SMILES empty or not a structure"
@@ -47,7 +45,7 @@ class Molecules:
         with_scaffolds: bool = False,
         n_jobs: int | None = None,
         progress: bool | None = None,
-    ) -> "Molecules":
+    ) -> Molecules:
         """Describe each molecule, keeping none of them in memory."""
         texts = np.fromiter(smiles, dtype=object)
         wanted = (PROPERTIES + SLOW_PROPERTIES * (len(texts) <= SLOW_UP_TO)) * to_learn
@@ -69,13 +67,13 @@ class Molecules:
     def __len__(self) -> int:
         return len(self.smiles)
 
-    def __getitem__(self, rows: Any) -> "Molecules":
+    def __getitem__(self, rows: Any) -> Molecules:
         rings = None if self.scaffolds is None else self.scaffolds[rows]
         return Molecules(
             self.smiles[rows], self.counts[rows], self.properties[rows], self.name, rings
         )
 
-    def followed_by(self, other: "Molecules") -> "Molecules":
+    def followed_by(self, other: Molecules) -> Molecules:
         """Both columns as one, with their fingerprints only."""
         counts = sparse.csr_array(sparse.vstack([self.counts, other.counts]))
         smiles = np.concatenate([self.smiles, other.smiles])
@@ -129,7 +127,7 @@ def refuse_most_unparsed(wrong: np.ndarray, column: Hashable | None) -> None:
         refuse_unparsed(wrong, column, advice)
 
 
-def _in_chunks(
+def _in_chunks[R](
     work: Callable[[list[Any]], R], texts: np.ndarray, n_jobs: int | None, progress: bool | None
 ) -> Iterator[R]:
     """The work's result for each chunk, in order. No worker is started for a single chunk."""

@@ -3,13 +3,12 @@
 This loads nothing slow, so that `divsel --help` stays quick.
 """
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import partial
 from inspect import Parameter, signature
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from divsel.data import checks
 from divsel.support.errors import InputError
@@ -17,8 +16,6 @@ from divsel.support.errors import InputError
 MAX_SIZE = 100_000
 MAX_WELLS_COMPARED = 8_000
 """A plate is chosen among about 2.3 rows a well, whose similarities must fit in one matrix."""
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Flag(NamedTuple):
@@ -152,7 +149,7 @@ class Options:
     )
 
     @classmethod
-    def of(cls, **given: Any) -> "Options":
+    def of(cls, **given: Any) -> Options:
         """The options that a user gave by keyword."""
         if unknown := given.keys() - DEFAULTS.keys():
             raise TypeError(f"select has no option {min(unknown)!r}")
@@ -250,7 +247,7 @@ class Options:
 DEFAULTS = {each.name: each.default for each in fields(Options)}
 
 
-def takes_options(function: F) -> F:
+def takes_options[F: Callable[..., Any]](function: F) -> F:
     """Spell out a function's ``**options`` in its signature and, if it asks, in its docstring."""
     own = signature(function)
     named = [p for p in own.parameters.values() if p.kind != p.VAR_KEYWORD]
@@ -258,11 +255,7 @@ def takes_options(function: F) -> F:
     added = [Parameter(e.name, Parameter.KEYWORD_ONLY, default=e.default) for e in rest]
     vars(function)["__signature__"] = own.replace(parameters=named + added)
     if function.__doc__:
-        text = "".join(map(_described, rest))
-        indent = "    " * ("\n    Parameters" in function.__doc__)  # Python 3.13 strips it
-        function.__doc__ = function.__doc__.replace(
-            f"{indent}**options\n", textwrap.indent(text, indent)
-        )
+        function.__doc__ = function.__doc__.replace("**options\n", "".join(map(_described, rest)))
     return function
 
 

@@ -32,7 +32,7 @@ class Outcomes:
     name: str = "y_cal"  # of the argument, for messages
 
     @classmethod
-    def of(cls, y: Any, name: str, labels: pd.Index | None, above: Any, below: Any) -> "Outcomes":
+    def of(cls, y: Any, name: str, labels: pd.Index | None, above: Any, below: Any) -> Outcomes:
         """Check a user's outcomes against `good_above` and `good_below`."""
         limits = [(">", "good_above", above), ("<", "good_below", below)]
         limits = [limit for limit in limits if limit[2] is not None]
@@ -57,7 +57,7 @@ class Outcomes:
         return cls.meeting(criteria, name)
 
     @classmethod
-    def meeting(cls, criteria: Sequence[Criterion], name: str = "y_cal") -> "Outcomes":
+    def meeting(cls, criteria: Sequence[Criterion], name: str = "y_cal") -> Outcomes:
         """A row is good if it is known to meet all the criteria."""
         good = np.all([criterion.passes for criterion in criteria], axis=0)
         if len(criteria) == 1:
@@ -89,7 +89,7 @@ class Outcomes:
             criterion = self._undecided_by(rows[0])
             raise RowError(criterion.gap[rows[0]], CHOICES, rows, criterion.column)
 
-    def take(self, rows: np.ndarray) -> "Outcomes":
+    def take(self, rows: np.ndarray) -> Outcomes:
         """Those rows, with the merits that they have now."""
         return replace(
             self,
@@ -98,11 +98,11 @@ class Outcomes:
             criteria=tuple(criterion.take(rows) for criterion in self.criteria),
         )
 
-    def rescaled(self) -> "Outcomes":
+    def rescaled(self) -> Outcomes:
         """With a joint margin that depends on these rows alone."""
         return self.meeting(self.criteria, self.name) if len(self.criteria) > 1 else self
 
-    def shared_within(self, compound: np.ndarray) -> "Outcomes":
+    def shared_within(self, compound: np.ndarray) -> Outcomes:
         """Give each row its compound's outcome, merged criterion by criterion."""
         return self.meeting([each.shared_within(compound) for each in self.criteria], self.name)
 

@@ -125,7 +125,7 @@ def _joining_split_ties(values: np.ndarray, n: int) -> np.ndarray:
     one_sided = first * (last == 0) * math.log(share) + last * (first == 0) * math.log(1 - share)
     evidence = one_sided[1:] + one_sided[:-1]
     gaps = np.diff(levels) / np.maximum(np.abs(levels[1:]), np.abs(levels[:-1]))
-    near = gaps <= NEARLY_EQUAL
+    near: np.ndarray = gaps <= NEARLY_EQUAL
     joined = near & (evidence[near].min(initial=0) < math.log(BY_CHANCE / max(near.sum(), 1)))
     # Wider gaps need far more evidence, each for itself. Whole numbers were not rounded.
     opposed = np.maximum(np.minimum(first[1:], last[:-1]), np.minimum(first[:-1], last[1:])) >= 5

@@ -30,7 +30,7 @@ class Smiles:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def __getitem__(self, rows: Any) -> "Smiles":
+    def __getitem__(self, rows: Any) -> Smiles:
         return replace(self, texts=self.texts[rows])
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:

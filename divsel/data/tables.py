@@ -73,7 +73,7 @@ class Data:
         z_new: Any,
         options: Options,
         features: Block | None = None,
-    ) -> "Data":
+    ) -> Data:
         """Check the arguments of `select`. With no candidates, it is one table to `split`."""
         is_whole = pred_new is None and z_new is None
         pred, y, z = ("pred", "y", "z") if is_whole else ("pred_cal", "y_cal", "z_cal")
@@ -154,7 +154,7 @@ class Data:
         """What the model and the terms read of both tables."""
         return [self.features] * (self.features is not None) + [z for _, z in self.terms]
 
-    def leaving_out(self, goes: np.ndarray, reasons: str | Sequence[str]) -> "Data":
+    def leaving_out(self, goes: np.ndarray, reasons: str | Sequence[str]) -> Data:
         """The data without the rows that a mask marks, and with those listed."""
         rows, stay = np.flatnonzero(goes), np.flatnonzero(~goes)
         first, last = self.origin[rows[rows < self.n]], self.origin[rows[rows >= self.n]]
@@ -167,7 +167,7 @@ class Data:
         left_out = self.left_out + tuple(map(LeftOut._make, listed))
         return replace(self.take(stay[stay < self.n], stay[stay >= self.n]), left_out=left_out)
 
-    def take(self, calibration: np.ndarray, candidates: np.ndarray) -> "Data":
+    def take(self, calibration: np.ndarray, candidates: np.ndarray) -> Data:
         """The data with only those rows, which are numbered through both tables."""
         rows, total = np.concatenate([calibration, candidates]), len(self.origin)
         last = candidates if self.m or len(candidates) else calibration  # one table, yet to split
@@ -183,7 +183,7 @@ class Data:
             features=None if self.features is None else attributes.take(self.features, rows),
         )
 
-    def split(self, calibration: np.ndarray, candidates: np.ndarray) -> "Data":
+    def split(self, calibration: np.ndarray, candidates: np.ndarray) -> Data:
         """Two tables from the rows of one, as if the user had given only those."""
         data, ids = self.take(calibration, candidates), self.ids_of(0)
         return replace(

@@ -82,7 +82,7 @@ class Problem:
         self._hold(measure, Rows.stack(parts, len(everyone)), low, high, everyone, everyone)
 
     @classmethod
-    def of(cls, measure: Measure, rows: Rows, low: int, high: int, **order: Any) -> "Problem":
+    def of(cls, measure: Measure, rows: Rows, low: int, high: int, **order: Any) -> Problem:
         """A problem from parts that are already checked. `order` may give positions and rank."""
         problem, everyone = cls.__new__(cls), np.arange(rows.matrix.shape[1])
         problem._hold(measure, rows, low, high, **{"positions": everyone, "rank": everyone} | order)
@@ -96,7 +96,7 @@ class Problem:
         self.unrounded_size = self.min_size = max(int(low), measure.fewest_members)
         self.max_size = min(int(high), self.n_rows)
 
-    def restrict(self, members: np.ndarray, required_size: int) -> "Problem":
+    def restrict(self, members: np.ndarray, required_size: int) -> Problem:
         """The problem over some of the rows, with at least `required_size` of them."""
         low = max(self.min_size, required_size)
         return Problem.of(self.measure.take(members), self.rows.take(members), low, self.max_size)

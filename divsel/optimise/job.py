@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from concurrent.futures import wait
 from functools import cached_property, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from divsel.optimise.search import FAR, ProblemArrays, search
 from divsel.support.jit import clock
 from divsel_solvers import Solver
 from divsel_solvers.backend import in_background
-
-T = TypeVar("T")
 
 QUICK_KINDS = 300
 """Up to this many kinds, compiled code returns too soon to be worth a thread."""
@@ -84,7 +82,7 @@ class Job:
 
         return tick
 
-    def run(
+    def run[T](
         self,
         work: Callable[[], T],
         *,

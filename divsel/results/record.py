@@ -115,7 +115,7 @@ class Record:
     level: float | None
 
     @classmethod
-    def loads(cls, text: str | bytes) -> "Record":
+    def loads(cls, text: str | bytes) -> Record:
         """Read a record of this or any earlier version."""
         try:
             record = json.loads(text)

@@ -29,7 +29,7 @@ class Chances:
     covariance: np.ndarray
 
     @classmethod
-    def fit(cls, scores: np.ndarray, outcomes: Outcomes) -> "Chances":
+    def fit(cls, scores: np.ndarray, outcomes: Outcomes) -> Chances:
         """From the measured rows' held-out scores, of which the lowest is best."""
         levels, counts = np.unique(_finite(-scores), return_counts=True)
         normal = ndtri((np.cumsum(counts) - counts / 2) / max(len(scores), 1))

@@ -37,10 +37,10 @@ class Descriptors:
         """As of a vector."""
         return (len(self.values),)
 
-    def __getitem__(self, rows: Any) -> "Descriptors":
+    def __getitem__(self, rows: Any) -> Descriptors:
         return Descriptors(self.counts[rows], self.values[rows])
 
-    def kernel(self, other: "Descriptors") -> np.ndarray:
+    def kernel(self, other: Descriptors) -> np.ndarray:
         """The similarity of each of these rows to each of the other's."""
         a, b = self.values, other.values
         if not a.shape[1]:

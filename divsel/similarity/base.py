@@ -87,7 +87,7 @@ class Similarity:
         codes = np.unique(self.features, axis=0, return_inverse=True)[1].ravel()
         return codes if 2 * codes.max() < len(self) else None
 
-    def take(self, rows: np.ndarray) -> "Similarity":
+    def take(self, rows: np.ndarray) -> Similarity:
         """The same similarity over those rows. A matrix already computed is reused."""
         if "matrix" in vars(self):
             return (StoredSemidefinite if self.semidefinite else Stored)(rows, self.matrix)

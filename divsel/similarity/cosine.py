@@ -13,7 +13,7 @@ class Cosine(Similarity):
     """The features have length 1, or 0."""
 
     @classmethod
-    def of(cls, block: Block) -> "Cosine":
+    def of(cls, block: Block) -> Cosine:
         """Scale each row, first by its largest entry so that squares stay finite."""
         rows = numeric_matrix(block)
         if 0 in rows.shape:

@@ -30,7 +30,7 @@ class FromFunction(Similarity):
     semidefinite: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, function: Callable[[Any, Any], Any], block: Block) -> "FromFunction":
+    def of(cls, function: Callable[[Any, Any], Any], block: Block) -> FromFunction:
         """A frame of one column reaches the function as a vector."""
         rows = block if sparse.issparse(block) else np.asarray(block)
         is_column = isinstance(block, pd.DataFrame) and block.shape[1] == 1

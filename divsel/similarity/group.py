@@ -13,7 +13,7 @@ class SameGroup(Similarity):
     """The features are the groups' numbers."""
 
     @classmethod
-    def of(cls, block: Block) -> "SameGroup":
+    def of(cls, block: Block) -> SameGroup:
         """Group by the block's columns."""
         return cls(Grouping.of(block).codes)
 

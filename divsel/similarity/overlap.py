@@ -45,7 +45,7 @@ class Overlap(Similarity):
     def equal_rows(self) -> Any:
         return self.features.equal_rows()
 
-    def take(self, rows: np.ndarray) -> "Overlap":
+    def take(self, rows: np.ndarray) -> Overlap:
         return replace(self, features=self.features.take(rows))
 
 
@@ -55,7 +55,7 @@ class Listed(Similarity):
     semidefinite: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, pairs: sparse.csr_array) -> "Listed":
+    def of(cls, pairs: sparse.csr_array) -> Listed:
         """From each pair once. The features are the whole sparse matrix."""
         whole = pairs + pairs.T + sparse.eye_array(pairs.shape[0])
         return cls(sparse.csr_array(whole))
@@ -66,5 +66,5 @@ class Listed(Similarity):
     def _all_pairs(self) -> np.ndarray:
         return self.features.toarray()
 
-    def take(self, rows: np.ndarray) -> "Listed":
+    def take(self, rows: np.ndarray) -> Listed:
         return Listed(self.features[rows][:, rows])

@@ -22,7 +22,7 @@ class Rbf(Similarity):
     category_distances: tuple[float, ...]
 
     @classmethod
-    def of(cls, block: Block) -> "Rbf":
+    def of(cls, block: Block) -> Rbf:
         """Standardise the numeric columns, and number the categories."""
         scaled, categories = [], []
         for name, values in columns(block):

@@ -16,7 +16,7 @@ class Tanimoto(Similarity):
     """The features are a sparse matrix of bits or counts."""
 
     @classmethod
-    def of(cls, block: Block) -> "Tanimoto":
+    def of(cls, block: Block) -> Tanimoto:
         """Take bits or counts as they are, and SMILES as their fingerprints."""
         if not isinstance(block, Molecules) and (column := smiles_of("tanimoto", block)):
             block = Molecules.of(column[1], column[0])

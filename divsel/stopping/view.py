@@ -136,14 +136,14 @@ class View:
         low, high = self.items.size_limits
         return np.maximum(self.items.required[count], low), np.minimum(step - count, high)
 
-    def ordered_by(self, *keys: np.ndarray) -> "View":
+    def ordered_by(self, *keys: np.ndarray) -> View:
         """The view with the pool sorted by the keys, lowest first. Rows that tie form a block."""
         places = np.lexsort([self.pool, *keys[::-1]])
         differ = np.any([key[places][1:] != key[places][:-1] for key in keys], axis=0)
         block_end = np.concatenate([[True], differ, [True]])[: self.step + 1]
         return self.with_pool(places, block_end=block_end)
 
-    def with_pool(self, places: np.ndarray, **changes: object) -> "View":
+    def with_pool(self, places: np.ndarray, **changes: object) -> View:
         """The view whose pool is those places of this one. Similarities are not computed again."""
         view = replace(self, pool=self.pool[places], **changes)  # type: ignore[arg-type]
         if "problem" in vars(self):

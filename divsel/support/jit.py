@@ -8,14 +8,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 # As NumPy's types, because numba compiles a function again for each literal that it is called with.
@@ -67,7 +65,7 @@ clock = _Clock()
 event.register("numba:compiler_lock", clock)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, release the GIL, and cache on disk where a folder is writable."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
@@ -76,7 +74,7 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def inner(function: F, **options: Any) -> F:
+def inner[F: Callable[..., Any]](function: F, **options: Any) -> F:
     """Compile as a part of the kernels that call it. Python must never call it.
 
     It gets no wrapper and counts no references, so it can make no array. With a tuple of arrays for
@@ -85,7 +83,7 @@ def inner(function: F, **options: Any) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS, **options)(function))
 
 
-def vectorised(function: F) -> F:
+def vectorised[F: Callable[..., Any]](function: F) -> F:
     """`inner`, for loops that the compiler may reorder so as to work on several numbers at once.
 
     They must meet no NaN. Infinity is fine.

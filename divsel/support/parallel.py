@@ -4,12 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 WORKER_START_SECONDS = 3.0
 """About what it costs to start worker processes and load the kernels in them."""
@@ -32,7 +29,9 @@ def workers(n_jobs: int | None) -> int:
     return int(backend.effective_n_jobs(n_jobs or configured or -1))
 
 
-def in_threads(function: Callable[[T], R], items: Sequence[T], n_jobs: int | None) -> Iterator[R]:
+def in_threads[T, R](
+    function: Callable[[T], R], items: Sequence[T], n_jobs: int | None
+) -> Iterator[R]:
     """Map a function that spends its time in kernels, in order."""
     # These threads are local whatever joblib's backend is, so negative numbers count local cores.
     wanted = n_jobs or joblib.parallel.get_active_backend()[1] or -1
@@ -52,7 +51,7 @@ def has_own_backend() -> bool:
     return type(joblib.parallel.get_active_backend()[0]).__name__ != "LokyBackend"
 
 
-def in_workers(
+def in_workers[T, R](
     function: Callable[[T], R],
     items: Sequence[T],
     n_jobs: int | None,

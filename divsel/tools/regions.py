@@ -110,7 +110,7 @@ class _Intervals:
     def __init__(self, regions: Any) -> None:
         try:
             ends = np.asarray(regions, dtype=float).reshape(len(regions), 2)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 "regions must be (low, high) pairs, sets of labels, or a boolean matrix"
             ) from None

@@ -27,7 +27,7 @@ class Training:
     ids: pd.Index  # empty unless the index names the rows
 
     @classmethod
-    def of(cls, X: Any, y: Any) -> "Training":
+    def of(cls, X: Any, y: Any) -> Training:
         """Remember the rows, whatever their container and number type."""
         features = _hashes(_as_block(X))
         outcomes = pd.Series(np.asarray(y).ravel()[: len(features)]).infer_objects()
@@ -94,7 +94,7 @@ def stacked(first: Any, second: Any) -> Block | None:
     """`stack`, or None if they are not tables: a fitted model may read graphs, or anything else."""
     try:
         return stack(first, second)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 

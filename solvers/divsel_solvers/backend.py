@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from .protocol import Outcome, Point, SolverError, Status
 
@@ -15,8 +15,6 @@ GAP = 1e-8
 """The relative gap asked of every solver. Their defaults, near 1e-4, prove too little."""
 GRACE = 0.8
 """Seconds for which a solver may overrun its time limit."""
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,7 @@ class Backend:
         return SolverError(f"{self.name} failed: {error}")
 
 
-def in_background(work: Callable[[], T], *, uses_blas: bool = False) -> "Future[T]":
+def in_background[T](work: Callable[[], T], *, uses_blas: bool = False) -> Future[T]:
     """Start compiled code in a thread, so that the caller stays free to answer Ctrl-C.
 
     If it `uses_blas`, the process waits for it at exit: OpenBLAS hangs if it is closed at work.

@@ -25,7 +25,7 @@ class Matrix:
     integer: np.ndarray
 
     @classmethod
-    def of(cls, model: Any) -> "Matrix":
+    def of(cls, model: Any) -> Matrix:
         """Compile a model. Fixed and unused variables are left out."""
         from pyomo.repn.plugins import standard_form
 

@@ -152,7 +152,7 @@ class _Reading:
     width: int
 
     @classmethod
-    def of(cls, rows: Iterator[list[str]], names: set[str], way: str) -> "_Reading":
+    def of(cls, rows: Iterator[list[str]], names: set[str], way: str) -> _Reading:
         head = list(islice(rows, HEADER_WITHIN))
         return cls(way, head, rows, *likeliest(head, names))
 

@@ -83,7 +83,7 @@ class Table:
         """What this table calls a column that a flag names."""
         return self.aliases.get(name, name)
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> Table:
         """Those rows."""
         return replace(self, cells=self.cells.iloc[rows])
 

@@ -212,5 +212,5 @@ def _survives_as_number(text: str) -> bool:
     try:
         fits = len(text) <= 15 or (isinstance(text, TypedNumber) and "." in text)
         return fits and text[-1].isdigit() and as_text(float(text)) == text
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return False

@@ -28,7 +28,7 @@ class Rows:
 
     @classmethod
     @lru_cache(maxsize=256)  # even an empty sparse matrix takes long to make beside a small proof
-    def none(cls, n_columns: int) -> "Rows":
+    def none(cls, n_columns: int) -> Rows:
         """No constraint."""
         return cls(sparse.csr_array((0, n_columns)), np.empty(0), np.empty(0, np.int64), ())
 
@@ -41,7 +41,7 @@ class Rows:
         fewest: int = 1,
         *,
         is_rough: bool = False,
-    ) -> "Rows":
+    ) -> Rows:
         """One constraint on the rows `among`, with its groups and scaling from all of `z`.
 
         It need hold only for sets of `fewest` or more and, if it `is_rough`, only roughly.
@@ -62,7 +62,7 @@ class Rows:
         return cls(matrix, limits[finite], np.zeros(len(finite), np.int64), (name,))
 
     @classmethod
-    def stack(cls, parts: Sequence["Rows"], n_columns: int) -> "Rows":
+    def stack(cls, parts: Sequence[Rows], n_columns: int) -> Rows:
         """All the rows of several parts, less those that no set can break."""
         parts = [part for part in parts if part.names]
         if not parts:
@@ -78,13 +78,13 @@ class Rows:
     def __len__(self) -> int:
         return len(self.limits)
 
-    def take(self, columns: np.ndarray) -> "Rows":
+    def take(self, columns: np.ndarray) -> Rows:
         """The constraints on a set drawn from those columns only."""
         if not self.names:
             return Rows.none(len(columns))
         return Rows(self.matrix[:, columns], self.limits, self.owner, self.names)._breakable()
 
-    def given_first(self, count: int) -> "Rows":
+    def given_first(self, count: int) -> Rows:
         """The constraints on the other columns, for a set that has the first `count`."""
         if not count:
             return self
@@ -92,25 +92,25 @@ class Rows:
         return Rows(self.matrix[:, count:], limits, self.owner, self.names)
 
     @classmethod
-    def at_least(cls, name: str, weights: np.ndarray, limit: float) -> "Rows":
+    def at_least(cls, name: str, weights: np.ndarray, limit: float) -> Rows:
         """One row: the members' weights add up to `limit` or more."""
         matrix = sparse.csr_array(-np.asarray(weights, dtype=float)[None])
         return cls(matrix, np.array([-float(limit)]), np.zeros(1, np.int64), (name,))
 
     @classmethod
-    def forcing(cls, name: str, count: int, n_columns: int) -> "Rows":
+    def forcing(cls, name: str, count: int, n_columns: int) -> Rows:
         """The first `count` columns must be members."""
         if not count:
             return cls.none(n_columns)
         matrix = sparse.csr_array(-sparse.eye_array(count, n_columns))
         return cls(matrix, -np.ones(count), np.zeros(count, np.int64), (name,))
 
-    def only(self, wanted: np.ndarray) -> "Rows":
+    def only(self, wanted: np.ndarray) -> Rows:
         """The rows that a mask marks."""
         kept = np.flatnonzero(wanted)
         return Rows(self.matrix[kept], self.limits[kept], self.owner[kept], self.names)
 
-    def _breakable(self) -> "Rows":
+    def _breakable(self) -> Rows:
         return self.only(self.matrix.maximum(0).sum(axis=1) > self.limits)
 
     def forced(self) -> np.ndarray:

@@ -43,7 +43,7 @@ class Underrepresentation(Traits):
         """The groups to balance, if they were named."""
         return list(self.groups or ())
 
-    def bind(self, z: Block) -> "SmallestShare":
+    def bind(self, z: Block) -> SmallestShare:
         """This objective on the rows of `z`."""
         grouping = Grouping.of(z, self.named_groups)
         counted = np.full(len(grouping.labels), self.groups is None)
@@ -69,7 +69,7 @@ class Coverage(Traits):
     has_look_alikes = True
     on: On = None
 
-    def bind(self, z: Block) -> "GroupsCovered":
+    def bind(self, z: Block) -> GroupsCovered:
         """This objective on the rows of `z`."""
         grouping = Grouping.of(z)
         return GroupsCovered(grouping, np.ones(len(grouping.labels), dtype=bool))
@@ -149,7 +149,7 @@ class Size(GroupCounts):
     score = Score()
 
     @classmethod
-    def of(cls, n_rows: int) -> "Size":
+    def of(cls, n_rows: int) -> Size:
         """The size of sets of that many rows."""
         return cls(Grouping(np.zeros(n_rows, np.int64), ("all",)), np.zeros(1, dtype=bool))
 

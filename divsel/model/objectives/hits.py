@@ -67,7 +67,7 @@ class DistinctHits(PairObjective):
                 "a Problem. To rank by that column, give it as the prediction"
             )
 
-    def bind(self, z: Block) -> "ExpectedDistinctHits":
+    def bind(self, z: Block) -> ExpectedDistinctHits:
         """This objective on the rows of `z`, with every chance 1."""
         name = self.similarity if isinstance(self.similarity, str) else ""
         close = USUAL_CLOSE.get(name, OTHER_CLOSE) if self.close is None else float(self.close)

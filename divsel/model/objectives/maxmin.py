@@ -29,7 +29,7 @@ class MaxMin(PairObjective):
     similarity: SimilarityOption = "rbf"
     on: On = None
 
-    def bind(self, z: Block) -> "SmallestDistance":
+    def bind(self, z: Block) -> SmallestDistance:
         """This objective on the rows of `z`."""
         return SmallestDistance(similarity_of(self.similarity, z), Score(constant=1.0, weight=-1.0))
 

@@ -43,7 +43,7 @@ class Sharpe(PairObjective):
     similarity: SimilarityOption = "rbf"
     on: On = None
 
-    def bind(self, z: Block) -> "SharpeRatio":
+    def bind(self, z: Block) -> SharpeRatio:
         """This objective on the rows of `z`."""
         return SharpeRatio(similarity_of(self.similarity, z), Score(power=-0.5, size_power=-1.0))
 
@@ -70,7 +70,7 @@ class Markowitz(PairObjective):
         if real(self.gamma, "gamma") <= 0:
             raise InputError(f"gamma must be above 0, and is {self.gamma}")
 
-    def bind(self, z: Block) -> "MeanVariance":
+    def bind(self, z: Block) -> MeanVariance:
         """This objective on the rows of `z`."""
         score = Score(per_row=1.0, weight=-float(self.gamma) / 2)
         return MeanVariance(similarity_of(self.similarity, z), score)

@@ -44,7 +44,7 @@ class Subproblem:
         fraction, curvature = self.relaxed[kinds] % 1, 1 - self.shift[kinds]
         return int(kinds[(fraction * (1 - fraction) * curvature).argmax()])
 
-    def split(self, kind: int) -> list["Subproblem"]:
+    def split(self, kind: int) -> list[Subproblem]:
         """Two halves, divided on that kind's count. The one nearer to the relaxation is first."""
         cut = np.clip(math.floor(self.relaxed[kind]), self.low[kind], self.high[kind] - 1)
         below = replace(self, high=self.high.copy(), next=Next.SHIFT)

@@ -29,7 +29,7 @@ class Column(NamedTuple):
     numbers: list[str] | None
 
     @classmethod
-    def of(cls, name: Any, values: Iterable[Any], form: str = "{:.10g}") -> "Column":
+    def of(cls, name: Any, values: Iterable[Any], form: str = "{:.10g}") -> Column:
         """Text stays as it was written, and floats are written in that form."""
         values = list(values)
         texts = [_text(value, form) for value in values]

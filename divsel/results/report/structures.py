@@ -47,7 +47,7 @@ def drawings(smiles: Iterable[Any]) -> list[Drawing | None]:
                 canvas.DrawMolecule(molecule)
                 canvas.FinishDrawing()
                 found.append(_compact(text, canvas.GetDrawingText()))
-            except (ValueError, RuntimeError, ElementTree.ParseError):
+            except ValueError, RuntimeError, ElementTree.ParseError:
                 found.append(None)
     return found
 
