@@ -75,4 +75,8 @@ class Cplex(Backend):
             bound = solution.MIP.get_best_objective()
         except cplex.exceptions.CplexSolverError:  # it stopped before it had a tree, or lost it
             bound = -math.inf
-        return self.decode(solution.get_status(), point, bound)
+        status, goals = solution.get_status(), self.given("mip.limits.lowerobjstop")
+        # CPLEX gives one status for Ctrl-C and for a point that reaches the user's goal.
+        if status == 113 and any(solution.get_objective_value() <= goal for goal in goals):
+            status = 104
+        return self.decode(status, point, bound)

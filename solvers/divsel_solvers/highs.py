@@ -91,7 +91,7 @@ class Highs(Backend):
         stalls = self._watch(highs)
         if "time_limit" in self.options:
             deadline = math.inf
-        if not run_interruptibly(highs.run, highs.cancelSolve, deadline):
+        if not run_interruptibly(lambda: _run(highs), highs.cancelSolve, deadline):
             return Outcome(Status.UNKNOWN)
         info, solution = highs.getInfo(), highs.getSolution()
         found = info.primal_solution_status == highspy.kSolutionStatusFeasible
@@ -117,3 +117,11 @@ class Highs(Backend):
         if has_stalled:
             highs.cbMipInterrupt.subscribe(look)
         return stalls
+
+
+def _run(highs: Any) -> None:
+    """On Windows, a thread that ends with HiGHS's workers still alive can deadlock."""
+    try:
+        highs.run()
+    finally:
+        highs.resetThreadScheduler(False)
