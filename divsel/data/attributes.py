@@ -27,17 +27,25 @@ def as_table(z: Any, name: str) -> Block:
     if sparse.issparse(z):
         return sparse.csr_array(z)
     refuse_masked(z, name)
+    if isinstance(z, pd.Series):
+        z = _plain_column(z)
     if isinstance(z, pd.Series) and z.dtype == object and len(z) and np.ndim(z.iloc[0]) == 1:
         z = list(z)  # a column of fingerprints
     if isinstance(z, Mapping):
-        z = pd.DataFrame(z)
+        z = pd.DataFrame({key: _plain_column(column) for key, column in z.items()})
+    elif hasattr(z, "column_names") and hasattr(z, "to_pandas"):  # an Arrow table
+        z = z.to_pandas()
     elif hasattr(z, "get_columns"):  # Polars, read without pyarrow
-        z = pd.DataFrame({column.name: column.to_numpy() for column in z.get_columns()})
+        z = pd.DataFrame({column.name: _plain_column(column) for column in z.get_columns()})
     if isinstance(z, pd.DataFrame):
         if z.columns.has_duplicates:
             repeated = z.columns[z.columns.duplicated()][0]
             raise InputError(f"{name} has two columns called {repeated!r}: rename one")
-        return z.reset_index(drop=True)
+        z = z.reset_index(drop=True)
+        for place, kind in enumerate(z.dtypes):
+            if isinstance(kind, pd.ArrowDtype):
+                z.isetitem(place, _plain_column(z.iloc[:, place]))
+        return z
     try:
         array = np.asarray(z)
     except ValueError as error:
@@ -47,6 +55,16 @@ def as_table(z: Any, name: str) -> Block:
     if array.ndim not in (1, 2):
         raise InputError(f"{name} must be a vector, a matrix or a data frame")
     return array
+
+
+def _plain_column(column: Any) -> Any:
+    """A column of Arrow's or Polars' types, with the type that pandas would give it by default."""
+    if isinstance(column, pd.Series) and isinstance(column.dtype, pd.ArrowDtype):
+        return column.array.__arrow_array__().to_pandas().set_axis(column.index)
+    if type(column).__module__.startswith("polars"):
+        is_categorical = type(column.dtype).__name__ in ("Categorical", "Enum")
+        return pd.Categorical(column.to_numpy()) if is_categorical else column.to_numpy()
+    return column
 
 
 def is_precomputed(term: Any) -> bool:
@@ -73,7 +91,11 @@ def read_unparsed(term: Any, tables: Mapping[str, Block]) -> Block:
         names = _column_names(term, tables)
         parts = [table[names] for table in tables.values()]
         _refuse_mixed_types(parts)
-        return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+        block = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+        # pandas forgets that a column holds categories unless each table has just the same ones.
+        kinds = (pair for part in parts for pair in part.dtypes.items())
+        marked = {name: "category" for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)}
+        return block.astype(marked) if marked else block
     parts = [_array_columns(table, name, term) for name, table in tables.items()]
     parts = [part for part in parts if part.shape[0]] or parts[:1]
     if len({part.shape[1:] or (1,) for part in parts}) > 1:

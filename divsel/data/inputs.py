@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from datetime import date, time, timedelta
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 from divsel.support.errors import InputError, RowError, refuse_rows
 
 MAX_ROWS = 5_000_000
+AS_DAYS = "turn it into a number, such as the days since a start"
 
 
 def numbers(values: Any, column: Hashable | None = None) -> np.ndarray:
@@ -18,7 +20,11 @@ def numbers(values: Any, column: Hashable | None = None) -> np.ndarray:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         missing = pd.isna(array)
-        array = pd.to_numeric(pd.Series(array, dtype=object), errors="coerce")
+        cells = pd.Series(array, dtype=object)
+        times = [isinstance(cell, date | time | timedelta | pd.Period) for cell in cells]
+        is_time = (np.array(times, bool) | (array.dtype.kind in "mM")) & ~missing
+        refuse_rows(is_time, "a date or a time", AS_DAYS, column)
+        array = pd.to_numeric(cells, errors="coerce")
         if array.dtype.kind == "c":
             raise InputError("complex numbers cannot be ranked or added up: pass real ones")
         array = array.to_numpy(float, na_value=np.nan)

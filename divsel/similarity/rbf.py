@@ -1,5 +1,6 @@
 """exp(−d² / p), over the p columns that vary."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +9,16 @@ import pandas as pd
 
 from divsel.data.attributes import Block, columns
 from divsel.data.grouping import Grouping
-from divsel.data.inputs import numbers
+from divsel.data.inputs import AS_DAYS, numbers
 from divsel.similarity.base import Similarity, tidy
 from divsel.support.errors import InputError
 
 MOST_CATEGORIES = 50  # in a column where most rows have their own
+_DATE = re.compile(
+    r"(\d{1,4}[-/. ](\d\d?|[a-z]{3,9})[-/. ]|[a-z]{3,9} \d\d?, )\d{1,4}([ T]\d\d?:.*)?"
+    r"|\d{4}-\d\d|\d\d?:\d\d(:[\d.]+)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +35,11 @@ class Rbf(Similarity):
             if _holds_categories(values):
                 grouping = Grouping.of_column(values, name)
                 if len(grouping.labels) > max(MOST_CATEGORIES, len(grouping.codes) / 2):
+                    column_name = "z" if name is None else repr(name)
+                    if all(_DATE.fullmatch(str(label)) for label in grouping.labels):
+                        raise InputError(f"{column_name} holds a date or a time: {AS_DAYS}")
                     raise InputError(
-                        f"{'z' if name is None else repr(name)} holds text that hardly repeats, so "
+                        f"{column_name} holds text that hardly repeats, so "
                         "as categories all rows would be equally unlike. For SMILES, use "
                         "the similarity 'tanimoto' (in the command, --smiles); leave out IDs"
                     )
