@@ -1,5 +1,6 @@
 """The command. Each subcommand is a module with `run(args)`, loaded only when it is called."""
 
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -7,8 +8,9 @@ from contextlib import nullcontext
 from importlib import import_module
 
 from divsel.cli.arguments import parser
-from divsel.cli.console import announcing_compilation, in_flags, say, silence
+from divsel.cli.console import announcing_compilation, in_flags, say
 from divsel.support.errors import InputError, MissingExtraError
+from divsel.support.files import silence, standard_output
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 WITHOUT_KERNELS = ("sample", "solvers")  # they need not wait for numba to load
@@ -16,6 +18,8 @@ WITHOUT_KERNELS = ("sample", "solvers")  # they need not wait for numba to load
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a letter of an ID
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = parser().parse_args(argv)
     # Unless the root logger has a handler, Pyomo prints its warnings to standard output.
     logging.basicConfig(format="%(name)s: %(message)s")
@@ -26,7 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         try:
             with nullcontext() if args.command in WITHOUT_KERNELS else announcing_compilation():
-                return int(import_module(f".{args.command}", __name__).run(args))
+                status = int(import_module(f".{args.command}", __name__).run(args))
+            with standard_output():  # so that what was printed fails here, if at all
+                return status
         except (InputError, MissingExtraError, SolverError) as error:
             message = in_flags(str(error))
     except KeyboardInterrupt:
@@ -36,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         silence(sys.stdout)
         return PIPE_CLOSED
     except OSError as error:
-        message = f"{error.filename or 'standard output'}: {error.strerror or error}"
+        message = f"{error.filename}: " * bool(error.filename) + str(error.strerror or error)
     except MemoryError:
         message = "this machine has too little memory for so many rows"
     say(f"divsel: error: {' '.join(message.splitlines())}")

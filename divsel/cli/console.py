@@ -1,11 +1,12 @@
 """What the command says on standard error."""
 
-import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import Any
+
+from divsel.support.files import silence
 
 # Quoted text is the user's, so it is matched whole and nothing inside it is taken for a keyword.
 _KEYWORDS = re.compile(
@@ -31,13 +32,10 @@ def say(text: str) -> None:
     """Write a line to standard error, which leaves standard output to the result."""
     try:
         print(text, file=sys.stderr, flush=True)
-    except BrokenPipeError:  # as in `2>&1 | head`. The files must still be written
+    except (
+        OSError
+    ):  # as in `2>&1 | head`, or with a log on a full disk. The files must still be written
         silence(sys.stderr)
-
-
-def silence(stream: TextIO) -> None:
-    """Discard what is still written to a stream whose reader has gone."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def in_flags(text: str) -> str:

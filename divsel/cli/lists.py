@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from divsel.cli.files.ids import restored
 from divsel.cli.files.reading import read_table
 from divsel.cli.request import Request, described_by, frame_of
 from divsel.support.errors import InputError
@@ -26,10 +27,8 @@ def _listed(source: str | None, ids: pd.Index) -> list[str]:
         return []
     column = str(ids.name)
     table = read_table(source, [column], bare=True, titles=column)
-    known = set(ids.tolist())
-    # divsel puts an apostrophe before an ID that a spreadsheet would take for a formula.
-    listed = [i if i in known else i.removeprefix("'") for i in table.text(column)]
-    unknown = np.array([i not in known for i in listed], dtype=bool)
+    listed = restored(table.text(column).tolist(), ids, source)
+    unknown = np.array([i not in ids for i in listed], dtype=bool)
     advice = "correct or drop it"
     if unknown.all():
         advice += f". The candidates go by their {column!r}: for another column, give --id"

@@ -68,6 +68,8 @@ class Header:
         self.names = _names(cells)
         self.wanted = set(map(plain_name, wanted))
         present = set(map(plain_name, cells))
+        # BindingDB names the columns of a target's first chain, and adds the others' with no names.
+        self.ends_in_chains = any(name.startswith("number of protein chains") for name in present)
         for name in wanted:
             if plain_name(name) not in present:
                 close = difflib.get_close_matches(name, [cell.strip() for cell in cells], 1)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from divsel.cli.console import say
-from divsel.cli.files import parquet, sdf, smi, text_files, workbooks
+from divsel.cli.files import parquet, sdf, smi, text_files, workbook_xml, workbooks
 from divsel.cli.files.header import HEADER_WITHIN, Header, is_comment, likeliest, n_filled
 from divsel.cli.files.table import Table, chemical_format, names_structures, plain_name
 from divsel.support.errors import InputError
@@ -83,7 +83,7 @@ def _sheet_or_text_cells(source: str, wanted: Sequence[str], bare: bool) -> pd.D
     best = max(readings, key=lambda reading: reading.merit)
     is_list = bare and not best.found and all(r.width <= 1 for r in readings if r.way != " ")
     if workbook:
-        workbooks.refuse_uncalculated(path, best.way)
+        workbook_xml.refuse_uncalculated(path, best.way)
     if not best.width:
         raise InputError(f"{source} is empty")
     header = (
@@ -199,11 +199,11 @@ def _data_rows(
         if text[0] in "#`" and is_comment(row):
             comments.append(number)
             continue
-        if len(row) > width and n_filled(row[width:]):
+        if len(row) > width and n_filled(row[width:]) and not header.ends_in_chains:
             raise InputError(
                 f"{source} has {len(row)} cells at row {number}, and {width} in its "
                 f"{'header' if header.number else 'other rows'}: "
-                "put quotation marks around a cell that holds the separator"
+                "name every column in a header or, if a cell holds the separator, quote that cell"
             )
         yield number, row if len(row) == width else header.fitted(row)
 

@@ -33,6 +33,16 @@ def as_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
+def inert(text: str) -> str:
+    """The text with nothing that would end an SD file's record."""
+    return re.sub(r"\${4,}", lambda dollars: " ".join(dollars[0]), text.replace("\0", ""))
+
+
+def one_line(text: str) -> str:
+    """The text as the title of a structure can hold it."""
+    return " ".join(inert(text).split())
+
+
 def refuse_too_long(path: Path, n_rows: int) -> None:
     """Refuse a file past the limit on rows."""
     if n_rows > MAX_ROWS:

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import io
+import re
+import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +15,10 @@ from divsel.support.errors import InputError
 
 SEPARATORS = "\t;,| "
 ENCODINGS = ["utf-8", "windows-1252"]  # unless a byte-order mark names one
+LONGEST_CELL = 2**31 - 1  # the most that the csv module takes on every system
+_TABLE_IN_ARCHIVE = re.compile(r"(?!__MACOSX/).*\.(csv|tsv|tab|txt)", re.IGNORECASE)
+# A cell between tabs that opens with a quotation mark. The group is set unless it is well quoted.
+_OPENS_QUOTED = re.compile(rb'"(?<![^\t\r\n]")(?:(?:[^"]++|"")*+"(?![^\t\r\n])|([^\t\r\n]*))')
 
 
 class Unreadable(list[str]):
@@ -32,15 +38,39 @@ def split(text: str) -> dict[str, Iterator[list[str]]]:
 
 def text_of(path: Path) -> str:
     """A whole file, unpacked and decoded."""
-    content = path.read_bytes()
-    if path.suffix.lower() == ".gz":
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{path} cannot be unpacked: {error}") from error
-    text = decode(content, str(path))
+    content, ending = path.read_bytes(), path.suffix.lower()
+    if ending == ".dwar":
+        raise InputError(
+            f"{path} is a DataWarrior file, which holds structures in a code of its own: "
+            "in DataWarrior, save it as an SD file, or as text with a column of SMILES"
+        )
+    try:
+        if ending == ".zip":
+            text = _unzipped(content, path)
+        else:
+            text = decode(gzip.decompress(content) if ending == ".gz" else content, str(path))
+    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} cannot be unpacked: {error}") from error
     refuse_too_long(path, text.count("\n") - HEADER_WITHIN)
     return text
+
+
+def _unzipped(content: bytes, path: Path) -> str:
+    """The parts of one table, joined. ChEMBL's `_part2` and later ones may have no header."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        names = sorted(filter(_TABLE_IN_ARCHIVE.fullmatch, archive.namelist()))
+        names.sort(key=len)  # so that part 10 follows part 9
+        texts = [decode(archive.read(name), f"{name} in {path}") for name in names]
+    if not names:
+        raise InputError(f"{path} holds no .csv, .tsv or .txt file: unzip it, and name the table")
+    headers = [text.partition("\n")[0].strip() for text in texts]
+    for name, header in zip(names, headers):
+        if header != headers[0] and not re.search(r"_part\d+\.", name):
+            raise InputError(
+                f"{path} holds files with different headers, {names[0]!r} and {name!r}: "
+                "unzip it, and name one"
+            )
+    return "".join(text.removesuffix("\n") + "\n" for text in texts)
 
 
 def decode(content: bytes, source: str) -> str:
@@ -65,10 +95,31 @@ def decode(content: bytes, source: str) -> str:
 
 def rows(content: bytes, separator: str) -> Iterator[list[str]]:
     """The rows, up to an `Unreadable` one. That is no error yet: the separator may be wrong."""
+    if separator == "\t" and b"\t" in content:
+        content = _OPENS_QUOTED.sub(_well_quoted, content)
+    csv.field_size_limit(LONGEST_CELL)
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator == " ", strict=True)
     try:
-        yield from csv.reader(
-            lines, delimiter=separator, skipinitialspace=separator == " ", strict=True
-        )
+        last_line = 0
+        for row in reader:
+            if reader.line_num > last_line + 1 and _swallows_rows(row, separator):
+                raise csv.Error
+            last_line = reader.line_num
+            yield row
     except csv.Error:
         yield Unreadable()
+
+
+def _well_quoted(cell: re.Match[bytes]) -> bytes:
+    """Many programs write tabs with no quoting, so a cell such as `"Red" dye` is as it stands."""
+    return cell[0] if cell[1] is None else b'"' + cell[0].replace(b'"', b'""') + b'"'
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Whether a cell of several lines is really whole rows, between two stray quotation marks."""
+    if separator == "\t":
+        return any(len(c.splitlines()) > 1 and c.count("\t") >= max(len(row) - 1, 1) for c in row)
+    # Prose has commas and spaces, so here it takes several lines that are each as wide as a row.
+    counts = [line.count(separator) for line in separator.join(row).splitlines() if line]
+    return len(counts) > 2 and len(row) > 1 and set(counts) == {len(row) - 1}

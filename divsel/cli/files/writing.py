@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import math
-import os
 import signal
 import sys
 import threading
@@ -26,7 +25,7 @@ from divsel.cli.files.table import (
     names_structures,
 )
 from divsel.support.errors import InputError, optional
-from divsel.support.files import replacing
+from divsel.support.files import replacing, standard_output, sync, try_replacing
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -66,8 +65,10 @@ def check_outputs(sources: Sequence[str], **outputs: str | None) -> None:
                 raise InputError(f"--{flag} {given} is {what}: choose another name")
         if path.is_dir() or not path.resolve().parent.is_dir():
             raise InputError(f"--{flag} {given} must name a file in a folder that exists")
-        if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
-            raise InputError(f"--{flag} {given} cannot be written: permission is denied")
+        try:
+            try_replacing(path)
+        except OSError as error:
+            raise InputError(f"--{flag} {given} cannot be written: {error.strerror}") from error
         if ending not in _ENDINGS.get(flag, [ending]):
             endings = " or ".join(filter(None, _ENDINGS[flag]))
             raise InputError(f"--{flag} {given} must end in {endings}")
@@ -81,10 +82,12 @@ def deliver(files: Mapping[str | None, bytes]) -> None:
     with _exiting_on_termination(), ExitStack() as drafts:
         for path, content in files.items():
             if path is not None:
-                drafts.enter_context(replacing(path)).write_bytes(content)
+                draft = drafts.enter_context(replacing(path))
+                draft.write_bytes(content)
+                sync(draft)
         if None in files:
-            sys.stdout.buffer.write(files[None])
-            sys.stdout.flush()
+            with standard_output() as stream:
+                stream.buffer.write(files[None])
 
 
 @contextmanager
@@ -105,13 +108,21 @@ def picture(result: Any, path: str) -> bytes:
     return content.getvalue()
 
 
-def rows_bytes(table: Table, rows: Any, added: Mapping[str, Any], path: str | None) -> bytes:
+def rows_bytes(
+    table: Table,
+    rows: Any,
+    added: Mapping[str, Any],
+    path: str | None,
+    id_column: str | None = None,
+) -> bytes:
     """Some rows of an input table, with more columns. A Parquet or SD file's are copied whole."""
     frame = table.cells.iloc[rows]
     source = Path(table.source)
-    if source.suffix.lower() in parquet.ENDINGS and Path(path or "").suffix.lower() == ".parquet":
+    if Path(path or "").suffix.lower() == ".parquet":
         _refuse_repeated_names([*frame, *added], path)
-        return parquet.copy_rows(source, frame.index.to_numpy(), added)
+        if source.suffix.lower() in parquet.ENDINGS:
+            return parquet.copy_rows(source, frame.index.to_numpy(), added)
+        frame = parquet.with_numbers(table, id_column or table.titles).iloc[rows]
     more = pd.DataFrame(added, frame.index)
     whole = pd.concat([frame, more], axis=1)
     if path is None or (kind := chemical_format(path)) is None:
@@ -193,10 +204,12 @@ def _workbook(rows: list[Any]) -> bytes:
         raise InputError("a workbook cannot hold so many rows or so long a cell: write .csv")
     content = io.BytesIO()
     with optional(*_NEEDS[".xlsx"]).Workbook(content, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
+        sheet, per_cent = book.add_worksheet(), book.add_format({"num_format": "0.00%"})
         for place, row in enumerate(rows):
             for column, cell in enumerate(row):
-                if isinstance(cell, str) and not _survives_as_number(cell):
+                if isinstance(cell, TypedNumber) and cell.endswith("%"):
+                    sheet.write_number(place, column, float(f"{cell[:-1]}e-2"), per_cent)
+                elif isinstance(cell, str) and not _survives_as_number(cell):
                     sheet.write_string(place, column, cell)
                 elif pd.isna(cell):
                     continue
