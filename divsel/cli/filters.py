@@ -12,20 +12,23 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from divsel.cli.conditions import kind_of
 from divsel.cli.console import say
 from divsel.cli.files import numerals
 from divsel.cli.files.table import Table, plain_name
 from divsel.cli.outcomes import are_equal, read_limit, read_numbers
 from divsel.cli.relations import is_relation
-from divsel.cli.request import comparisons, outcome_columns
+from divsel.cli.request import attribute_columns, comparisons, outcome_columns
 from divsel.cli.units import describing
 from divsel.cli.values import Comparison
 from divsel.data.criteria import signs_and_values
+from divsel.data.molecules import Molecules
 from divsel.support.errors import InputError
 from divsel.support.wording import first_few
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 FEWEST_ROWS = 10  # with fewer, an honest column could follow the outcome by chance
+NO_COMPOUND = "it fails --where, and describes no compound"
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,10 @@ class Filtered:
                     "candidates alone would void the guarantee: list such rows in --exclude"
                 )
             names_the_assay = _names_the_assay(measured, column, args)
-            _refuse_outcome(measured, where, args, names_the_assay)
+            # One target or dose may give higher outcomes throughout, and is no verdict on them.
+            kind = kind_of(column, measured.cells.iloc[:, measured.place(column)])
+            picks_one = kind is not None and not where.is_numeric
+            _refuse_outcome(measured, where, args, names_the_assay or picks_one)
             if len(tables) == 1:
                 reads_all = not names_the_assay
             else:
@@ -70,6 +76,31 @@ class Filtered:
                     f"its column {column!r} has values such as {seen}"
                 )
         return cls(reasons, passing)
+
+
+def split_off_controls(args: Namespace, measured: Table) -> tuple[Table, Table]:
+    """The measured table's compounds, and then its rows that fail a filter and are no compound.
+
+    Control wells have no structure, prediction or ID, so no candidate could be like them.
+    """
+    fails = np.zeros(len(measured), dtype=bool)
+    for where in args.where or ():
+        if where.column in measured:
+            fails |= ~_passes(measured, where)
+    if not fails.any():
+        return measured, measured.take(np.flatnonzero(fails))
+    failing = measured.take(np.flatnonzero(fails))
+    lacks = np.zeros(len(failing), dtype=bool)
+    for name in filter(None, [args.id, *attribute_columns(args)]):
+        lacks |= failing.stripped(name) == ""
+    if args.prediction is not None:
+        lacks |= ~numerals.are_numbers(failing.stripped(args.prediction))
+    if args.smiles is not None:
+        lacks |= ~Molecules.of(failing.stripped(args.smiles)).parsed
+    fails[fails] = lacks
+    if numbers := measured.cells.index[fails].tolist():
+        say(f"Left out these rows of {measured.source} ({NO_COMPOUND}): {first_few(numbers)}.")
+    return measured.take(np.flatnonzero(~fails)), measured.take(np.flatnonzero(fails))
 
 
 def _passes(table: Table, where: Comparison) -> np.ndarray:

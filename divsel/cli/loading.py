@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from divsel.cli.conditions import refuse_pooled
 from divsel.cli.files.table import Table, locating
-from divsel.cli.filters import Filtered
+from divsel.cli.filters import NO_COMPOUND, Filtered
 from divsel.cli.outcomes import read_outcomes
-from divsel.cli.request import Request, described_by
+from divsel.cli.request import Request, comparisons, described_by
 from divsel.data.cleaning import clean
 from divsel.data.options import Options
 from divsel.data.smiles import Smiles
@@ -30,6 +31,10 @@ def load(
     """The measured table and, if there is one, the candidates'."""
     filtered = Filtered.of(args, tables)
     outcomes = read_outcomes(tables[0], args, filtered.passing)
+    in_use = tables[0].take(passing := np.flatnonzero(filtered.passing))
+    columns = [each.column for each in comparisons(args)]
+    # The IDs are tried first, since cleaning would refuse one whose rows differ for another cause.
+    refuse_pooled(in_use, ids[0].to_numpy()[passing], columns)
     predictions = list[Any]([None, None])
     if args.prediction is not None:
         predictions[: len(tables)] = [table.numbers(args.prediction) for table in tables]
@@ -45,7 +50,18 @@ def load(
         features = Smiles(features[args.smiles].to_numpy(object), args.smiles)
     with tracing(tables):
         data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
-        return clean(_without(data, filtered.reasons, options), options, strict_ids=True)
+        data = clean(_without(data, filtered.reasons, options), options, strict_ids=True)
+    refuse_pooled(in_use, _compounds(data)[passing], columns)
+    return data
+
+
+def _compounds(data: Data) -> np.ndarray:
+    """For each measured row, the ID of the row that it was merged with, or else its own."""
+    ids = np.array(list(map(str, data.labels[0])), dtype=object)
+    for row in data.left_out:
+        if row.table == TABLES[0] and row.reason.startswith("merged with "):
+            ids[row.position] = row.reason.removeprefix("merged with ")
+    return ids
 
 
 def _without(data: Data, reasons: np.ndarray, options: Options) -> Data:
@@ -71,9 +87,15 @@ def row_names(table: Table, column: str | None) -> pd.Index:
     return pd.Index(table.text(column), dtype=object, name=table.own_name(column))
 
 
-def left_out_table(data: Data, tables: Sequence[Table], owned: str | None) -> pd.DataFrame:
+def left_out_table(
+    data: Data, tables: Sequence[Table], owned: str | None, controls: Table
+) -> pd.DataFrame:
     """The rows that were merged or left out, each with its file and its row there."""
-    listed = list[tuple[Any, ...]]()
+    column, numbers = data.labels[0].name, controls.cells.index
+    ids = numbers if column is None else controls.stripped(column)
+    listed: list[tuple[Any, ...]] = [
+        (TABLES[0], i, NO_COMPOUND, controls.source, row) for i, row in zip(ids, numbers)
+    ]
     for row in sorted(data.left_out):
         if row.table == "owned":  # its IDs are its rows' numbers
             listed.append((row.table, row.id, row.reason, owned, row.id))

@@ -50,7 +50,7 @@ def are_equal(texts: np.ndarray, value: str) -> np.ndarray:
     return np.array([text in equal for text in texts], dtype=bool)
 
 
-def _are_missing(texts: np.ndarray, also: Collection[str] = ()) -> np.ndarray:
+def are_missing(texts: np.ndarray, also: Collection[str] = ()) -> np.ndarray:
     """A spreadsheet's errors, such as #N/A, start with a #."""
     words = (text.casefold() for text in texts)
     return np.array([not w or w in MISSING or w in also or w[0] == "#" for w in words], dtype=bool)
@@ -58,7 +58,7 @@ def _are_missing(texts: np.ndarray, also: Collection[str] = ()) -> np.ndarray:
 
 def read_numbers(table: Table, column: str, texts: np.ndarray) -> np.ndarray:
     """Texts that stand for a column's cells as numbers, with NaN for the gaps."""
-    values, rows = np.full(len(texts), np.nan), np.flatnonzero(~_are_missing(texts, NO_NUMBER))
+    values, rows = np.full(len(texts), np.nan), np.flatnonzero(~are_missing(texts, NO_NUMBER))
     values[rows] = table.take(rows).numbers(column, texts[rows])
     return values
 
@@ -76,7 +76,7 @@ def read_limit(table: Table, comparison: Comparison) -> float:
 def _compared(table: Table, comparison: Comparison, args: Namespace) -> Criterion:
     column, limit = comparison.column, read_limit(table, comparison)
     cells = table.stripped(column)
-    signs, texts = signs_and_values(np.where(_are_missing(cells), "", cells))
+    signs, texts = signs_and_values(np.where(are_missing(cells), "", cells))
     values = read_numbers(table, column, texts)
     _refuse_gap_codes(table, column, values)
     refuse_mixed(table.take(np.flatnonzero(~np.isnan(values))), column)
@@ -96,7 +96,7 @@ def _matched(table: Table, comparison: Comparison, args: Namespace) -> Criterion
     column, value = comparison.column, str(comparison.value)
     texts = table.stripped(column)
     equal = are_equal(texts, value)
-    known = equal | ~_are_missing(texts)
+    known = equal | ~are_missing(texts)
     seen = first_few(map(repr, dict.fromkeys(texts)), most=8)
     if args.good is None and args.good_value is None:
         if not set(map(word, texts[known])) <= {"0", "1"}:

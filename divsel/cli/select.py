@@ -4,8 +4,10 @@ from argparse import Namespace
 
 from divsel.cli.columns import imply_smiles, read_input
 from divsel.cli.console import in_flags, say
+from divsel.cli.files.ids import refuse_confusable
 from divsel.cli.files.table import Table, chemical_format
 from divsel.cli.files.writing import check_outputs, deliver, picture, rows_bytes, table_bytes
+from divsel.cli.filters import split_off_controls
 from divsel.cli.lists import read_lists
 from divsel.cli.loading import left_out_table, load, row_names, tracing
 from divsel.cli.request import (
@@ -46,8 +48,10 @@ def run(args: Namespace) -> int:
             f"{args.calibration} and {args.candidates} hold the same rows, and the guarantee "
             "needs other candidates. To try divsel on one table, use divsel simulate"
         )
-    tables = [known, candidates]
-    ids = [row_names(known, args.id), row_names(candidates, _id_column(args, candidates))]
+    known, controls = split_off_controls(args, known)
+    tables, id_column = [known, candidates], _id_column(args, candidates)
+    ids = [row_names(known, args.id), row_names(candidates, id_column)]
+    refuse_confusable(ids[1], args.out)
     request = Request.of(args, tables)
     options = Options.of(**request.options(args), **read_lists(args, ids[1], request))
     data = load(args, tables, ids, request, options)
@@ -58,11 +62,12 @@ def run(args: Namespace) -> int:
     if options.is_plate:
         added["chance"] = selection.chance[selection.indices].round(4)
     added = {f"divsel_{name}" if name in candidates else name: v for name, v in added.items()}
-    files = {args.out: rows_bytes(candidates, selection.indices, added, args.out)}
+    files = {args.out: rows_bytes(candidates, selection.indices, added, args.out, id_column)}
     if args.record is not None:
         files[args.record] = selection.to_json().encode()
     if args.left_out is not None:
-        files[args.left_out] = table_bytes(left_out_table(data, tables, args.owned), args.left_out)
+        left_out = left_out_table(data, tables, args.owned, controls)
+        files[args.left_out] = table_bytes(left_out, args.left_out)
     if args.plot is not None:
         files[args.plot] = picture(selection, args.plot)
     if args.report is not None:

@@ -5,6 +5,7 @@ from argparse import Namespace
 from divsel.cli.columns import imply_smiles, read_input
 from divsel.cli.files.table import chemical_format
 from divsel.cli.files.writing import check_outputs, deliver, picture, table_bytes
+from divsel.cli.filters import split_off_controls
 from divsel.cli.lists import read_owned
 from divsel.cli.loading import load, row_names, tracing
 from divsel.cli.request import (
@@ -30,6 +31,7 @@ def run(args: Namespace) -> int:
     table = read_input(args, args.table, wanted + attribute_columns(args) + budget_columns(args))
     if not len(table):
         raise InputError(f"{args.table} has a header, but no rows")
+    table, _ = split_off_controls(args, table)
     request = Request.of(args, [table])
     asked = request.options(args)
     asked["owned"] = read_owned(args, request)
