@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from divsel_solvers import available_solvers as available_solvers
     from divsel_solvers import get_solver as get_solver
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that `divsel --help` does not wait for pandas and numba.
 _MODULES = {

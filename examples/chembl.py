@@ -1,6 +1,6 @@
 """The examples' compounds: 1,017 from ChEMBL (assay CHEMBL2321810), which ship with RDKit.
 
-Run it to save them as measured.csv and library.csv, for trying the command.
+Run it to save them as measured.csv, library.csv and earlier.csv, for trying the command.
 """
 
 from pathlib import Path
@@ -47,4 +47,5 @@ if __name__ == "__main__":
     table = compounds()
     table[:450].to_csv("measured.csv")
     table[450:].drop(columns="activity").to_csv("library.csv")
-    print("Wrote measured.csv and library.csv.")
+    measurements()[:300].to_csv("earlier.csv")
+    print("Wrote measured.csv, library.csv and earlier.csv.")

@@ -201,6 +201,8 @@ def _sample(sub: argparse.ArgumentParser) -> None:
     add("--prediction", metavar="COL", help="what --top ranks the rows by")
     add("--top", type=int, metavar="N", help="use only this many of the best predicted rows")
     add("--best", choices=["high", "low"], help="which predictions rank first (default: high)")
+    add("--smiles", metavar="COL", help="the structures, if their name does not show it")
+    add("--id", metavar="COL", help="with no structures: the column that names each compound")
     add("--seed", type=int, default=0, metavar="N", help="of the draw (default: 0)")
     add("--decimal", choices=["point", "comma"], help="how to read 1,234 and 1.234")
     add("--out", required=True, metavar="PILOT", help="write the pilot here")

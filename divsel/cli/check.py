@@ -4,6 +4,7 @@ import math
 from argparse import Namespace
 from pathlib import Path
 
+from divsel.cli.files.ids import restored
 from divsel.cli.files.reading import read_table
 from divsel.results.record import Record
 from divsel.support.errors import InputError
@@ -17,8 +18,7 @@ def run(args: Namespace) -> int:
         raise InputError(f"{args.record}: {error}") from None
     column = args.id or record.id_column or "id"
     written = read_table(args.picks, [column], bare=True, titles=column).ids(column)
-    # divsel puts an apostrophe before an ID that a spreadsheet would take for a formula.
-    picks = [i if i in record.eligible_ids else i.removeprefix("'") for i in written]
+    picks = restored(written, record.eligible_ids, args.picks)
     if len(set(picks)) < len(picks):
         raise InputError(f"{args.picks} has an ID twice, once with an apostrophe: remove one")
     verdict = record.check(picks)
@@ -32,8 +32,9 @@ def run(args: Namespace) -> int:
         kept = "the constraints. They have no level that certifies anything"
     print(f"Valid: these {len(picks):,} picks keep {kept}.")
     if record.problem is not None and picks and not math.isnan(verdict.value):
+        name, figure = record.problem.measure.figure(record.eligible_ids.get_indexer(picks))
         print(
-            f"For {record.problem.measure.name} they reach {verdict.value:.6g}, and the run "
-            f"{record.value:.6g}: they give up {max(verdict.gap, 0):.2%} of the best possible."
+            f"{name[0].upper()}{name[1:]}: {figure}. Their {record.problem.measure.name} is "
+            f"{max(verdict.gap, 0):.2%} below the best possible."
         )
     return 0

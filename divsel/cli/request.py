@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from divsel.chem.descriptors import NO_RING
 from divsel.cli.console import say
 from divsel.cli.files import numerals
 from divsel.cli.files.table import Table, plain_name
 from divsel.cli.quotas import limits_by_column
 from divsel.cli.values import Comparison
 from divsel.data.options import DEFAULTS
-from divsel.data.parsing import NO_RING
 from divsel.data.smiles import ScaffoldOf
 from divsel.model.constraints import Apart, Budget, Quota
 from divsel.model.constraints.quota import LIMITS

@@ -15,8 +15,9 @@ from divsel.data.large_library import best_part
 from divsel.data.lists import with_lists, with_owned
 from divsel.data.options import Options
 from divsel.data.precision import at_equal_precision, block_at_equal_precision
-from divsel.data.tables import Data
+from divsel.data.tables import FIRST_PLATE, Data
 from divsel.data.terms import traits
+from divsel.support.errors import InputError
 
 
 def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
@@ -24,14 +25,15 @@ def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     scores = at_equal_precision(data.scores, data.n)
     data = with_lists(replace(data, scores=scores, rounded=scores is not data.scores), options)
     data = _without_bad_smiles(with_molecules(best_part(data, options), options))
-    as_given, data = data, _attributes_at_equal_precision(data)
+    data = _attributes_at_equal_precision(data)
     if (compound := replicates.by_structure_or_id(data, options, strict_ids)) is not None:
         data = _merged(data, compound, options)
     if data.molecules is None and (compound := replicates.by_features(data)) is not None:
         data = _merged(data, compound, options)
     data = _settled(data, options)
-    is_changed = bool(data.terms) and data.terms[0][1] is not as_given.terms[0][1]
-    return with_owned(replace(data, attributes_changed=is_changed), options)
+    if options.is_plate and not data.n:
+        raise InputError(f"no measured row is left to estimate the chances from. {FIRST_PLATE}")
+    return with_owned(data, options)
 
 
 def _merged(data: Data, compound: np.ndarray, options: Options) -> Data:

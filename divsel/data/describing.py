@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from divsel.chem.descriptors import NO_RING
 from divsel.data.attributes import Block, smiles_of
 from divsel.data.grouping import GroupLabels
 from divsel.data.molecules import Molecules, refuse_unparsed, scaffolds_or_none
 from divsel.data.options import Options
-from divsel.data.parsing import NO_RING
 from divsel.data.smiles import Smiles
 from divsel.data.tables import Data
 from divsel.data.terms import traits

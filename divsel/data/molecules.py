@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from divsel.data import parsing
+from divsel.chem import descriptors, identity
+from divsel.chem.descriptors import BITS
+from divsel.chem.parents import rdkit
 from divsel.data.inputs import naming, row_labels
-from divsel.data.parsing import BITS, rdkit
 from divsel.support.errors import refuse_rows
 from divsel.support.parallel import in_workers, progress_bar
 
@@ -30,6 +31,7 @@ class Molecules:
     smiles: np.ndarray
     counts: sparse.csr_array  # the parents' Morgan features of radius 2; none for a bad SMILES
     properties: np.ndarray  # such as size and polarity, if a model is to learn from them
+    skeletons: np.ndarray  # equal for the rows that may be one compound
     name: Hashable | None = None
     scaffolds: np.ndarray | None = None  # if they were asked for; None for a bad SMILES
 
@@ -49,8 +51,8 @@ class Molecules:
         """Describe each molecule, keeping none of them in memory."""
         texts = np.fromiter(smiles, dtype=object)
         wanted = (PROPERTIES + SLOW_PROPERTIES * (len(texts) <= SLOW_UP_TO)) * to_learn
-        describe = partial(parsing.describe, wanted=wanted, with_scaffolds=with_scaffolds)
-        lengths, features, counts, properties, rings = zip(
+        describe = partial(descriptors.describe, wanted=wanted, with_scaffolds=with_scaffolds)
+        lengths, features, counts, properties, skeletons, rings = zip(
             *_in_chunks(describe, texts, n_jobs, progress)
         )
         ends = np.cumsum(np.concatenate([[0], *lengths]))
@@ -60,6 +62,7 @@ class Molecules:
             texts,
             sparse.csr_array(entries, shape=(len(texts), BITS)),
             np.vstack(properties),
+            np.concatenate(skeletons),
             name,
             _joined(rings) if with_scaffolds else None,
         )
@@ -69,15 +72,15 @@ class Molecules:
 
     def __getitem__(self, rows: Any) -> Molecules:
         rings = None if self.scaffolds is None else self.scaffolds[rows]
-        return Molecules(
-            self.smiles[rows], self.counts[rows], self.properties[rows], self.name, rings
-        )
+        by_row = self.smiles[rows], self.counts[rows], self.properties[rows], self.skeletons[rows]
+        return Molecules(*by_row, self.name, rings)
 
     def followed_by(self, other: Molecules) -> Molecules:
         """Both columns as one, with their fingerprints only."""
         counts = sparse.csr_array(sparse.vstack([self.counts, other.counts]))
         smiles = np.concatenate([self.smiles, other.smiles])
-        return Molecules(smiles, counts, np.empty((len(smiles), 0)), self.name)
+        skeletons = np.concatenate([self.skeletons, other.skeletons])
+        return Molecules(smiles, counts, np.empty((len(smiles), 0)), skeletons, self.name)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.smiles, dtype=dtype, copy=copy)
@@ -99,17 +102,29 @@ class Molecules:
         return sparse.csr_array(entries, shape=self.counts.shape)
 
     def structures(self, n_jobs: int | None = None, progress: bool | None = None) -> np.ndarray:
-        """A number for each row, which is equal just where the parent structures are."""
-        weights = np.random.default_rng(0).integers(2**40, size=BITS)
-        # One product would first widen every count to eight bytes.
-        sums = [self.counts[i : i + CHUNK] @ weights for i in range(0, len(self) or 1, CHUNK)]
-        keys = np.concatenate(sums)
-        # Only rows with equal fingerprints can be one compound, but they may be stereoisomers.
-        alike = pd.Index(keys).duplicated(keep=False) & self.parsed
-        codes, texts = pd.factorize(self.smiles[alike])
-        canonical = _joined(_in_chunks(parsing.canonical, texts, n_jobs, progress))
-        keys[alike] = -1 - pd.factorize(canonical)[0][codes]
-        return pd.factorize(keys)[0]
+        """A number for each row, which is equal just for the rows of one compound."""
+        return _compounds(self.smiles, self.skeletons, n_jobs, progress)
+
+
+def compounds(smiles: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+    """`Molecules.structures`, without the work of describing them."""
+    skeletons = np.concatenate(list(_in_chunks(identity.skeletons, smiles, n_jobs, None)))
+    return _compounds(smiles, skeletons, n_jobs, None)
+
+
+def _compounds(
+    smiles: np.ndarray, skeletons: np.ndarray, n_jobs: int | None, progress: bool | None
+) -> np.ndarray:
+    """Only different SMILES of one skeleton need the slow hash. A bad SMILES matches no other."""
+    numbers = np.where(skeletons == 0, -1 - np.arange(len(smiles)), pd.factorize(skeletons)[0])
+    shared = np.flatnonzero(pd.Index(numbers).duplicated(keep=False))
+    spellings = pd.Series(smiles[shared], dtype=object).groupby(numbers[shared])
+    in_doubt = shared[spellings.transform("nunique").to_numpy() > 1]
+    codes, texts = pd.factorize(smiles[in_doubt])
+    found = list(chain.from_iterable(_in_chunks(identity.identities, texts, n_jobs, progress)))
+    names = np.array(identity.compound_names(found), dtype=object)
+    numbers[in_doubt] = len(smiles) + pd.factorize(names)[0][codes]
+    return pd.factorize(numbers)[0]
 
 
 def refuse_unparsed(wrong: np.ndarray, column: Hashable | None, advice: str = "") -> None:
@@ -153,7 +168,7 @@ def scaffolds_or_none(
 ) -> np.ndarray:
     """`scaffolds`, with None for a SMILES that does not parse."""
     texts = np.fromiter(smiles, dtype=object)
-    return _joined(_in_chunks(parsing.scaffolds, texts, n_jobs, progress))
+    return _joined(_in_chunks(descriptors.scaffolds, texts, n_jobs, progress))
 
 
 def scaffolds(smiles: Iterable[str]) -> Any:

@@ -19,6 +19,10 @@ from divsel.data.terms import traits
 from divsel.support.errors import InputError, RowError, refuse_rows
 
 Terms = list[tuple[Any, Block]]
+FIRST_PLATE = (
+    "For a first plate, draw compounds at random with divsel sample, and measure them: they then "
+    "calibrate the rest"
+)
 TABLES = ("calibration", "candidates", "owned")
 
 
@@ -58,7 +62,6 @@ class Data:
     included: np.ndarray = field(default_factory=_nobody)  # positions among the given candidates
     excluded: np.ndarray = field(default_factory=_nobody)
     owned: Block | None = None  # what the objective reads of the user's own items
-    attributes_changed: bool = False  # whether cleaning merged or rounded what the objective reads
     cut: float = np.inf  # rows with worse scores have left the pool before the walk begins
     unexamined: np.ndarray = field(default_factory=_nobody)  # of a huge library: its poorer part
     unexamined_scores: np.ndarray = field(default_factory=_nobody)
@@ -88,6 +91,8 @@ class Data:
         if not isinstance(outcomes, Outcomes):
             outcomes = Outcomes.of(y_cal, y, labels_cal, options.good_above, options.good_below)
         n = len(outcomes)
+        if not n:
+            raise InputError(f"there are no measured rows. {FIRST_PLATE}")
         m = inputs.length(features if predictions is None else predictions, "X") - n
         given = {z: z_cal} if is_whole else {z: z_cal, "z_new": z_new}
         terms, final_terms = _read_terms(options, given, y_cal)

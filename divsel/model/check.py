@@ -37,10 +37,10 @@ class Check:
 
 
 def relative_gap(value: float, bound: float) -> float:
-    """The bound less the value, over the larger magnitude."""
+    """The bound less the value, over the larger magnitude. It is at most 1, for any signs."""
     if value == bound:
         return 0.0
-    return math.inf if bound == math.inf else (bound - value) / max(abs(value), abs(bound))
+    return 1.0 if bound == math.inf else min((bound - value) / max(abs(value), abs(bound)), 1.0)
 
 
 def set_faults(members: np.ndarray, low: int, high: int, rows: Rows) -> list[str]:

@@ -16,6 +16,8 @@ import pandas as pd
 from scipy import sparse
 
 from divsel import __version__
+from divsel.data.checks import rate
+from divsel.data.large_library import FEWEST_EXAMINED
 from divsel.data.tables import Data
 from divsel.model import reading
 from divsel.model.check import Check, relative_gap
@@ -23,10 +25,11 @@ from divsel.model.problem import Problem
 from divsel.model.storage import load_problem, store_problem
 from divsel.results.audit import faults_of_edit
 from divsel.results.result import Result
+from divsel.screen.sweep import required_size
 from divsel.support.errors import InputError
 from divsel_solvers.backend import Backend
 
-FORMAT, VERSION = "divsel run record", 2
+FORMAT, VERSION = "divsel run record", 3
 FACTS = ("status", "proved_by", "reason", "level", "value", "bound", "gap", "step", "required_size")
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyomo", "highspy", "rdkit", "scikit-learn")
 CREDENTIAL = re.compile("secret|password|token|licen[cs]e|access_?id|api_?key", re.I)
@@ -35,7 +38,7 @@ CREDENTIAL = re.compile("secret|password|token|licen[cs]e|access_?id|api_?key", 
 
 def dumps(selection: Result) -> str:
     """A selection's record."""
-    screened, problem = selection.screened, selection.problem
+    screened, data, problem = selection.screened, selection.screened.data, selection.problem
     options = {f.name: getattr(screened.options, f.name) for f in fields(screened.options)}
     versions = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
     eligible = [] if problem is None else screened.data.labels[1][problem.positions].tolist()
@@ -43,7 +46,7 @@ def dumps(selection: Result) -> str:
         "format": FORMAT,
         "version": VERSION,
         "libraries": {"divsel": __version__, "python": platform.python_version(), **versions},
-        "input": {"n": screened.data.n, "m": screened.data.m, "sha256": _digest(screened.data)},
+        "input": {"n": data.n, "m": data.m_counted, "sha256": _digest(data)},
         "options": {k: v for k, v in options.items() if k not in ("n_jobs", "progress", "owned")},
         "owned": 0 if screened.data.owned is None else screened.data.owned.shape[0],
         "expected_good": selection.expected_good,
@@ -127,16 +130,18 @@ class Record:
             reading.require(ids.is_unique, "eligible_ids")
             stored, column = reading.field(record, "problem", dict, NoneType), record["id_column"]
             reading.require(stored is not None or ids.empty, "problem")
+            problem = None if stored is None else load_problem(stored, len(ids))
+            required, level = _from_the_counts(record, problem)
             return cls(
                 None if column is None else str(column),
                 ids,
-                reading.count(record, "required_size"),
+                required,
                 reading.number(record, "value"),
                 math.inf if record["bound"] is None else reading.number(record, "bound"),
-                None if stored is None else load_problem(stored, len(ids)),
+                problem,
                 stored is not None and stored["objective"] is not None,
                 reading.field(record, "options", dict).get("fdr") is None,
-                None if record.get("level") is None else reading.number(record, "level"),
+                level,
             )
         except (ValueError, KeyError, OverflowError, RecursionError) as error:
             detail = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -153,3 +158,24 @@ class Record:
         if self.problem is not None and self.has_objective and (rows < self.problem.n_rows).all():
             value = self.problem.value(rows)
         return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
+
+
+def _from_the_counts(record: dict[str, Any], problem: Problem | None) -> tuple[int, float | None]:
+    """The required size and the level, computed afresh in case the stored ones were edited."""
+    step, required = reading.count(record, "step"), reading.count(record, "required_size")
+    if problem is None or not step:
+        return required, None
+    n, m = (reading.count(record["input"], name) for name in "nm")
+    included = int(sum(problem.rows.names[owner] == "include" for owner in problem.rows.owner))
+    count = step - (problem.n_rows - included)
+    reading.require(0 <= count <= n and m >= problem.n_rows, "step")
+    if (fdr := record["options"].get("fdr")) is not None:
+        return max(required, required_size(count, n, m, rate(fdr, "its fdr"))), None
+    wells = problem.min_size - included
+    reading.require(wells > 0, "min_size")
+    per_candidate = (1 + count) / ((n + 1) * wells)
+    if record["version"] == 2 and record["level"] is not None:
+        # Of a library that was cut, that version stored as m only the part that was examined.
+        library = reading.number(record, "level") / per_candidate
+        m = max(m, round(library)) if library > 2 * FEWEST_EXAMINED else m
+    return wells, m * per_candidate

@@ -98,14 +98,10 @@ def _column(selection: Result, positions: np.ndarray) -> dict[str, str]:
     }
     members = screened.data.in_use(positions)
     is_known = 0 < size <= MOST_COMPARED and (members >= 0).all()
-    if (
-        screened.view.items.measure.reads_chances
-    ):  # its φ can be far below 0, which tells a reader little
-        column["distinct good picks (estimate)"] = (
-            f"{_distinct(selection, members):,.1f}" if is_known else "-"
-        )
-    elif screened.options.objective is not None:
-        column[screened.measure.name] = f"{selection.value_of(positions):.4g}" if is_known else "-"
+    if screened.options.objective is not None:
+        shown = screened.best_first(members) if is_known else members[:0]
+        name, figure = screened.measure_of(shown).figure(np.arange(len(shown)))
+        column[name] = figure if is_known else "-"
     if (likeness := screened.measure.likeness) is not None:
         column["mean similarity"] = column["mean nearest similarity"] = "-"
         if is_known and size > 1:
@@ -113,15 +109,6 @@ def _column(selection: Result, positions: np.ndarray) -> dict[str, str]:
             column["mean similarity"] = f"{matrix.sum() / (size * (size - 1)):.3f}"
             column["mean nearest similarity"] = f"{matrix.max(axis=1).mean():.3f}"
     return column
-
-
-def _distinct(selection: Result, members: np.ndarray) -> float:
-    """The good picks to expect, each less its overlap with the likelier ones that are good too."""
-    screened = selection.screened
-    places = screened.place[screened.best_first(members)]
-    overlap, chance = screened.measure.similarity, screened.chances[places]
-    assert overlap is not None
-    return float(chance @ (1 - np.tril(overlap.take(places).matrix, -1) * chance).prod(axis=1))
 
 
 def notes(selection: Result) -> list[str]:
@@ -134,8 +121,9 @@ def notes(selection: Result) -> list[str]:
         found += _on_groups(selection)
     if selection.status == "feasible":
         found.append(
-            f"A limit came before the proof: no set of these candidates passes "
-            f"{selection.bound:.6g}. That does not affect the error rate."
+            f"A limit came before the proof: no set of these candidates has a "
+            f"{screened.measure.name} above {selection.bound:.6g}. That does not affect the "
+            "error rate."
         )
     if (training := screened.view.items.training) is not None:
         found.append(

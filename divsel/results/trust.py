@@ -20,7 +20,7 @@ def trust(selection: Result) -> list[str]:
     promise = _level(selection) if selection.screened.options.is_plate else _fdr(selection)
     if (count := len(selection.screened.included)) and selection.step:
         promise += f" It does not cover the {count:,} that you included."
-    return [promise, estimate] if selection.screened.data.n else [promise]
+    return [promise, estimate]
 
 
 def _fdr(selection: Result) -> str:

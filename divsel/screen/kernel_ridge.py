@@ -21,7 +21,7 @@ NOISE = 0.2
 FINGERPRINT_SHARE = 0.7
 """Of the kernel. The rest is on a molecule's bulk properties, which fingerprints show poorly."""
 MOST_KNOWN = 3_000
-"""The fit takes cubic time, so of more rows it uses an even sample."""
+"""The fit takes cubic time, so of more rows it uses a sample."""
 MOST_CATEGORIES, FINGERPRINT_COLUMNS = 50, 100
 
 
@@ -85,7 +85,7 @@ class KernelRidge:
         # The known rows lack the bad ones that are still hidden, so their own mean is too high.
         typical_bad = np.quantile(target[~outcomes.good], 0.6) if not outcomes.good.all() else -1
         mean = (target.sum() + hidden_bad * typical_bad) / (len(target) + hidden_bad)
-        used = np.unique(np.linspace(0, len(target) - 1, MOST_KNOWN).round().astype(np.int64))
+        used = _rows_to_fit(outcomes.good)
         basis = known[used]
         matrix = basis.kernel(basis)
         matrix.flat[:: len(used) + 1] += NOISE
@@ -109,6 +109,17 @@ class KernelRidge:
         own[used] = target[used] - weights / (inverse * inverse).sum(axis=1)  # leaving one out
         own[unused] = predicted(known[unused])
         return np.concatenate([predicted(new), own])
+
+
+def _rows_to_fit(good: np.ndarray) -> np.ndarray:
+    """All the rows, or an even sample of each class in which the rarer has up to half."""
+    rare, common = sorted((np.flatnonzero(good), np.flatnonzero(~good)), key=len)
+    rare = _evenly(rare, MOST_KNOWN // 2)
+    return np.union1d(rare, _evenly(common, MOST_KNOWN - len(rare)))
+
+
+def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.int64)]
 
 
 def _weighed(basis: Descriptors, weights: np.ndarray, rows: Descriptors) -> np.ndarray:

@@ -30,12 +30,18 @@ YIELD_MARGIN = 0.3
 def candidates_to_keep(items: Items) -> int:
     """Where the walk is to stop. What the screen cannot see needs more to choose from."""
     wells, options = items.size_limits[1], items.options
-    has_unseen = options.final_only or items.has_unseen_owned
-    if has_unseen or (options.objective is not None and not has_core(items)):
-        return 2 * wells + 3
+    most = 2 * wells + 3
+    if options.final_only or items.has_owned:
+        return most
+    if options.objective is None and not options.planned:
+        return wells
+    if options.objective is not None and not has_core(items):
+        return most
     if options.planned or items.measure.core is Core.FEWEST:
-        return math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
-    return wells if options.objective is None else math.ceil((1 + SPARE) * wells) + 1
+        keep = math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
+    else:
+        keep = math.ceil((1 + SPARE) * wells) + 1
+    return max(keep, min(keep + 2 * items.n_included, most))  # each may crowd out a few others
 
 
 def has_core(items: Items) -> bool:

@@ -57,8 +57,8 @@ class Screened:
         if self.learner is None:
             return view.scores
         best = self.place[np.lexsort((self.place, view.scores[self.place]))[:PREDICTED_AGAIN]]
-        wanted = np.concatenate([best, view.items.included, self.view.pool])
-        wanted = np.unique(wanted[view.seen[wanted] == Seen.CANDIDATE])
+        wanted = np.concatenate([best, self.place[self.included], self.view.pool])
+        wanted = np.unique(wanted[view.seen[wanted] < Seen.BAD])
         return learn(self.learner, replace(view, pool=wanted), held_out=True)
 
     @cached_property
@@ -94,7 +94,8 @@ class Screened:
     @property
     def included(self) -> np.ndarray:
         """The candidates that must be in the set."""
-        return self.rows[self.view.items.included] - self.data.n
+        included = self.data.in_use(self.data.included)
+        return included[np.argsort(self.place[included])]
 
     @property
     def pickable(self) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 from divsel.data import attributes
 from divsel.data.options import Options
 from divsel.data.tables import Data
+from divsel.model.objectives.binding import bind
 from divsel.screen.learners import Course
 from divsel.screen.numbering import blind_order
-from divsel.screen.owned import Bound, bind_twice
+from divsel.screen.owned import Bound, bind_beside_owned
 from divsel.screen.sweep import Sweep, required_sizes
 from divsel.stopping.view import Items, Seen, View
 
@@ -38,7 +39,7 @@ class Walk:
         self._merit = np.pad(data.outcomes.merit, (0, data.m), constant_values=np.nan)[self.rows]
         with data.naming(self.rows):
             items, self.final = _items(data, options, self.rows, course)
-        seen = np.select([is_good, is_listed], [Seen.GOOD, Seen.CANDIDATE], Seen.HIDDEN)[self.rows]
+        seen = np.select([is_good, is_listed], [Seen.GOOD, Seen.LISTED], Seen.HIDDEN)[self.rows]
         pool, scores = np.flatnonzero(seen == Seen.HIDDEN), data.scores[self.rows]
         self.view = View(
             items,
@@ -127,7 +128,10 @@ def _items(
     """Terms are bound to the rows in their blind order, so that no scaling can tell the tables."""
     terms = [(term, attributes.take_for(term, z, rows)) for term, z in data.terms]
     objective, block = (None, None) if options.objective is None else terms[0]
-    blind, final = bind_twice(objective, block, len(rows), data)
+    measure = bind(objective, block, len(rows))
+    final = Bound(measure, np.empty(0, np.int64))
+    if data.owned is not None:
+        final = bind_beside_owned(objective, block, len(rows), data.owned)
     features = None
     if course is not None:
         training = np.arange(len(rows), course.features.shape[0])
@@ -144,10 +148,9 @@ def _items(
         features=features,
         training=None if course is None else course.training,
         terms=terms,
-        measure=blind.measure,
-        included=np.flatnonzero(np.isin(rows, data.n + data.in_use(data.included))),
-        owned=blind.owned,
-        has_unseen_owned=len(blind.owned) < len(final.owned),
+        measure=measure,
+        n_included=len(data.included),
+        has_owned=data.owned is not None,
         required=required,
     )
     return items, final

@@ -24,6 +24,7 @@ from divsel.model.problem import Problem
 class Seen(IntEnum):
     """What is known of a row."""
 
+    LISTED = -1  # the user included or excluded it, so it could betray its near copies
     HIDDEN = 0  # it is in the pool: a bad calibration row, or a candidate
     CANDIDATE = 1
     BAD = 2
@@ -40,10 +41,9 @@ class Items:
     features: Block | None  # what a learner reads: of these rows, then of its training share
     training: Outcomes | None
     terms: Terms
-    measure: Measure  # on these rows, and then on those that are `owned`
-    included: np.ndarray
-    owned: np.ndarray
-    has_unseen_owned: bool
+    measure: Measure
+    n_included: int  # which rows they are, and what the user owns, is for the final solve alone
+    has_owned: bool
     required: np.ndarray  # K, by the count of calibration rows in the pool
 
     @cached_property
@@ -60,22 +60,17 @@ class Items:
         )
 
     def problem(self, rows: np.ndarray, chances: np.ndarray | None) -> Problem:
-        """The choice among those rows, as if all were candidates, to join the included ones."""
-        measure = self.measure
-        if chances is not None:
-            measure = measure.with_chances(np.pad(chances, (0, len(self.owned))))
-        measure = measure.take_beside(rows, np.concatenate([self.included, self.owned]))
-        limits = self.constraints(
-            np.concatenate([self.included, rows]), self.size_limits[0], is_rough=True
-        )
-        return Problem.of(measure, limits.given_first(len(self.included)), *self.size_limits)
+        """The choice among those rows, as if all were candidates."""
+        measure = self.measure if chances is None else self.measure.with_chances(chances)
+        limits = self.constraints(rows, self.size_limits[0], is_rough=True)
+        return Problem.of(measure.take(rows), limits, *self.size_limits)
 
     @cached_property
     def size_limits(self) -> tuple[int, int]:
         """What the user and the objective allow of the picks, if there are any."""
-        taken = len(self.included)
+        taken = self.n_included
         low, high = checks.size_limits(*self.options.sizes, self.m)
-        fewest = 1 if taken or len(self.owned) else self.measure.fewest_members
+        fewest = 1 if taken or self.has_owned else self.measure.fewest_members
         return max(low - taken, fewest), high - taken
 
 
@@ -107,7 +102,8 @@ class View:
     def scored_rows(self) -> np.ndarray:
         """The rows to fit chances to. Candidates that have left add little, and may be stale."""
         has_left = self.seen == Seen.CANDIDATE
-        return np.flatnonzero(~has_left | (self.items.training is None and has_left.sum() < 20_000))
+        are_fresh = self.items.training is None and has_left.sum() < 20_000
+        return np.flatnonzero((self.seen != Seen.LISTED) & (~has_left | are_fresh))
 
     def is_within(self, level: float | None) -> bool:
         """Whether the pool's estimated share of bad candidates is at most `level`.

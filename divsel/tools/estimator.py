@@ -16,7 +16,7 @@ from divsel.results.selection import Selection
 from divsel.selection import run
 from divsel.support.errors import InputError, optional
 from divsel.tools.model_learner import ModelLearner
-from divsel.tools.models import is_classifier, ranking
+from divsel.tools.models import has_frozen_part, is_classifier, is_frozen, ranking
 from divsel.tools.training import Features, Training, stack, stacked, to_learn_from
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class DiverseSelector(base.BaseEstimator):
     objective, fdr
         As in `select`. With neither `fdr` nor `size`, `fdr` is 0.1.
     prefit : bool
-        The estimator is already fitted, and not on the calibration rows.
+        The estimator is already fitted, and not on the calibration rows. A frozen one always is.
     good_value : optional
         The good class, or a list of them, where the outcomes are labels other than 0 and 1.
     **options
@@ -135,6 +135,10 @@ class DiverseSelector(base.BaseEstimator):
         return target, np.flatnonzero(~outcomes.missing) if self.missing == "drop" else None
 
     @property
+    def _is_prefit(self) -> bool:
+        return self.prefit or is_frozen(self.estimator)
+
+    @property
     def _has_threshold(self) -> bool:
         return self.good_above is not None or self.good_below is not None
 
@@ -154,7 +158,7 @@ class DiverseSelector(base.BaseEstimator):
         self.estimator_ = self._model()
         inputs.row_labels(X=X, y=y, z=z)
         self._check_outcomes(y)
-        if not self.prefit:
+        if "_training" in vars(self):
             self._training.refuse_reuse(X, self._vectors(y)[0])
         self._calibration = copy.deepcopy((X, y, z))
         return self
@@ -182,7 +186,7 @@ class DiverseSelector(base.BaseEstimator):
             options,
             features,
         )
-        if not self.prefit and (seen := self._training.seen_in(data)).any():
+        if "_training" in vars(self) and (seen := self._training.seen_in(data)).any():
             data = data.leaving_out(seen, "the model was trained on it")
         return run(clean(data, options), options)
 
@@ -203,6 +207,11 @@ class DiverseSelector(base.BaseEstimator):
         """
         if self.prefit or not (self.estimator is None or hasattr(self.estimator, "fit")):
             raise InputError("screen trains the model, so it needs a fit method and prefit=False")
+        if has_frozen_part(self.estimator):
+            raise InputError(
+                "screen trains the model afresh, and a frozen one keeps what it has learned, as "
+                "with prefit=True. If it never saw these rows, call conformalize and select"
+            )
         if (z is None) != (z_new is None):
             raise InputError("pass both z and z_new, or neither")
         options, labels = self._options(), inputs.row_labels(X=X, y=y, z=z)
@@ -237,7 +246,9 @@ class DiverseSelector(base.BaseEstimator):
                     "meaning: leave it out, and name the good class with good_value"
                 )
             given["best"] = "high"
-        elif not self.prefit and self.good_above is not None:  # it learns a merit, or the outcome
+        elif (
+            not self._is_prefit and self.good_above is not None
+        ):  # it learns a merit, or the outcome
             given["best"] = self.best or "high"
         return Options.of(**given)
 
@@ -268,9 +279,9 @@ class DiverseSelector(base.BaseEstimator):
         return pd.Series(np.where(is_gap, np.nan, good), labels, name=getattr(y, "name", None))
 
     def _model(self) -> Any:
-        if not self.prefit and "_training" not in vars(self):
+        if not self._is_prefit and "_training" not in vars(self):
             raise InputError("call fit first, or pass prefit=True for a model that is fitted")
-        return self.estimator if self.prefit else self.estimator_
+        return self.estimator if self._is_prefit else self.estimator_
 
     def _ranked_by(self, X: Any, labels: pd.Index | None) -> pd.Series:
         model = self._model()
@@ -282,7 +293,7 @@ class DiverseSelector(base.BaseEstimator):
         """Which of a classifier's classes are good."""
         classes = np.asarray(model.classes_)
         is_yes_or_no = classes.dtype.kind in "biuf" and np.isin(classes, [0, 1]).all()
-        if not self.prefit:
+        if not self._is_prefit:
             knows_goodness = self._knows_goodness
         elif self.good_value is None and is_yes_or_no and "_calibration" in vars(self):
             # If the outcomes are not its classes, it learned whether they pass the threshold.

@@ -21,6 +21,24 @@ def is_classifier(model: Any) -> bool:
     )
 
 
+def is_frozen(model: Any) -> bool:
+    """Whether it keeps what it has learned when it is cloned, as a FrozenEstimator does."""
+    if isinstance(model, type) or not hasattr(model, "__sklearn_clone__"):
+        return False
+    return model.__sklearn_clone__() is model
+
+
+def has_frozen_part(value: Any) -> bool:
+    """Whether a model is frozen, or holds one in a pipeline, an ensemble or a grid of settings."""
+    if is_frozen(value):
+        return True
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        value = value.get_params(deep=False)
+    if isinstance(value, dict):
+        value = list(value.values())
+    return isinstance(value, list | tuple) and any(map(has_frozen_part, value))
+
+
 def _core(model: Any) -> Any:
     """The model that predicts, inside any pipelines, searches and frozen wrappers."""
     if hasattr(model, "steps") and isinstance(model.steps, list):

@@ -90,7 +90,7 @@ def test_check(select, command, tables):
     assert select("--features x --record run.json --out picks.csv").status == 0
     picks = pd.read_csv("picks.csv")
     ran = command("check run.json picks.csv")
-    assert ran.status == 0 and "give up 0.00%" in ran.out
+    assert ran.status == 0 and "0.00% below the best" in ran.out
     Path("bare.txt").write_text("\n".join(picks.id.str[1:]), encoding="utf-8")
     assert command("check run.json bare.txt").out == ran.out
     picks[:2].to_csv("few.csv", sep=";")

@@ -65,10 +65,31 @@ def test_refusals(flags, message, command):
 
 
 def test_it_loads_no_slow_library_that_it_does_not_use(tables):
-    tables[0].to_parquet("cal.parquet")
+    tables[0].drop(columns="smiles").to_parquet("cal.parquet")
     script = (
         "import sys; from divsel.cli import main; status = main(sys.argv[1:]); "
         "print(status, {'bs4', 'joblib', 'numba', 'scipy'} & set(sys.modules))"
     )
     line = [sys.executable, "-c", script, *f"sample cal.parquet --size 9 {OUT}".split()]
     assert subprocess.run(line, capture_output=True, text=True).stdout == "0 set()\n"
+
+
+@pytest.mark.parametrize("column", ["smiles", "id"])
+@pytest.mark.parametrize("top", ["", "--prediction p --top 300"])
+def test_it_draws_compounds_and_not_rows(column, top, command):
+    """One compound in five is active, and is listed six times, as salts or under its ID."""
+    salts = ["", ".Cl", ".O", ".Br", ".OC(=O)C(F)(F)F", ".Cl.Cl"]
+    rows = [
+        (f"C{i}", f"F{'C' * (i // 20 + 1)}N{'C' * (i % 20 + 1)}{salt}", i % 5 == 0, i * 7 % 400, i)
+        for i in range(400)
+        for salt in (salts if i % 5 == 0 else salts[:1])
+    ]
+    library = pd.DataFrame(rows, columns=["id", "smiles", "active", "p", "number"])
+    library[[column, "active", "p", "number"]].to_csv("t.csv", index=False)
+    shares = []
+    for seed in range(6):
+        assert "Left out" in command(f"sample t.csv --size 100 --seed {seed} {top} {OUT}").err
+        both = pd.concat(written())
+        assert both.number.is_unique and len(both) == (300 if top else 400)
+        shares.append((both.active[:100] == "True").mean())
+    assert abs(sum(shares) / 6 - 0.2) < 0.05  # of the rows, 0.6 are active

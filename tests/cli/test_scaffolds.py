@@ -1,16 +1,16 @@
 import pytest
 
 import divsel
-from divsel.data import parsing
+from divsel.chem import descriptors
 
 FLAGS = "--smiles smiles --scaffolds"
 
 
 @pytest.mark.parametrize("more", ["--max-count 3 --apart 0.99", "--objective sharpe"])
 def test_each_smiles_is_parsed_once(more, select, monkeypatch):
-    seen, describe = [], parsing.describe
-    monkeypatch.setattr(parsing, "describe", lambda t, **k: seen.extend(t) or describe(t, **k))
-    monkeypatch.setattr(parsing, "scaffolds", None)
+    seen, describe = [], descriptors.describe
+    monkeypatch.setattr(descriptors, "describe", lambda t, **k: seen.extend(t) or describe(t, **k))
+    monkeypatch.setattr(descriptors, "scaffolds", None)
     assert select(f"{FLAGS} {more}").status == 0 and len(seen) == 160
 
 

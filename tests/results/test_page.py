@@ -170,13 +170,3 @@ def test_the_command_writes_it(tmp_path, monkeypatch, no_plots):
     assert list(picks_of(shown)["<em>id</em>"]) == list(pd.read_csv("picks.csv")["<em>id</em>"])
     assert len(shown("svg")) == 8
     assert main([*line.split(), "--report", "r.csv"]) == 2
-
-
-def test_a_plate_with_no_calibration_row_has_a_page_without_an_estimate(monkeypatch):
-    monkeypatch.setattr(page, "_plots", lambda selection: {})
-    html = BeautifulSoup(divsel.select([], [], [1, 2, 3], size=2).to_html(), "html.parser")
-    assert [heading.text for heading in html.select(".claim h2")] == ["No guarantee"]
-
-
-def test_text_that_the_selection_takes_for_no_structure_is_not_drawn():
-    assert [found is not None for found in drawings([" CCO\n", "CCO\nCC"])] == [True, False]

@@ -95,7 +95,8 @@ def test_held_out_predictions_equal_refitting_without_the_row(most_known, monkey
     known = learner.prepare(pd.DataFrame(x[:40]))
     found = learner.predict(known, outcomes, known[:0], 0, held_out=True)
     target, matrix = kernel_ridge._target(outcomes), known.kernel(known)
-    used = np.unique(np.linspace(0, 39, most_known).round().astype(int))
+    used = kernel_ridge._rows_to_fit(outcomes.good)
+    assert len(used) == min(most_known, 40)
     for row in range(40):
         rest = used[used != row]
         square = matrix[np.ix_(rest, rest)] + kernel_ridge.NOISE * np.eye(len(rest))

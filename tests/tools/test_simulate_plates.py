@@ -9,8 +9,8 @@ import pytest
 
 import divsel
 from divsel import plots
+from divsel.chem import descriptors
 from divsel.cli import main
-from divsel.data import parsing
 from tests.cases import draw_predictions
 
 RNG = np.random.default_rng(0)
@@ -112,8 +112,10 @@ def test_the_command_and_python_train_alike_in_each_split(flag, tmp_path, monkey
     table.to_csv("t.csv", index=False)
     owned = pd.DataFrame({"smiles": ["c1ccncc1CCO"], "a": [14.5], "b": [0.0]})
     owned.to_csv("owned.csv", index=False)
-    parsed, describe = [], parsing.describe
-    monkeypatch.setattr(parsing, "describe", lambda t, **k: parsed.extend(t) or describe(t, **k))
+    parsed, describe = [], descriptors.describe
+    monkeypatch.setattr(
+        descriptors, "describe", lambda t, **k: parsed.extend(t) or describe(t, **k)
+    )
 
     columns = {"smiles": ["smiles"], "features": ["a", "b"]}[flag]
     line = f"simulate t.csv --{flag} {','.join(columns)} --outcome y --good-above 10 --size 6"

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from divsel.chem.blocks import smiles_of_blocks
 from divsel.cli.files import numerals, sdf
 from divsel.cli.files.reading import read_table
 from divsel.cli.files.table import Table, as_text, chemical_format, plain_name
 from divsel.cli.files.writing import deliver, packed, rows_bytes
-from divsel.data.parsing import smiles_of_blocks
 from divsel.support.errors import InputError
 
 

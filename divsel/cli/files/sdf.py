@@ -14,9 +14,9 @@ from typing import Any
 
 import pandas as pd
 
-from divsel.cli.files.table import as_text, plain_name, refuse_too_long
+from divsel.chem.blocks import blocks_of_smiles, smiles_of_blocks
+from divsel.cli.files.table import as_text, inert, one_line, plain_name, refuse_too_long
 from divsel.cli.files.text_files import decode
-from divsel.data import parsing
 from divsel.support.errors import InputError
 
 BATCH, CHUNK = 20_000, 500  # the records in memory at once, and in one worker's task
@@ -48,7 +48,7 @@ def cells(path: Path, n_jobs: int | None = None) -> pd.DataFrame:
         refuse_too_long(path, len(titles))
         chunks = [blocks[start : start + CHUNK] for start in range(0, len(blocks), CHUNK)]
         jobs = n_jobs if len(chunks) > 1 else 1
-        smiles += chain(*in_workers(parsing.smiles_of_blocks, chunks, jobs, WORKER_START_SECONDS))
+        smiles += chain(*in_workers(smiles_of_blocks, chunks, jobs, WORKER_START_SECONDS))
     if not titles:
         raise InputError(f"{path} is empty")
     if not any(smiles) and not columns:
@@ -146,8 +146,8 @@ def picked(path: Path, numbers: list[int]) -> list[str]:
 
 def drawn(smiles: Iterable[str], titles: Iterable[str]) -> list[str]:
     """Records with 2D coordinates and no fields."""
-    blocks = parsing.blocks_of_smiles(smiles)
-    return [_one_line(title) + block[block.index("\n") :] for title, block in zip(titles, blocks)]
+    blocks = blocks_of_smiles(smiles)
+    return [one_line(title) + block[block.index("\n") :] for title, block in zip(titles, blocks)]
 
 
 def content(records: Iterable[str], added: Iterable[Iterable[tuple[Any, Any]]]) -> bytes:
@@ -166,15 +166,7 @@ def content(records: Iterable[str], added: Iterable[Iterable[tuple[Any, Any]]]) 
 
 def _field(name: Any, value: Any) -> str:
     """A blank line would end the field, and some other lines would start something new."""
-    lines = [line for line in _inert(as_text(value)).splitlines() if line.strip()]
+    lines = [line for line in inert(as_text(value)).splitlines() if line.strip()]
     lines = [f" {x}" if _FIELD.match(f"\n{x}") or x.startswith("M  END") else x for x in lines]
-    label = _one_line(str(name)).replace("<", "(").replace(">", ")")
+    label = one_line(str(name)).replace("<", "(").replace(">", ")")
     return "\n".join([f">  <{label}>", *(lines or [""]), "", ""])
-
-
-def _one_line(text: str) -> str:
-    return " ".join(_inert(text).split())
-
-
-def _inert(text: str) -> str:
-    return re.sub(r"\${4,}", lambda dollars: " ".join(dollars[0]), text.replace("\0", ""))

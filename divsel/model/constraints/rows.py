@@ -84,13 +84,6 @@ class Rows:
             return Rows.none(len(columns))
         return Rows(self.matrix[:, columns], self.limits, self.owner, self.names)._breakable()
 
-    def given_first(self, count: int) -> Rows:
-        """The constraints on the other columns, for a set that has the first `count`."""
-        if not count:
-            return self
-        limits = self.limits - self.matrix[:, :count].sum(axis=1)
-        return Rows(self.matrix[:, count:], limits, self.owner, self.names)
-
     @classmethod
     def at_least(cls, name: str, weights: np.ndarray, limit: float) -> Rows:
         """One row: the members' weights add up to `limit` or more."""

@@ -157,6 +157,16 @@ class ExpectedDistinctHits(PairSum):
         pairs = self.pairs[rows][:, rows] if "pairs" in vars(self) else self.take(rows).pairs
         return float(self.gains[rows].sum() - pairs.sum())
 
+    def figure(self, rows: np.ndarray) -> tuple[str, str]:
+        """Among many close pairs φ falls far below 0, so people are shown a count instead.
+
+        A good row counts, less its overlap with each likelier row that is good too.
+        """
+        chosen = self.take(rows[np.argsort(-self.chances[rows], kind="stable")])
+        pairs, stays_distinct = chosen.pairs.tocoo(), np.ones(len(rows))
+        np.multiply.at(stays_distinct, pairs.col, 1 - pairs.data * chosen.chances[pairs.row])
+        return "distinct good picks (estimate)", f"{chosen.chances @ stays_distinct:,.1f}"
+
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         pyo, pairs = pyomo(), self.pairs.tocoo()
         block.both = pyo.Var(range(pairs.nnz), bounds=(0, 1))

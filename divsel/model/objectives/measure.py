@@ -107,6 +107,10 @@ class Measure:
             return self.empty
         return float(evaluate(self.score, len(rows), self.statistic(rows)))
 
+    def figure(self, rows: np.ndarray) -> tuple[str, str]:
+        """What to show people of a set: a name, and a number as text."""
+        return self.name, f"{self.value(rows):.4g}"
+
     def twins(self) -> np.ndarray:
         """A number for each row, equal only for rows that this measure cannot tell apart."""
         raise NotImplementedError

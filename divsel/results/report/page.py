@@ -90,7 +90,6 @@ def _claims(selection: Result, sentences: list[str]) -> list[Claim]:
         kind, figure = "none", "Nothing is certified"
     good = f"About {selection.expected_good:,.0f} good picks"
     claims = []
-    # With no calibration row, there is no sentence with an estimate.
     for sentence, style, number in zip(sentences, (kind, "estimate"), (figure, good)):
         heading, text = sentence.split(": ", 1)
         claims.append(Claim(style, heading, number, text[0].upper() + text[1:]))

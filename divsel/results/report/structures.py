@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from divsel.data.parsing import as_written, rdkit
+from divsel.chem.parents import as_written, rdkit
 
 WIDTH, HEIGHT = 660, 360  # three times the size shown, so that whole numbers are precise enough
 BOND_LENGTH = 48
