@@ -8,12 +8,16 @@ from divsel.model.objectives import OBJECTIVES
 if TYPE_CHECKING:
     from divsel import heuristics as heuristics
     from divsel import plots as plots
-    from divsel.cli.files.frames import read_molecules as read_molecules
-    from divsel.cli.files.frames import write_molecules as write_molecules
+    from divsel.api.compare import compare as compare
+    from divsel.api.estimator import DiverseSelector as DiverseSelector
+    from divsel.api.regions import select_regions as select_regions
+    from divsel.api.selecting import select as select
     from divsel.data.molecules import scaffolds as scaffolds
     from divsel.data.terms import BoundObjective as BoundObjective
     from divsel.data.terms import Constraint as Constraint
     from divsel.data.terms import Objective as Objective
+    from divsel.files.frames import read_molecules as read_molecules
+    from divsel.files.frames import write_molecules as write_molecules
     from divsel.model.check import Check as Check
     from divsel.model.constraints import Apart as Apart
     from divsel.model.constraints import Budget as Budget
@@ -28,13 +32,9 @@ if TYPE_CHECKING:
     from divsel.optimise.solve import Solution as Solution
     from divsel.optimise.solve import solve as solve
     from divsel.results.selection import Selection as Selection
-    from divsel.selection import select as select
+    from divsel.studies.simulate import simulate as simulate
+    from divsel.studies.study import Study as Study
     from divsel.support.errors import InputError as InputError
-    from divsel.tools.compare import compare as compare
-    from divsel.tools.estimator import DiverseSelector as DiverseSelector
-    from divsel.tools.regions import select_regions as select_regions
-    from divsel.tools.simulate import simulate as simulate
-    from divsel.tools.study import Study as Study
     from divsel_solvers import Solver as Solver
     from divsel_solvers import SolverError as SolverError
     from divsel_solvers import available_solvers as available_solvers
@@ -45,21 +45,21 @@ __version__ = "0.3.0"
 # Names load on first use, so that `divsel --help` does not wait for pandas and numba.
 _MODULES = {
     "divsel_solvers": ("Solver", "SolverError", "available_solvers", "get_solver"),
-    ".cli.files.frames": ("read_molecules", "write_molecules"),
+    ".files.frames": ("read_molecules", "write_molecules"),
     ".data.molecules": ("scaffolds",),
     ".model.constraints": ("Apart", "Budget", "Quota"),
     ".support.errors": ("InputError",),
-    ".tools.estimator": ("DiverseSelector",),
+    ".api.estimator": ("DiverseSelector",),
     ".data.terms": ("BoundObjective", "Constraint", "Objective"),
     ".model.check": ("Check",),
     ".model.problem": ("Problem",),
     ".optimise.solve": ("Solution", "solve"),
-    ".tools.regions": ("select_regions",),
+    ".api.regions": ("select_regions",),
     ".results.selection": ("Selection",),
-    ".selection": ("select",),
-    ".tools.compare": ("compare",),
-    ".tools.simulate": ("simulate",),
-    ".tools.study": ("Study",),
+    ".api.selecting": ("select",),
+    ".api.compare": ("compare",),
+    ".studies.simulate": ("simulate",),
+    ".studies.study": ("Study",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _SUBMODULES = ("heuristics", "plots")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from divsel.results.plots import (
+from divsel.report.plots import (
     BEST,
     FAINT,
     OURS,
@@ -17,10 +17,10 @@ from divsel.results.plots import (
     group_shares,
     sweep,
 )
+from divsel.report.summary import candidate_groups
 from divsel.results.selection import Selection
-from divsel.results.summary import candidate_groups
+from divsel.studies.study import Study
 from divsel.support.errors import InputError, optional
-from divsel.tools.study import Study
 
 __all__ = [
     "candidate_map",

@@ -4,8 +4,8 @@ import math
 from argparse import Namespace
 from pathlib import Path
 
-from divsel.cli.files.ids import restored
-from divsel.cli.files.reading import read_table
+from divsel.files.ids import restored
+from divsel.files.reading import read_table
 from divsel.results.record import Record
 from divsel.support.errors import InputError
 

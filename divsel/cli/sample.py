@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from divsel.cli.console import say
-from divsel.cli.files.reading import read_table
-from divsel.cli.files.table import Table, names_structures, plain_name
-from divsel.cli.files.writing import check_outputs, deliver, rows_bytes
 from divsel.data.checks import whole
+from divsel.files.reading import read_table
+from divsel.files.table import Table, names_structures, plain_name
+from divsel.files.writing import check_outputs, deliver, rows_bytes
 from divsel.support.errors import InputError, MissingExtraError
 from divsel.support.wording import first_few
 

@@ -2,24 +2,24 @@
 
 from argparse import Namespace
 
-from divsel.cli.columns import imply_smiles, read_input
+from divsel.api.selecting import run as run_selection
 from divsel.cli.console import in_flags, say
-from divsel.cli.files.ids import refuse_confusable
-from divsel.cli.files.table import Table, chemical_format
-from divsel.cli.files.writing import check_outputs, deliver, picture, rows_bytes, table_bytes
-from divsel.cli.filters import split_off_controls
-from divsel.cli.lists import read_lists
-from divsel.cli.loading import left_out_table, load, row_names, tracing
-from divsel.cli.request import (
+from divsel.data.options import Options
+from divsel.files.ids import refuse_confusable
+from divsel.files.table import Table, chemical_format
+from divsel.files.writing import check_outputs, deliver, picture, rows_bytes, table_bytes
+from divsel.support.errors import InputError
+from divsel.tables.columns import imply_smiles, read_input
+from divsel.tables.filters import split_off_controls
+from divsel.tables.lists import read_lists
+from divsel.tables.loading import left_out_table, load, row_names, tracing
+from divsel.tables.request import (
     Request,
     attribute_columns,
     budget_columns,
     outcome_columns,
     refuse_leak,
 )
-from divsel.data.options import Options
-from divsel.selection import run as run_selection
-from divsel.support.errors import InputError
 
 
 def run(args: Namespace) -> int:

@@ -2,22 +2,22 @@
 
 from argparse import Namespace
 
-from divsel.cli.columns import imply_smiles, read_input
-from divsel.cli.files.table import chemical_format
-from divsel.cli.files.writing import check_outputs, deliver, picture, table_bytes
-from divsel.cli.filters import split_off_controls
-from divsel.cli.lists import read_owned
-from divsel.cli.loading import load, row_names, tracing
-from divsel.cli.request import (
+from divsel.data.options import Options
+from divsel.files.table import chemical_format
+from divsel.files.writing import check_outputs, deliver, picture, table_bytes
+from divsel.studies.simulate import rates, simulate
+from divsel.support.errors import InputError
+from divsel.tables.columns import imply_smiles, read_input
+from divsel.tables.filters import split_off_controls
+from divsel.tables.lists import read_owned
+from divsel.tables.loading import load, row_names, tracing
+from divsel.tables.request import (
     Request,
     attribute_columns,
     budget_columns,
     outcome_columns,
     refuse_leak,
 )
-from divsel.data.options import Options
-from divsel.support.errors import InputError
-from divsel.tools.simulate import rates, simulate
 
 
 def run(args: Namespace) -> int:

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from divsel.cli.columns import imply_smiles, read_input
 from divsel.cli.console import in_flags, say
-from divsel.cli.files.table import Table, locating
-from divsel.cli.files.writing import check_outputs, deliver, rows_bytes
-from divsel.cli.request import Request, attribute_columns, budget_columns
 from divsel.data.molecules import NO_STRUCTURE, Molecules, refuse_most_unparsed
+from divsel.files.table import Table, locating
+from divsel.files.writing import check_outputs, deliver, rows_bytes
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, solve, why_infeasible
 from divsel.support.errors import InputError
 from divsel.support.wording import first_few
+from divsel.tables.columns import imply_smiles, read_input
+from divsel.tables.request import Request, attribute_columns, budget_columns
 
 
 def run(args: Namespace) -> int:

@@ -1,1 +1,1 @@
-"""Telling what a selection is: its summary, report, path and record, and the check of an edit."""
+"""What a run returns and stores: the `Selection`, and its record."""

@@ -16,16 +16,16 @@ import pandas as pd
 from scipy import sparse
 
 from divsel import __version__
+from divsel.cleaning.large_library import FEWEST_EXAMINED
+from divsel.conformal.sweep import required_size
 from divsel.data.checks import rate
-from divsel.data.large_library import FEWEST_EXAMINED
-from divsel.data.tables import Data
+from divsel.data.rows import Data
 from divsel.model import reading
 from divsel.model.check import Check, relative_gap
 from divsel.model.problem import Problem
 from divsel.model.storage import load_problem, store_problem
 from divsel.results.audit import faults_of_edit
 from divsel.results.result import Result
-from divsel.screen.sweep import required_size
 from divsel.support.errors import InputError
 from divsel_solvers.backend import Backend
 

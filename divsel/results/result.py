@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from divsel.data.tables import LeftOut
+from divsel.conformal.plain import plain_selection
+from divsel.conformal.screened import Screened
+from divsel.data.rows import LeftOut
 from divsel.model.check import relative_gap
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution
-from divsel.results.conformal import plain_selection
-from divsel.results.reasons import why_empty, why_not_eligible
-from divsel.screen.screened import Screened
+from divsel.strategies.reasons import why_empty, why_not_eligible
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,10 +8,11 @@ import pandas as pd
 
 from divsel.data import checks, inputs
 from divsel.model.check import Check, relative_gap
-from divsel.results import hindsight, record, summary
+from divsel.report import page, summary
+from divsel.results import record
 from divsel.results.audit import faults_of_edit
-from divsel.results.report import page
 from divsel.results.result import Result
+from divsel.strategies import hindsight
 from divsel.support.files import replacing
 
 

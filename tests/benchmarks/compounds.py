@@ -11,7 +11,7 @@ from rdkit.SimDivFilters.rdSimDivPickers import MaxMinPicker
 
 import divsel
 from divsel import Apart, Budget, Quota, Sharpe
-from divsel.results.hindsight import optima
+from divsel.strategies.hindsight import optima
 from tests.benchmarks import data
 from tests.benchmarks.timing import show, timed
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 import divsel
 from tests.benchmarks.timing import show
-from tests.screen import hard_cases, test_plates
+from tests.conformal import hard_cases, test_plates
 
 
 def run(args):

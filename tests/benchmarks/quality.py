@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import divsel
-from divsel.results.hindsight import limit
+from divsel.strategies.hindsight import limit
 from tests.benchmarks import data
 from tests.benchmarks.timing import geometric_mean, show, timed
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from divsel.cli.files import sdf
-from divsel.cli.files.reading import read_table
+from divsel.files import sdf
+from divsel.files.reading import read_table
 
 pytest.importorskip("rdkit")
 PLATE = "select cal.csv {} --prediction pred --outcome y --good-above 1 --size 6 --smiles smiles"

@@ -5,10 +5,10 @@ import pytest
 
 from divsel import InputError
 from divsel.cli.arguments import parser
-from divsel.cli.files.reading import read_table
-from divsel.cli.lists import read_lists
-from divsel.cli.loading import row_names
-from divsel.cli.request import Request
+from divsel.files.reading import read_table
+from divsel.tables.lists import read_lists
+from divsel.tables.loading import row_names
+from divsel.tables.request import Request
 
 
 def read(flags):

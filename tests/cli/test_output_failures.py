@@ -12,7 +12,7 @@ import pytest
 
 from divsel import InputError
 from divsel.cli import main
-from divsel.cli.files.writing import check_outputs, deliver
+from divsel.files.writing import check_outputs, deliver
 
 SELECT = "select cal.csv new.csv --prediction pred --outcome y --good-above 1 --fdr 0.25"
 needs_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

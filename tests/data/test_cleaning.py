@@ -7,7 +7,7 @@ from scipy import stats
 
 import divsel
 from divsel import InputError
-from divsel.data.replicates import fisher_tail
+from divsel.cleaning.replicates import fisher_tail
 from tests.cases import draw_predictions, select_split
 
 N, M = 150, 60

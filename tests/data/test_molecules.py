@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 from divsel import Quota
+from divsel.cleaning.steps import clean
 from divsel.data import molecules
-from divsel.data.cleaning import clean
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.outcomes import Outcomes
+from divsel.data.rows import Data
 from divsel.data.smiles import ScaffoldOf
-from divsel.data.tables import Data
-from divsel.screen import kernel_ridge
+from divsel.learn import kernel_ridge
 
 SMILES = [f"{'C' * i}{end}" for i in range(1, 9) for end in ("O", "c1ccccc1", "N.Cl", "N", "(")]
 

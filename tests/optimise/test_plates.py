@@ -9,6 +9,8 @@ import pytest
 from scipy import sparse
 
 import divsel
+from divsel.conformal.stopping.rewards.cells import Cells
+from divsel.conformal.stopping.rewards.scarcest import Scarcest
 from divsel.model.constraints import Rows
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.storage import load_problem, store_problem
@@ -16,8 +18,6 @@ from divsel.optimise.job import Job
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.routes import distinct_hits
 from divsel.optimise.search import search
-from divsel.stopping.rewards.cells import Cells
-from divsel.stopping.rewards.scarcest import Scarcest
 from tests import naive
 from tests.model.test_problem import solve_file
 

@@ -16,11 +16,11 @@ from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 import divsel
 from divsel import plots
 from divsel.cli import main
-from divsel.results import plots as drawing
-from divsel.results.report import page
-from divsel.results.report.picks import Column
-from divsel.results.report.structures import drawings
-from divsel.results.trust import trust
+from divsel.report import page
+from divsel.report import plots as drawing
+from divsel.report.picks import Column
+from divsel.report.structures import drawings
+from divsel.report.trust import trust
 from divsel.support.errors import optional
 from tests.cases import draw_predictions
 

@@ -12,8 +12,8 @@ import pytest
 import xlsxwriter
 
 from divsel import InputError
-from divsel.cli.files.reading import read_table
-from divsel.cli.files.writing import check_outputs, table_bytes
+from divsel.files.reading import read_table
+from divsel.files.writing import check_outputs, table_bytes
 from divsel.results.record import Record
 
 

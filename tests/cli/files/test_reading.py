@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from divsel import InputError
-from divsel.cli.files.reading import read_table
+from divsel.files.reading import read_table
 
 FLAGS = "--id id --group site --features x --objective sharpe --max-share 0.5"
 

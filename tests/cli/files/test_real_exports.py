@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 from divsel import InputError
-from divsel.cli.files.reading import read_table
+from divsel.files.reading import read_table
 
 
 def read(path, text=None):
@@ -124,7 +124,7 @@ def test_parquet_values_as_text(tmp_path):
     frame.to_parquet(path := tmp_path / "t.parquet")
     # A fresh process has not yet been told of pandas' own types.
     script = (
-        "import sys\nfrom divsel.cli.files.reading import read_table\n"
+        "import sys\nfrom divsel.files.reading import read_table\n"
         "print(read_table(sys.argv[1], []).cells.to_numpy().tolist())"
     )
     ran = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import divsel
-from divsel.cli.files.reading import read_table
+from divsel.files.reading import read_table
 
 Chem = pytest.importorskip("rdkit.Chem")
 

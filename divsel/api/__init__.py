@@ -1,0 +1,1 @@
+"""What users call. Each function checks its input, and hands clean rows to a strategy."""

@@ -1,0 +1,1 @@
+"""Who leaves the pool first. Each order is computed from a `View` alone."""

@@ -1,0 +1,120 @@
+"""Which rows to keep for a plate, and how many. All of it sees only the view.
+
+The pool's *core* is its best subset, which is to outlast the other rows.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from divsel.conformal.stopping.counting import chances
+from divsel.conformal.view import Items, View
+from divsel.data.grouping import Grouping
+from divsel.model.constraints import Quota, Rows
+from divsel.model.objectives.hits import ExpectedHits
+from divsel.model.objectives.measure import Core, Measure
+from divsel.model.problem import Problem
+from divsel.optimise.job import Job, Route
+from divsel.optimise.search import search
+
+SPARE = 0.15
+"""The share of spare candidates to stop with. More give a better plate, and a higher level."""
+WIDE, MOST_COMPARED = 12, 4_000
+"""Candidates for each well that the ranks keep, for the objective to choose among; and in all."""
+YIELD_MARGIN = 0.3
+"""The share of the allowed loss of hits that the blind choice leaves unspent."""
+
+
+def candidates_to_keep(items: Items) -> int:
+    """Where the walk is to stop. What the screen cannot see needs more to choose from."""
+    wells, options = items.size_limits[1], items.options
+    most = 2 * wells + 3
+    if options.final_only or items.has_owned:
+        return most
+    if options.objective is None and not options.planned:
+        return wells
+    if options.objective is not None and not has_core(items):
+        return most
+    if options.planned or items.measure.core is Core.FEWEST:
+        keep = math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
+    else:
+        keep = math.ceil((1 + SPARE) * wells) + 1
+    return max(keep, min(keep + 2 * items.n_included, most))  # each may crowd out a few others
+
+
+def has_core(items: Items) -> bool:
+    """Whether the pool's best subset can be searched for, and differs from its best predicted."""
+    options = items.options
+    is_chosen = options.objective is not None or bool(options.planned)
+    return is_chosen and options.order == "diverse" and items.measure.core is not Core.CUSTOM
+
+
+def candidates_by_rank(items: Items) -> int:
+    """How many candidates are left when the ranks have done their part."""
+    keep, wells = candidates_to_keep(items), items.size_limits[1]
+    if not has_core(items):
+        return keep
+    wanted, affordable = max(WIDE * wells, 200), max(MOST_COMPARED, 2 * keep)
+    return max(keep, min(wanted, affordable))
+
+
+def rank_keys(view: View) -> np.ndarray:
+    """Each row's rank, or better: the best of each group that the plate must mind are kept too."""
+    scores, items = pd.Series(view.scores[view.pool]), view.items
+    keys = scores.rank(method="min").to_numpy()
+    groupings = [Grouping.of(z) for term, z in items.terms if isinstance(term, Quota)]
+    if items.measure.core is Core.FEWEST and items.grouping is not None:
+        groupings.append(items.grouping)
+    for grouping in groupings:
+        if (count := len(grouping.labels)) <= items.size_limits[1]:
+            within = scores.groupby(grouping.codes[view.pool]).rank(method="min").to_numpy()
+            keys = np.minimum(keys, within * count)
+    return keys
+
+
+def core_of(view: View, bad: np.ndarray) -> np.ndarray:
+    """Which rows of the pool make the best plate, enlarged to hold the candidates to be kept.
+
+    Some of them will be calibration rows, which no one may know yet, so it is larger for those too.
+    """
+    items, good = view.items, 1 - bad
+    keep, wells = candidates_to_keep(items), items.size_limits[1]
+    by_chance = np.argsort(bad, kind="stable")
+    share = 1 - chances(np.log(bad), view.calibration)[by_chance[: 2 * keep]].mean()
+    size, hits = min(math.ceil(keep / share), view.step), ExpectedHits.of(good)
+    if items.options.objective is None:
+        return _best_subset(hits, _enlarged(view.problem.rows, size / wells), size, by_chance)
+    plate = min(math.ceil(wells / share), view.step)
+    best = _best_subset(hits, _enlarged(view.problem.rows, plate / wells), plate, by_chance)
+    wanted = 1 - (1 - items.options.min_yield) * (1 - YIELD_MARGIN)
+    floor = min(wanted * good[best].mean(), good[by_chance[:size]].mean() * (1 - 1e-9))
+    parts = [_enlarged(view.problem.rows, size / wells), Rows.at_least("", good, floor * size)]
+    return _best_subset(view.problem.measure, Rows.stack(parts, view.step), size, by_chance)
+
+
+def _enlarged(rows: Rows, factor: float) -> Rows:
+    """The constraints on a set that is `factor` plates large, with one to spare in each minimum."""
+    spare = 1 if factor > 1.1 else 0
+    is_minimum = rows.limits < 0
+    return replace(rows, limits=rows.limits * factor - spare * is_minimum)
+
+
+def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray) -> np.ndarray:
+    """By local search. It starts among the likeliest rows and widens, so that the hits that it may
+    give up are not all spent on its first few swaps.
+    """
+    if isinstance(measure, ExpectedHits) and not len(rows):
+        return np.isin(np.arange(len(by_chance)), by_chance[:size])
+    job = Job(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)), Route(), math.inf)
+    kinds = job.kinds
+    widths = [math.ceil(size * factor) for factor in (1, 1.3, 1.7, 2.5, 4)] + [len(by_chance)]
+    cases = np.array([kinds.counts(by_chance[:width]) for width in widths])
+    sizes = np.full(len(cases), size)
+    values = search(kinds.arrays, cases, sizes, sizes, cases[0].copy(), min(size, 200), 0)
+    best = cases[len(values) - 1 - values[::-1].argmax()]
+    if measure.core is Core.PAIR_SUM and job.offer(best):
+        job.search_at_a_price()
+        best = job.counts
+    return np.isin(np.arange(len(by_chance)), kinds.members(best))

@@ -1,0 +1,1 @@
+"""Models that predict the outcomes, and the chances that follow from their predictions."""

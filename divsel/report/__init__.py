@@ -1,0 +1,1 @@
+"""A `Selection` in words, pictures and one page."""

@@ -1,0 +1,174 @@
+"""The table of picks: what divsel knows of each, and then the user's own columns."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from divsel.data import attributes
+from divsel.data.molecules import Molecules
+from divsel.data.smiles import Smiles
+from divsel.model.constraints import Quota
+from divsel.model.objectives.counts import Coverage, Underrepresentation
+from divsel.report.structures import Drawing, drawings
+from divsel.results.result import Result
+from divsel.similarity import similarity_of
+from divsel.similarity.base import BLOCK_ENTRIES
+from divsel.support.errors import InputError, MissingExtraError
+
+MOST_COLUMNS, MOST_CHARACTERS, LONG = 30, 300, 28
+SMILES_NAMES = ("smiles", "canonical_smiles", "isomeric_smiles")
+
+
+class Column(NamedTuple):
+    """A heading and its cells. If it is of numbers, it sorts by `numbers`."""
+
+    name: str
+    texts: list[str]
+    numbers: list[str] | None
+
+    @classmethod
+    def of(cls, name: Any, values: Iterable[Any], form: str = "{:.10g}") -> Column:
+        """Text stays as it was written, and floats are written in that form."""
+        values = list(values)
+        texts = [_text(value, form) for value in values]
+        exact = pd.Series([_text(value, "{:.17g}").strip() for value in values], dtype=object)
+        numbers = _numbers(exact)
+        if 2 * numbers.notna().sum() <= (exact != "").sum():
+            return cls(str(name), texts, None)
+        return cls(str(name), texts, ["" if np.isnan(n) else repr(n) for n in numbers.tolist()])
+
+    @property
+    def kind(self) -> str:
+        """Its class in the style sheet."""
+        if self.numbers is not None:
+            return "number"
+        return "long" if max(map(len, self.texts), default=0) > LONG else "short"
+
+
+class Picks(NamedTuple):
+    """The rows to show. The first column holds the IDs."""
+
+    columns: list[Column]
+    structures: list[Drawing | None] | None
+    columns_not_shown: int
+
+
+def picks(selection: Result, table: Any, most: int) -> Picks:
+    """The first `most` picks, with their rows of the user's table."""
+    data, positions = selection.screened.data, selection.indices[:most]
+    own, members = _rows_of(table, data.labels[1], positions), data.in_use(positions)
+    if not len(positions):
+        return Picks([], None, 0)
+    id_name = data.labels[1].name
+    predictions = selection.to_frame().prediction.to_numpy()[positions]
+    heading = "Model score" if data.predictions is None else "Prediction"
+    predicted = Column.of(heading, predictions, _aligned(predictions))
+    columns = [
+        Column.of("ID" if id_name is None else id_name, selection.ids[:most]),
+        predicted,
+        Column.of("Chance", selection.chance[positions], "{:.2f}"),
+        *_nearest(selection, len(positions)),
+    ]
+    if len(data.included):
+        columns.append(
+            Column.of("Included", np.where(np.isin(positions, data.included), "yes", ""))
+        )
+    groups = _groups(selection, members)
+    shown = {str(id_name), *groups} if id_name is not None else set(groups)
+    others = [(name, cells) for name, cells in own.items() if str(name).strip() not in shown]
+    columns += [Column.of(name, cells) for name, cells in groups.items()]
+    extras = [Column.of(name, cells) for name, cells in others[:MOST_COLUMNS]]
+    extras = [c for c in extras if not c.numbers or c.numbers != predicted.numbers]  # shown already
+    columns += sorted(extras, key=lambda column: column.kind == "long")  # such as SMILES, last
+    return Picks(columns, _structures(selection, members, own), len(others[MOST_COLUMNS:]))
+
+
+def _rows_of(table: Any, ids: pd.Index, positions: np.ndarray) -> pd.DataFrame:
+    if table is None:
+        return pd.DataFrame()
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"table must be a pandas data frame, and is a {type(table).__name__}")
+    has_no_ids = ids.equals(pd.RangeIndex(len(ids)))
+    if table.index.equals(ids) or (has_no_ids and len(table) == len(ids)):
+        return table.iloc[positions]
+    if has_no_ids:
+        raise InputError(
+            f"table has {len(table):,} rows, and needs one for each of the {len(ids):,} candidates"
+        )
+    if not table.index.is_unique or not ids[positions].isin(table.index).all():
+        raise InputError(
+            "table's index must hold each pick's ID once, as the candidates' does: use set_index"
+        )
+    return table.loc[ids[positions]]
+
+
+def _nearest(selection: Result, count: int) -> list[Column]:
+    """For each of the first picks, the one most like it among all the others."""
+    screened, data = selection.screened, selection.screened.data
+    members, everyone = data.in_use(selection.indices), np.arange(len(selection))
+    if len(selection) < 2:
+        return []
+    if screened.measure.likeness is not None:
+        likeness = screened.measure.likeness.take(screened.place[members])
+    elif data.molecules is not None:
+        likeness = similarity_of("tanimoto", data.molecules[data.n + members])
+    else:
+        return []
+    nearest, similarities = list[Any](), list[float]()
+    for rows in np.array_split(everyone[:count], 1 + count * len(everyone) // BLOCK_ENTRIES):
+        block = np.where(rows[:, None] == everyone, -1, likeness.block(rows, everyone))
+        nearest.extend(selection.ids[block.argmax(axis=1)])
+        similarities.extend(block.max(axis=1))
+    return [Column.of("Nearest pick", nearest), Column.of("Similarity", similarities, "{:.2f}")]
+
+
+def _groups(selection: Result, members: np.ndarray) -> dict[str, Any]:
+    """Every column that the objective or a quota takes groups from."""
+    data, found = selection.screened.data, {}
+    for term, block in data.terms + data.final_terms:
+        if isinstance(term, Quota | Coverage | Underrepresentation):
+            rows = attributes.take(block, block.shape[0] - data.m + members)  # candidates are last
+            for name, values in attributes.columns(rows):
+                found["Group" if name is None else str(name).strip()] = values
+    return found
+
+
+def _structures(
+    selection: Result, members: np.ndarray, own: pd.DataFrame
+) -> list[Drawing | None] | None:
+    data = selection.screened.data
+    blocks = [*data.blocks, *(block for _, block in data.final_terms)]
+    sources = [z[len(z) - data.m + members] for z in blocks if isinstance(z, Molecules | Smiles)]
+    sources += [cells for name, cells in own.items() if str(name).strip().lower() in SMILES_NAMES]
+    try:
+        found = drawings(np.asarray(sources[0])) if sources else []
+    except MissingExtraError:
+        return None
+    return found if any(found) else None
+
+
+def _aligned(values: np.ndarray) -> str:
+    """A form with about four digits for the largest value, and as many decimals for the others."""
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    if not 0.01 <= largest < 1e9:
+        return "{:.4g}"
+    return f"{{:.{max(3 - int(np.floor(np.log10(largest))), 0)}f}}"
+
+
+def _text(value: Any, form: str) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating):
+        return form.format(float(str(value)))  # through text, so a float32 gains no digits
+    text = str(value)
+    return text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]}…"
+
+
+def _numbers(texts: pd.Series) -> pd.Series:
+    """For sorting only. Commas are decimal marks, unless every one could be for thousands."""
+    with_commas = texts[texts.str.contains(",")]
+    for_thousands = with_commas.str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all()
+    plain = texts.str.replace(",", "" if for_thousands else ".").str.lstrip("<>=~ ")
+    return pd.to_numeric(plain, errors="coerce").astype(float).clip(-1e308, 1e308)

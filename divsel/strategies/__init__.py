@@ -1,0 +1,1 @@
+"""One way to answer each question: an error rate, or a plate."""

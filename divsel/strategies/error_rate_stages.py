@@ -1,0 +1,80 @@
+"""The stages under `fdr`, up to the last one, which is the stopping rule's."""
+
+import logging
+import math
+
+import numpy as np
+
+from divsel.conformal.orders.diverse import Choice, choose_order
+from divsel.conformal.stages import LARGE_POOL, LEAVING, LEAVING_WHEN_LARGE, Stages, is_worst
+from divsel.data.attributes import MAX_SIMILAR_ROWS
+
+log = logging.getLogger(__name__)
+
+FAR_FROM_PASSING = 2.2
+"""Above this many times α, the pool's worst rows would leave early in any order."""
+CHEAP_POOL, AFFORDABLE_POOL = 1_500, 4_000
+"""Pools that the diverse order takes whole; and that it takes if they do not yet pass."""
+DIVERSE_STAGES, DIVERSE_STAGES_LEARNING = 2, 5
+
+
+def in_a_ranked_order(stages: Stages) -> None:
+    """With a learner, go on in stages until a set is valid. Otherwise there is one stage."""
+    if stages.learner is not None:
+        _by_rank(stages, 0, None)
+    stages.rank(for_forecast=stages.options.objective is not None or bool(stages.options.planned))
+
+
+def in_the_diverse_order(stages: Stages) -> None:
+    """Drop the plainly bad rows, then choose an order afresh as the stop comes nearer."""
+    walk, alpha = stages.walk, stages.options.fdr
+    _by_rank(stages, CHEAP_POOL if stages.learner is None else 0, FAR_FROM_PASSING * alpha)
+    _by_rank(stages, AFFORDABLE_POOL, alpha)
+    _fit_the_matrix(stages)
+    choice: Choice | None = None
+    most = DIVERSE_STAGES if stages.learner is None else DIVERSE_STAGES_LEARNING
+    for stage in range(1, most + 1):
+        stages.rank(for_forecast=True)
+        if not walk.view.are_valid(np.array(walk.view.eligible), np.array(0)):
+            return
+        stages.give_chances()
+        choice = choose_order(walk.view, choice)
+        walk.reorder(choice.keys)
+        stages.left_by_rank[walk.view.pool] = choice.caution == math.inf or is_worst(walk.view)
+        size = walk.view.step
+        log.debug("%d rows are left, and are ordered with caution %.3g", size, choice.caution)
+        # Halt short of where the rule might stop. A move of under a fifth is not worth a stage.
+        target = max(int(1.1 * choice.first_wanted), size // (3 if stages.learner is None else 2))
+        if target > 0.8 * size or stage == most or not _advance(stages, target):
+            return
+
+
+def _fit_the_matrix(stages: Stages) -> None:
+    """Of a pool too large to compare, keep the best predicted, if a block ends where it may."""
+    view, wanted = stages.walk.view, MAX_SIMILAR_ROWS // 2
+    if view.step > MAX_SIMILAR_ROWS and view.items.measure.similarity is not None:
+        ends = np.flatnonzero(view.block_end[wanted:MAX_SIMILAR_ROWS])
+        if len(ends):
+            stages.walk.advance(wanted + int(ends[0]))
+
+
+def _by_rank(stages: Stages, floor: int, level: float | None) -> None:
+    """Let the worst predicted leave, until `floor` rows are left or the pool is within `level`.
+
+    With no level, stop once a set is valid.
+    """
+    walk = stages.walk
+    while (size := walk.view.step) > floor and not walk.view.is_within(level):
+        stages.rank(for_forecast=False)
+        share = LEAVING_WHEN_LARGE if size > LARGE_POOL else LEAVING
+        target = floor if stages.learner is None else max(floor, int((1 - share) * size))
+        if not _advance(stages, target, level):
+            return
+
+
+def _advance(stages: Stages, target: int, level: float | None = None) -> bool:
+    """Go towards a step, but not past the first that is good enough. Says if any row left."""
+    size = stages.walk.view.step
+    stages.walk.advance_until(target, level)
+    stages.bar.update(size - stages.walk.view.step)
+    return stages.walk.view.step < size

@@ -1,0 +1,1 @@
+"""`simulate`: a selector against the truth, over random splits of one table."""

@@ -1,1 +1,0 @@
-"""What is built on `select` and `solve`."""

@@ -1,0 +1,189 @@
+"""Swap the tables of a bad calibration row and a candidate. Until one of them leaves the pool,
+nothing that the walk does may change. Planted leaks show that this test can fail.
+"""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsRegressor
+
+from divsel import Coverage
+from divsel.api import selecting as selection
+from divsel.conformal import numbering, stages, walk
+from divsel.conformal.stopping import forecast
+from divsel.data.options import Options
+from divsel.data.rows import Data
+from divsel.learn import learner as learners
+from divsel.learn.kernel_ridge import KernelRidge
+from divsel.learn.model_learner import ModelLearner
+from divsel.strategies import error_rate_stages as fdr_stages
+from tests import naive
+from tests.cases import select_split
+from tests.conformal.settings import REQUESTS, M, N, table
+
+
+@pytest.fixture
+def views(monkeypatch):
+    """Each view that a walk hands out, with the walk."""
+    seen = []
+
+    def keep(self, name, value):
+        vars(self)[name] = value
+        if name == "view":
+            seen.append((self, value))
+
+    monkeypatch.setattr(walk.Walk, "__setattr__", keep)
+    return seen
+
+
+def request(name, levels):
+    """A function from an arrangement of the rows, and their merits, to a selection."""
+    pred, good, z = table(np.random.default_rng(5), N + M, levels)
+    points = z[["x", "y"]].to_numpy()
+
+    def run(rows, merit):
+        given = z.iloc[rows].reset_index(drop=True)
+        if name == "precomputed":
+            given = naive.rbf(points)[np.ix_(rows, rows)]
+        if name == "sparse":
+            given = sparse.csr_array(np.abs(points[rows]).round())
+        asked = {"fdr": 0.3, "good_above": 0} | REQUESTS[name]
+        return select_split(pred[rows], merit[rows], given, N, **asked)
+
+    return run, np.where(good, 1.0, -1.0) * np.random.default_rng(6).uniform(0.5, 2, N + M)
+
+
+def assert_blind(run, merit, views, n=N):
+    rows = np.arange(len(merit))
+    first, before = run(rows, merit).screened, list(views)
+    # The two rows that stay longest, so that the most steps are compared.
+    pools = [each.rows[view.pool] for each, view in reversed(before)]
+    pair = [next(r for pool in pools for r in pool if (r >= n) == new) for new in (False, True)]
+    rows[pair], merit = pair[::-1], merit.copy()
+    merit[pair[1]] = -7.0  # never seen as a candidate's, and now another bad outcome
+    views.clear()
+    second = run(rows, merit).screened
+    assert len(before) > 1
+    for (one, view), (_, other) in zip(before, views):
+        for name in ("pool", "block_end"):
+            np.testing.assert_array_equal(getattr(view, name), getattr(other, name))
+        if not np.isin(pair, one.rows[view.pool]).all():
+            return
+        for name in ("calibration", "seen", "merit", "scores"):
+            np.testing.assert_array_equal(getattr(view, name), getattr(other, name))
+    assert len(before) == len(views)
+    if first.rule and first.rule.plans:
+        plans = [dataclasses.asdict(each.rule.plans[0]) for each in (first, second)]
+        assert np.ptp(plans[0]["reward"]) > 0
+        np.testing.assert_equal(*plans)
+    if np.isin(pair, first.rows[first.view.pool[: first.step]]).all():
+        assert first.step == second.step
+
+
+@pytest.mark.parametrize("levels", [None, 6], ids=["distinct", "tied"])
+@pytest.mark.parametrize("name", REQUESTS)
+def test_the_walk_is_blind(name, levels, views):
+    assert_blind(*request(name, levels), views)
+
+
+LEARNERS = {
+    "kernel ridge": KernelRidge(),
+    "memorising": ModelLearner(KNeighborsRegressor(1), 0, 1),
+    "forest": ModelLearner(RandomForestClassifier(5), 0, 1),
+}
+
+
+@pytest.mark.parametrize("few_values", [False, True])
+@pytest.mark.parametrize("name", ["budget", "sharpe", "balanced", "plate"])
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
+    """The training share is the same rows in both runs: the first 20."""
+    monkeypatch.setattr(learners, "training_split", lambda d, _: np.split(np.arange(d.n), [20]))
+    pred, good, z = table(np.random.default_rng(5), 20 + N + M)
+    x = z[["x", "y"]].assign(pred=pred).round(0 if few_values else 9)
+    merits = np.where(good, 1.0, -1.0) * np.random.default_rng(6).uniform(0.5, 2, len(good))
+    options = Options.of(**{"fdr": 0.3, "good_above": 0} | REQUESTS[name])
+
+    def run(rows, merit):
+        outcomes = np.concatenate([merits[:20], merit[rows[:N]]])
+        rows = np.concatenate([np.arange(20), 20 + rows])
+        given, features = (t.iloc[rows].reset_index(drop=True) for t in (z, x))
+        data = Data.of(None, outcomes, None, given[: 20 + N], given[20 + N :], options, features)
+        return selection.run(data, options, LEARNERS[learner])
+
+    assert_blind(run, merits[20:], views)
+    assert views[-1][1].items.training is not None and len(views) > 4
+
+
+def hidden_labels(views):
+    return views[-1][0].rows < N
+
+
+def leak_in_ties(monkeypatch, views):
+    monkeypatch.setattr(
+        numbering, "_content_keys", lambda term, z, scores, _: [np.arange(len(scores))]
+    )
+    return "prediction order", 6
+
+
+def leak_in_the_forecast(monkeypatch, views):
+    def peeking(view):
+        return forecast.informed(view) + 0.1 * hidden_labels(views)[view.pool]
+
+    monkeypatch.setitem(forecast.FORECASTS, "informed", peeking)
+    return "underrepresentation", None
+
+
+def leak_in_a_scaling(monkeypatch, views):
+    def scaled_by_the_candidates(data, options, rows, course):
+        blind, final = items(data, options, rows, course)
+        x = blind.terms[0][1][["x", "y"]].to_numpy()
+        x = x / x[rows >= N].std(axis=0)
+        matrix = np.exp(-((x[:, None] - x) ** 2).sum(axis=2))
+        measure = dataclasses.replace(options.objective, similarity="precomputed").bind(matrix)
+        return dataclasses.replace(blind, measure=measure), final
+
+    items = walk._items
+    monkeypatch.setattr(walk, "_items", scaled_by_the_candidates)
+    return "sharpe", None
+
+
+def leak_in_the_order(monkeypatch, views):
+    def peeking(view):
+        return keys(view) + 3 * hidden_labels(views)[view.pool]
+
+    keys = stages.balanced_keys
+    monkeypatch.setattr(stages, "balanced_keys", peeking)
+    return "balanced", None
+
+
+def leak_in_the_diverse_order(monkeypatch, views):
+    def peeking(view, earlier):
+        choice = choose(view, earlier)
+        return choice._replace(keys=choice.keys + 2.5 * hidden_labels(views)[view.pool])
+
+    choose = fdr_stages.choose_order
+    monkeypatch.setattr(fdr_stages, "choose_order", peeking)
+    return "sharpe", None
+
+
+LEAKS = [leak_in_ties, leak_in_the_forecast, leak_in_a_scaling, leak_in_the_order]
+
+
+@pytest.mark.parametrize("plant", [*LEAKS, leak_in_the_diverse_order])
+def test_a_planted_leak_is_caught(plant, monkeypatch, views):
+    run, merit = request(*plant(monkeypatch, views))
+    with pytest.raises(AssertionError, match="not equal"):
+        assert_blind(run, merit, views)
+
+
+@pytest.mark.parametrize(("z_cal", "z_new"), [(0.0, -0.0), (-0.0, 0.0)])
+def test_the_sign_of_a_zero_does_not_tell_the_tables_apart(z_cal, z_new):
+    """Rounding gives -0.0, which a spreadsheet saves as 0."""
+    data = np.ones(9), np.zeros(9), np.ones(30)
+    z = {"z_cal": np.full(9, z_cal), "z_new": np.full(30, z_new)}
+    plate = selection.select(*data, size=2, objective=Coverage(), **z)
+    assert plate.level == 30 * (1 + 9) / (10 * 2)  # all rows are one block, so none has left
