@@ -8,9 +8,10 @@ from divsel.model.objectives import OBJECTIVES
 if TYPE_CHECKING:
     from divsel import heuristics as heuristics
     from divsel import plots as plots
-    from divsel.api.compare import compare as compare
     from divsel.api.estimator import DiverseSelector as DiverseSelector
+    from divsel.api.picking import pick as pick
     from divsel.api.regions import select_regions as select_regions
+    from divsel.api.sampling import sample as sample
     from divsel.api.selecting import select as select
     from divsel.data.molecules import scaffolds as scaffolds
     from divsel.data.terms import BoundObjective as BoundObjective
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from divsel.optimise.solve import Solution as Solution
     from divsel.optimise.solve import solve as solve
     from divsel.results.selection import Selection as Selection
+    from divsel.studies.compare import compare as compare
     from divsel.studies.simulate import simulate as simulate
     from divsel.studies.study import Study as Study
     from divsel.support.errors import InputError as InputError
@@ -54,10 +56,12 @@ _MODULES = {
     ".model.check": ("Check",),
     ".model.problem": ("Problem",),
     ".optimise.solve": ("Solution", "solve"),
+    ".api.picking": ("pick",),
+    ".api.sampling": ("sample",),
     ".api.regions": ("select_regions",),
     ".results.selection": ("Selection",),
     ".api.selecting": ("select",),
-    ".api.compare": ("compare",),
+    ".studies.compare": ("compare",),
     ".studies.simulate": ("simulate",),
     ".studies.study": ("Study",),
 }

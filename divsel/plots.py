@@ -17,7 +17,7 @@ from divsel.report.plots import (
     group_shares,
     sweep,
 )
-from divsel.report.summary import candidate_groups
+from divsel.report.sets import groupings
 from divsel.results.selection import Selection
 from divsel.studies.study import Study
 from divsel.support.errors import InputError, optional
@@ -84,9 +84,9 @@ def overview(result: Selection | Study) -> Any:
     """A figure with every picture that applies. It opens no window, so save or display it."""
     panels: list[Any] = [fdr, diversity]
     if isinstance(result, Selection):
-        panels = [group_shares] * (candidate_groups(result) is not None)
-        panels += [candidate_map] * (result.screened.measure.likeness is not None)
-        panels += [chances if result.screened.options.is_plate else sweep]
+        panels = [group_shares] * bool(groupings(result))
+        panels += [candidate_map] * (result.candidates.measure.likeness is not None)
+        panels += [chances if result.last_stage is None else sweep]
     elif result.is_of_plates:
         panels = [levels, good_picks, diversity]
     figures = optional("matplotlib.figure", "matplotlib", "plot")

@@ -14,7 +14,7 @@ from divsel.data.options import DEFAULTS, Options, takes_options
 from divsel.data.outcomes import Outcomes, are_by_column, outcome_vectors
 from divsel.data.rows import Data
 from divsel.learn.model_learner import ModelLearner
-from divsel.learn.models import has_frozen_part, is_classifier, is_frozen, ranking
+from divsel.learn.models import is_classifier, is_frozen, ranking
 from divsel.learn.training_rows import Features, Training, stack, stacked, to_learn_from
 from divsel.results.selection import Selection
 from divsel.support.errors import InputError, optional
@@ -58,7 +58,7 @@ class DiverseSelector(base.BaseEstimator):
     'optimal'
     """
 
-    @takes_options
+    @takes_options(Options)
     def __init__(
         self,
         estimator: Any = None,
@@ -110,7 +110,7 @@ class DiverseSelector(base.BaseEstimator):
         else:
             self._knows_goodness = self.good_value is not None
         model = base.clone(self.estimator, safe=False)
-        target, known = self._lesson(y)
+        target, known = self._target(y)
         if known is None:
             model.fit(X, target, **fit_params)
         else:  # as in scikit-learn, a parameter with an entry for each row is cut with the rows
@@ -122,7 +122,7 @@ class DiverseSelector(base.BaseEstimator):
         self.__dict__.pop("_calibration", None)
         return self
 
-    def _lesson(self, y: Any) -> tuple[Any, np.ndarray | None]:
+    def _target(self, y: Any) -> tuple[Any, np.ndarray | None]:
         """What to learn of each row; and the rows to train on, unless that is all of them."""
         if not (self._has_threshold or self._knows_goodness or self.missing):
             return y, None
@@ -131,7 +131,7 @@ class DiverseSelector(base.BaseEstimator):
             with inputs.naming("y", inputs.row_labels(y=y)):
                 outcomes.refuse_missing()
         learns_labels = self._knows_goodness or not self._has_threshold
-        target = outcomes.good if learns_labels else self._sign() * outcomes.merit
+        target = outcomes.good if learns_labels else self._sign() * outcomes.quality
         return target, np.flatnonzero(~outcomes.missing) if self.missing == "drop" else None
 
     @property
@@ -143,7 +143,7 @@ class DiverseSelector(base.BaseEstimator):
         return self.good_above is not None or self.good_below is not None
 
     def _sign(self) -> int:
-        """What turns a merit back into an outcome as the user gave it."""
+        """What turns a quality back into an outcome as the user gave it."""
         return -1 if self.good_above is None and self.good_below is not None else 1
 
     def _vectors(self, y: Any) -> list[Any]:
@@ -207,11 +207,6 @@ class DiverseSelector(base.BaseEstimator):
         """
         if self.prefit or not (self.estimator is None or hasattr(self.estimator, "fit")):
             raise InputError("screen trains the model, so it needs a fit method and prefit=False")
-        if has_frozen_part(self.estimator):
-            raise InputError(
-                "screen trains the model afresh, and a frozen one keeps what it has learned, as "
-                "with prefit=True. If it never saw these rows, call conformalize and select"
-            )
         if (z is None) != (z_new is None):
             raise InputError("pass both z and z_new, or neither")
         options, labels = self._options(), inputs.row_labels(X=X, y=y, z=z)
@@ -248,7 +243,7 @@ class DiverseSelector(base.BaseEstimator):
             given["best"] = "high"
         elif (
             not self._is_prefit and self.good_above is not None
-        ):  # it learns a merit, or the outcome
+        ):  # it learns a quality, or the outcome
             given["best"] = self.best or "high"
         return Options.of(**given)
 

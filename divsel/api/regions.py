@@ -1,8 +1,7 @@
 """`select_regions`: informative prediction regions, with the false coverage rate controlled."""
 
-import textwrap
 from collections.abc import Iterable, Set
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,11 @@ from divsel.api.selecting import run
 from divsel.cleaning.steps import clean
 from divsel.data import checks, inputs
 from divsel.data.options import Options
+from divsel.data.outcomes import Outcomes
 from divsel.data.rows import Data
 from divsel.results.selection import Selection
-from divsel.strategies.reasons import SIZE_INSTEAD
 from divsel.support.errors import InputError, refuse_rows
+from divsel.support.notes import Kind, Note
 
 
 def select_regions(
@@ -93,17 +93,19 @@ def select_regions(
         pd.Series(inputs.predictions(confidence_new, "confidence_new", labels_new), labels_new),
         *(z_cal, z_new, checked),
     )
-    data = replace(data, outcomes=replace(data.outcomes, meaning="that a region holds its outcome"))
     useful = np.concatenate(
         [_informative(r, max_width, exclude) for r in (calibration, candidates)]
     )
     data = clean(data.leaving_out(~useful, "its region is not informative"), checked)
-    selection = run(data, checked)
-    told = {field.name: getattr(selection, field.name) for field in fields(selection)}
-    told["reason"] = told["reason"].replace(f" {SIZE_INSTEAD}", "")
+    outcomes = Outcomes(data.good, data.outcomes.quality, "that a region holds its outcome")
+    selection = run(replace(data, outcomes=outcomes), checked)
+    remark = (
+        f"{data.m:,} of {len(data.labels[1]):,} candidates have an informative region, and only "
+        "they count below. One is bad if its region misses, so fdr is the false coverage rate."
+    )
     if len(data.labels[1]) and not data.m:
-        told["reason"] = "No candidate's region is informative."
-    return RegionSelection(**told)
+        selection = replace(selection, why_empty="No candidate's region is informative.")
+    return replace(selection, remarks=(Note(Kind.SCREEN, remark),))
 
 
 class _Intervals:
@@ -178,16 +180,3 @@ def _informative(regions: _Intervals | _LabelSets, max_width: Any, exclude: Any)
         for value in exclude if pd.api.types.is_list_like(exclude) else [exclude]:
             keep &= ~regions.hold(value)
     return keep
-
-
-class RegionSelection(Selection):
-    """A selection whose summary says what good means here."""
-
-    def summary(self) -> str:
-        data = self.screened.data
-        note = (
-            f"{data.m:,} of {len(data.labels[1]):,} candidates have an informative region, and "
-            "only they count below. One is bad if its region misses, so fdr is the false "
-            "coverage rate."
-        )
-        return f"{textwrap.fill(note, 88)}\n\n{super().summary()}"

@@ -1,24 +1,17 @@
 """`select`: the method, from the predictions to the shortlist."""
 
-import logging
 from typing import Any
 
 from divsel.cleaning.steps import clean
-from divsel.conformal.screened import Screened
 from divsel.data import inputs
 from divsel.data.options import Options, takes_options
 from divsel.data.rows import Data
-from divsel.learn.learner import Learner, training_size
-from divsel.optimise.solve import solve
+from divsel.learn.learner import Learner
 from divsel.results.selection import Selection
-from divsel.strategies.plate import fill
-from divsel.strategies.reasons import foreseen_obstacles
-from divsel.strategies.strategy import screen
-
-log = logging.getLogger(__name__)
+from divsel.strategies import strategy_for
 
 
-@takes_options
+@takes_options(Options)
 def select(
     pred_cal: Any,
     y_cal: Any,
@@ -63,23 +56,8 @@ def select(
 
 def run(data: Data, options: Options, learner: Learner | None = None) -> Selection:
     """The one pipeline, from clean rows on: screen them blind, then take the best set."""
+    strategy = strategy_for(options)
     if data.predictions is None:
-        warn_before_training(data.n, data.m, options)
-    return best_set(screen(data, options, learner))
-
-
-def warn_before_training(n_measured: int, m: int, options: Options) -> None:
-    """Say at once if the tables' sizes alone rule out a result."""
-    if obstacles := foreseen_obstacles(n_measured - training_size(n_measured), m, options):
-        log.warning("No training can help: %s", " ".join(obstacles))
-
-
-def best_set(screened: Screened) -> Selection:
-    """Solve the problem of the step where the walk stopped."""
-    if screened.options.is_plate:
-        return Selection.of(screened, *fill(screened))
-    if not screened.step:
-        return Selection.of(screened, None, None)
-    problem, options = screened.problem_at(screened.step), screened.options
-    solution = solve(problem, options.solver, options.presolve, options.time_limit)
-    return Selection.of(screened, problem, solution)
+        strategy.warn_before_training(data.n, data.m)
+    screened = strategy.screen(data, learner)
+    return Selection.of(screened, strategy.choose(screened))

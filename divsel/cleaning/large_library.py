@@ -9,7 +9,7 @@ from divsel.cleaning.describing import reads_smiles
 from divsel.data.attributes import take
 from divsel.data.grouping import Grouping
 from divsel.data.options import Options
-from divsel.data.rows import Data
+from divsel.data.rows import Data, LibraryCut
 from divsel.data.smiles import Smiles
 from divsel.data.terms import traits
 
@@ -33,9 +33,7 @@ def best_part(data: Data, options: Options) -> Data:
     if stays.all():
         return data
     kept = data.take(np.arange(data.n), data.n + np.flatnonzero(stays))
-    return replace(
-        kept, cut=float(cut), unexamined=data.positions[~stays], unexamined_scores=scores[~stays]
-    )
+    return replace(kept, cut=LibraryCut(float(cut), data.positions[~stays], scores[~stays]))
 
 
 def _reserves(data: Data, size: int) -> np.ndarray:

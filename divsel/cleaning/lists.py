@@ -10,7 +10,7 @@ from divsel.data import attributes, inputs
 from divsel.data.attributes import Block
 from divsel.data.molecules import NO_STRUCTURE, Molecules, refuse_most_unparsed
 from divsel.data.options import Options
-from divsel.data.rows import Data, LeftOut
+from divsel.data.rows import Data, LeftOut, Lists, Role
 from divsel.data.smiles import Smiles
 from divsel.data.terms import traits
 from divsel.support.errors import InputError
@@ -33,7 +33,7 @@ def with_lists(data: Data, options: Options) -> Data:
             f"owned has {owned:,} rows, and with a similarity the limit is "
             f"{MAX_OWNED_COMPARED:,}: use a random sample of them"
         )
-    return replace(data, included=included, excluded=excluded)
+    return replace(data, lists=Lists(included, excluded))
 
 
 def _positions(listed: Any, ids: pd.Index, name: str) -> np.ndarray:
@@ -72,11 +72,11 @@ def with_owned(data: Data, options: Options) -> Data:
     if isinstance(owned, Molecules) and not owned.parsed.all():
         ids = pd.RangeIndex(len(owned)) if labels is None else labels
         gone = [
-            LeftOut("owned", int(row), ids[row], NO_STRUCTURE)
+            LeftOut(Role.OWNED, int(row), ids[row], NO_STRUCTURE)
             for row in np.flatnonzero(~owned.parsed)
         ]
-        data, owned = replace(data, left_out=(*data.left_out, *gone)), owned[owned.parsed]
-    return replace(data, owned=owned)
+        data, owned = data.logging(left_out=(*data.log.left_out, *gone)), owned[owned.parsed]
+    return replace(data, lists=data.lists._replace(owned=owned))
 
 
 class Objective:

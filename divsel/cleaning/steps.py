@@ -15,7 +15,7 @@ from divsel.data.attributes import is_precomputed, take
 from divsel.data.grouping import turns
 from divsel.data.hashing import row_hashes
 from divsel.data.options import Options
-from divsel.data.rows import FIRST_PLATE, Data
+from divsel.data.rows import FIRST_PLATE, MEASURED, MERGED, Data
 from divsel.data.terms import traits
 from divsel.support.errors import InputError
 
@@ -23,7 +23,8 @@ from divsel.support.errors import InputError
 def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     """The data that the guarantee is about. Each row that goes is listed, with its reason."""
     scores = at_equal_precision(data.scores, data.n)
-    data = with_lists(replace(data, scores=scores, rounded=scores is not data.scores), options)
+    data = replace(data, scores=scores).logging(rounded=scores is not data.scores)
+    data = with_lists(data, options)
     data = _without_bad_smiles(with_molecules(best_part(data, options), options))
     data = _attributes_at_equal_precision(data)
     if (compound := replicates.by_structure_or_id(data, options, strict_ids)) is not None:
@@ -61,15 +62,15 @@ def _settled(data: Data, options: Options) -> Data:
     if options.missing == "drop":
         data = _without_missing(data)
     outcomes = data.outcomes.rescaled()
-    return replace(data, outcomes=outcomes, counted_bad=int(outcomes.missing.sum()))
+    return replace(data, outcomes=outcomes).logging(counted_bad=int(outcomes.missing.sum()))
 
 
 def _without_bad_smiles(data: Data) -> Data:
     """A filter that treats both tables alike keeps them exchangeable."""
     if data.molecules is None or (parsed := data.molecules.parsed).all():
         return data
-    is_included = np.isin(data.positions, data.included)
-    with data.naming(data.n + np.arange(data.m)):
+    is_included = np.isin(data.positions, data.lists.included)
+    with data.naming(data.candidate_rows):
         chem.refuse_unparsed(~parsed[data.n :] & is_included, data.molecules.name)
     for rows in np.split(np.arange(len(parsed)), [data.n]):
         with data.naming(rows):
@@ -99,12 +100,12 @@ def _one_row_each(data: Data, compound: np.ndarray, seed: int) -> Data:
     content = row_hashes([take(z, rows) for z in [data.scores, *data.blocks]], len(rows))
     in_order = np.lexsort((row_hashes([ids[rows]], len(rows)), content))
     rows, content = rows[in_order], content[in_order]
-    # Each compound's own content draws its lot: one fixed order would favour the same values.
+    # Each compound's own content seeds its draw: one fixed order would favour the same values.
     group = pd.factorize(2 * compound[rows] + is_candidate[rows])[0]
-    lots = np.full(group.max() + 1, seed % 2**64, np.uint64)
-    np.add.at(lots, group, content)
-    lots = (pd.util.hash_array(lots) % np.bincount(group).astype(np.uint64)).astype(np.int64)
-    stays = turns(group) == lots[group]
+    drawn = np.full(group.max() + 1, seed % 2**64, np.uint64)
+    np.add.at(drawn, group, content)
+    drawn = (pd.util.hash_array(drawn) % np.bincount(group).astype(np.uint64)).astype(np.int64)
+    stays = turns(group) == drawn[group]
 
     measured = is_candidate & np.isin(compound, compound[:n])
     kept = np.full(compound.max() + 1, -1)  # the row that stands for each compound
@@ -117,8 +118,5 @@ def _one_row_each(data: Data, compound: np.ndarray, seed: int) -> Data:
     follows_a_listed = is_candidate & ~measured & np.isin(compound, compound[listed])
     kept[compound[listed & ~measured]] = np.flatnonzero(listed & ~measured)
     goes = (goes | follows_a_listed) & ~listed
-    reasons = [
-        f"{'already measured, as' if measured[row] else 'merged with'} {ids[kept[compound[row]]]}"
-        for row in np.flatnonzero(goes)
-    ]
-    return data.leaving_out(goes, reasons)
+    causes = np.where(measured[goes], MEASURED, MERGED).tolist()
+    return data.leaving_out(goes, causes, ids[kept[compound[goes]]])

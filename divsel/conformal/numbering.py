@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from divsel.cleaning.replicates import names_rows
 from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix
 from divsel.data.hashing import row_hashes, spelled
 from divsel.data.options import Options
@@ -15,29 +16,31 @@ from divsel.data.rows import Data
 def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.ndarray, np.ndarray]:
     """All rows: the pool, then those `outside` it; each by prediction, and then by content.
 
-    Lots decide only between rows that look the same to all that reads them. So this also returns,
-    in the new order, a number for each look.
+    Rows that are equal in all that is read of them are *twins*, and chance decides their order.
+    This also returns, in the new order, a number that is equal just for twins.
     """
     keys = [outside, data.scores]
     order = np.lexsort(keys[::-1])
-    looks = _looks(keys, order)
-    if not len(order) or looks[-1] == len(order) - 1:  # no two rows tie
-        return order, looks
+    twins = _twins(keys, order)
+    if not len(order) or twins[-1] == len(order) - 1:  # no two rows tie
+        return order, twins
     splits = options.order == "diverse" or options.is_plate  # rows that tie may then part
     with data.naming(np.arange(len(order))):
         keys += [key for term in data.terms for key in _content_keys(*term, data.scores, splits)]
     if data.predictions is None:
         keys.append(row_hashes([data.features], len(order)))
-    lots = np.random.default_rng([options.seed, 1]).permutation(len(order))
-    if not isinstance(data.labels[1], pd.RangeIndex):  # then the same IDs win in any order of rows
-        names = row_hashes([data.ids_of(1).to_flat_index().to_numpy()], data.m)
-        lots[data.n :] = pd.util.hash_array(names + np.uint64(options.seed % 2**63)) % len(order)
-        lots = lots * len(order) + np.pad(np.argsort(np.argsort(names)), (data.n, 0))
-    order = np.lexsort([*keys, lots][::-1])
-    return order, _looks(keys, order)
+    # By their IDs, so that the same twins win in any order of the rows. Numbers with no name count
+    # only by their rank, so a file's row numbers and a frame's positions give the same result.
+    ids = data.ids_of(1)
+    names = row_hashes(
+        [ids.to_flat_index() if names_rows(ids) else ids.argsort().argsort()], data.m
+    )
+    drawn = pd.util.hash_array(names + np.uint64(options.seed % 2**63))
+    order = np.lexsort([*keys, np.pad(drawn, (data.n, 0))][::-1])
+    return order, _twins(keys, order)
 
 
-def _looks(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:
+def _twins(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:
     differs = np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)
     return np.concatenate([[0], np.cumsum(differs)])[: len(order)]
 

@@ -1,7 +1,5 @@
 """For the final solve: the objective on the rows of the walk, and then on the owned items."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
@@ -15,22 +13,17 @@ from divsel.model.objectives.measure import Measure
 from divsel.support.errors import InputError, RowError
 
 
-class Bound(NamedTuple):
-    """A measure whose last rows are owned."""
-
-    measure: Measure
-    owned: np.ndarray
-
-
 def bind_beside_owned(
-    objective: Objective | None, block: Block, n_rows: int, owned: Block
-) -> Bound:
-    """The screen never sees this. Users own what they have measured, and its near copies, so a row
-    of the pool that is like an owned item would be known for a calibration row.
+    objective: Objective, block: Block, owned: Block
+) -> tuple[Measure, np.ndarray]:
+    """The measure, and which of its rows are owned. The screen never sees this.
+
+    Users own what they have measured, and its near copies, so a row of the pool that
+    is like an owned item would be known for a calibration row.
     """
-    total = n_rows + owned.shape[0]
+    n_rows, total = block.shape[0], block.shape[0] + owned.shape[0]
     try:
-        return Bound(bind(objective, _stacked(block, owned), total), np.arange(n_rows, total))
+        return bind(objective, _stacked(block, owned), total), np.arange(n_rows, total)
     except RowError as error:
         if error.rows.min() < n_rows:
             error.rows = error.rows[error.rows < n_rows]

@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from divsel.conformal.learning import learned_scores
 from divsel.conformal.orders.balanced import balanced_keys
 from divsel.conformal.stopping.forecast import chance_of_bad
 from divsel.conformal.view import Seen, View
 from divsel.conformal.walk import Walk
 from divsel.data.options import Options
-from divsel.learn.learner import Learner, learn
+from divsel.learn.learner import Learner
 
 LEAVING, LEAVING_WHEN_LARGE, LARGE_POOL = 0.1, 0.3, 5_000
 """The share of the pool that leaves before the model may learn again."""
-NEWS = 0.05
-"""The model learns again once there are this many more outcomes to learn from, relatively."""
+REFIT_AFTER = 0.05
+"""The model is fitted again once the outcomes that it may see have grown by this share."""
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Stages:
     options: Options
     learner: Learner | None
     bar: Any
-    lessons: int = 0  # how often the model has learned
+    refits: int = 0  # how often the model has learned
     _learned_from: int = -1
 
     def __post_init__(self) -> None:
@@ -44,14 +45,16 @@ class Stages:
         return bad
 
     def rank(self, *, for_forecast: bool) -> None:
-        """Learn, if there is news, and order the pool by the model."""
+        """Refit the model if that is due, and order the pool by the model."""
         walk, known = self.walk, int((self.walk.view.seen >= Seen.BAD).sum())
         if self.learner is not None and walk.view.step:
-            known_in_all = known + len(walk.view.items.training or ())
-            is_due = known - self._learned_from >= NEWS * known_in_all or self._learned_from < 0
+            known_in_all = known + len(walk.view.items.history or ())
+            is_due = (
+                known - self._learned_from >= REFIT_AFTER * known_in_all or self._learned_from < 0
+            )
             if is_due or (for_forecast and not walk.view.is_held_out):
-                walk.rescore(learn(self.learner, walk.view, for_forecast), for_forecast)
-                self._learned_from, self.lessons = known, self.lessons + 1
+                walk.rescore(learned_scores(self.learner, walk.view, for_forecast), for_forecast)
+                self._learned_from, self.refits = known, self.refits + 1
         scores = walk.view.scores[walk.view.pool]
         if self.options.order == "balanced":
             walk.reorder(balanced_keys(walk.view), scores)

@@ -6,23 +6,9 @@ with the e-value (n + 1) / (1 + c), and any K(c) or more of them are a self-cons
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
-
-
-def required_size(c: int, n: int, m: int, alpha: Fraction) -> int:
-    """K(c) = ⌈m (1 + c) / (α (n + 1))⌉, in Python integers since floats can miss by one."""
-    return -(-m * (1 + c) * alpha.denominator // (alpha.numerator * (n + 1)))
-
-
-def required_sizes(length: int, n: int, m: int, alpha: Fraction) -> np.ndarray:
-    """K(0), K(1), …, with m + 1 for any that is out of reach."""
-    sizes = np.full(length, m + 1)
-    reachable = min(length, int(alpha * (n + 1))) if m else 0
-    sizes[:reachable] = [required_size(c, n, m, alpha) for c in range(reachable)]
-    return sizes
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from divsel.conformal.certificate import Certificate
 from divsel.data import checks
 from divsel.data.attributes import Block
 from divsel.data.grouping import Grouping
@@ -32,14 +33,13 @@ class Seen(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Items:
+class BlindRows:
     """The rows of both tables, in an order that follows from their content alone, with no index."""
 
-    n: int
-    m: int
+    certificate: Certificate
     options: Options
-    features: Block | None  # what a learner reads: of these rows, then of its training share
-    training: Outcomes | None
+    features: Block | None  # what a learner reads: of these rows, then of the history
+    history: Outcomes | None
     terms: Terms
     measure: Measure
     n_included: int  # which rows they are, and what the user owns, is for the final solve alone
@@ -69,7 +69,7 @@ class Items:
     def size_limits(self) -> tuple[int, int]:
         """What the user and the objective allow of the picks, if there are any."""
         taken = self.n_included
-        low, high = checks.size_limits(*self.options.sizes, self.m)
+        low, high = checks.size_limits(*self.options.sizes, self.certificate.m)
         fewest = 1 if taken or self.has_owned else self.measure.fewest_members
         return max(low - taken, fewest), high - taken
 
@@ -78,12 +78,12 @@ class Items:
 class View:
     """The walk at one moment. Rows are numbered as in `items`."""
 
-    items: Items
+    items: BlindRows
     pool: np.ndarray  # best first
     block_end: np.ndarray  # by step, from 0: whether the first t rows of the pool split no tie
     calibration: int  # c: how many of the pool's rows are calibration rows
     seen: np.ndarray
-    merit: np.ndarray  # of each measured row that is not in the pool; otherwise NaN
+    quality: np.ndarray  # of each measured row that is not in the pool; otherwise NaN
     scores: np.ndarray  # lowest is best. A candidate that has left keeps the last one that it had
     chances: np.ndarray | None = None  # of being good, for an objective that reads them
     is_held_out: bool = True  # whether the measured rows' scores are of the pool's model
@@ -102,7 +102,7 @@ class View:
     def scored_rows(self) -> np.ndarray:
         """The rows to fit chances to. Candidates that have left add little, and may be stale."""
         has_left = self.seen == Seen.CANDIDATE
-        are_fresh = self.items.training is None and has_left.sum() < 20_000
+        are_fresh = self.items.history is None and has_left.sum() < 20_000
         return np.flatnonzero((self.seen != Seen.LISTED) & (~has_left | are_fresh))
 
     def is_within(self, level: float | None) -> bool:
@@ -116,7 +116,7 @@ class View:
         """`is_within`, at each step with that count c."""
         if level is None:
             return self.are_valid(step, count)
-        return self.items.m * (1 + count) <= level * (self.items.n + 1) * (step - count)
+        return self.items.certificate.is_within(count, step - count, level)
 
     def are_valid(self, step: np.ndarray, count: np.ndarray) -> np.ndarray:
         """Whether some set is allowed, at each step with that count c."""

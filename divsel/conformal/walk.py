@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from divsel.conformal.certificate import Certificate
 from divsel.conformal.numbering import blind_order
-from divsel.conformal.owned import Bound, bind_beside_owned
-from divsel.conformal.sweep import Sweep, required_sizes
-from divsel.conformal.view import Items, Seen, View
+from divsel.conformal.sweep import Sweep
+from divsel.conformal.view import BlindRows, Seen, View
 from divsel.data import attributes
+from divsel.data.attributes import Block
 from divsel.data.options import Options
 from divsel.data.rows import Data
-from divsel.learn.learner import Course
 from divsel.model.objectives.binding import bind
 
 
@@ -23,22 +23,25 @@ class Walk:
     view : View
         All that may be known now. Orders, learners and stopping rules get this, never the walk.
     rows : numpy.ndarray
-        For each row of the view, its number in the data.
-    final : Bound
-        The objective with all the owned items, for after the walk.
+        For each *place*, which is a row's number in the view, its row in the data.
     most_passing : int
         The most candidates at any step left behind that had enough of them.
     """
 
-    def __init__(self, data: Data, options: Options, course: Course | None = None) -> None:
+    def __init__(
+        self, data: Data, options: Options, certificate: Certificate, features: Block | None
+    ) -> None:
+        """`features` is what a learner reads: of the rows in use, and then of the history."""
         is_good, is_listed = np.pad(data.good, (0, data.m)), data.is_listed
         outside = is_good + 2 * is_listed  # 0 for the rows of the pool
-        self.rows, self._look = blind_order(data, outside, options)
+        self.rows, self._twins = blind_order(data, outside, options)
         self.most_passing = 0
         self._is_measured = self.rows < data.n
-        self._merit = np.pad(data.outcomes.merit, (0, data.m), constant_values=np.nan)[self.rows]
+        self._quality = np.pad(data.outcomes.quality, (0, data.m), constant_values=np.nan)[
+            self.rows
+        ]
         with data.naming(self.rows):
-            items, self.final = _items(data, options, self.rows, course)
+            items = _blind_rows(data, options, self.rows, certificate, features)
         seen = np.select([is_good, is_listed], [Seen.GOOD, Seen.LISTED], Seen.HIDDEN)[self.rows]
         pool, scores = np.flatnonzero(seen == Seen.HIDDEN), data.scores[self.rows]
         self.view = View(
@@ -47,21 +50,21 @@ class Walk:
             block_end=np.zeros(0, dtype=bool),
             calibration=int(self._is_measured[pool].sum()),
             seen=seen,
-            merit=np.where(seen == Seen.GOOD, self._merit, np.nan),
+            quality=np.where(seen == Seen.GOOD, self._quality, np.nan),
             scores=scores,
         ).ordered_by(scores[pool])
-        if len(data.unexamined):  # those have left, and so must the measured rows among them
-            self.advance(int((scores[pool] <= data.cut).sum()))
+        if len(data.cut.positions):  # those have left, and so must the measured rows among them
+            self.advance(int((scores[pool] <= data.cut.score).sum()))
 
     def reorder(self, *keys: np.ndarray) -> None:
         """Sort the pool by keys that were computed from the view.
 
         Rows that look the same get the same keys, whatever the caller made of their places.
         """
-        looks = self._look[self.view.pool]
+        twins = self._twins[self.view.pool]
         first = np.zeros(len(self.rows), np.int64)
-        first[looks[::-1]] = np.arange(len(looks))[::-1]
-        self.view = self.view.ordered_by(*(key[first[looks]] for key in keys))
+        first[twins[::-1]] = np.arange(len(twins))[::-1]
+        self.view = self.view.ordered_by(*(key[first[twins]] for key in keys))
 
     def rescore(self, scores: np.ndarray, is_held_out: bool) -> None:
         """Take a learner's new scores."""
@@ -104,15 +107,15 @@ class Walk:
 
     def _after(self, step: int) -> View:
         view, leaving = self.view, self.view.pool[step:]
-        seen, merit, measured = view.seen.copy(), view.merit.copy(), self._is_measured[leaving]
+        seen, quality, measured = view.seen.copy(), view.quality.copy(), self._is_measured[leaving]
         seen[leaving] = np.where(measured, Seen.BAD, Seen.CANDIDATE)
-        merit[leaving] = self._merit[leaving]
+        quality[leaving] = self._quality[leaving]
         return view.with_pool(
             np.arange(step),
             block_end=view.block_end[: step + 1],
             calibration=view.calibration - int(measured.sum()),
             seen=seen,
-            merit=merit,
+            quality=quality,
         )
 
     def advance_to_last_stage(self) -> Sweep:
@@ -122,35 +125,23 @@ class Walk:
         return sweep
 
 
-def _items(
-    data: Data, options: Options, rows: np.ndarray, course: Course | None
-) -> tuple[Items, Bound]:
+def _blind_rows(
+    data: Data, options: Options, rows: np.ndarray, certificate: Certificate, features: Block | None
+) -> BlindRows:
     """Terms are bound to the rows in their blind order, so that no scaling can tell the tables."""
     terms = [(term, attributes.take_for(term, z, rows)) for term, z in data.terms]
     objective, block = (None, None) if options.objective is None else terms[0]
-    measure = bind(objective, block, len(rows))
-    final = Bound(measure, np.empty(0, np.int64))
-    if data.owned is not None:
-        final = bind_beside_owned(objective, block, len(rows), data.owned)
-    features = None
-    if course is not None:
-        training = np.arange(len(rows), course.features.shape[0])
-        features = attributes.take(course.features, np.concatenate([rows, training]))
-    counts = int((~data.good).sum()) + 1
-    if options.size is not None and options.is_plate:
-        required = np.full(counts, options.size - len(data.included))
-    else:
-        required = required_sizes(counts, data.n, data.m_counted, options.alpha)
-    items = Items(
-        n=data.n,
-        m=data.m_counted,
+    if features is not None:
+        history = np.arange(len(rows), features.shape[0])
+        features = attributes.take(features, np.concatenate([rows, history]))
+    return BlindRows(
+        certificate=certificate,
         options=options,
         features=features,
-        training=None if course is None else course.training,
+        history=None if data.history is None else data.history.outcomes,
         terms=terms,
-        measure=measure,
-        n_included=len(data.included),
-        has_owned=data.owned is not None,
-        required=required,
+        measure=bind(objective, block, len(rows)),
+        n_included=len(data.lists.included),
+        has_owned=data.lists.owned is not None,
+        required=certificate.required_sizes(int((~data.good).sum()) + 1),
     )
-    return items, final

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from divsel.support.errors import InputError, RowError, refuse_rows
+from divsel.support.errors import MAX_ROWS, InputError, RowError, refuse_rows
 
-MAX_ROWS = 5_000_000
 AS_DAYS = "turn it into a number, such as the days since a start"
 
 

@@ -24,7 +24,7 @@ def without_outcomes(term: Any, block: Block, z_cal: Any, y_cal: Any) -> Block:
     if sparse.issparse(block) or is_precomputed(term) or not (is_users or block.shape[-1] <= 200):
         return block
     y, outcome = np.asarray(y_cal).ravel(), getattr(y_cal, "name", None)
-    if y.shape != (len(y_cal),):  # the command has checked the names of its columns
+    if y.shape != (len(y_cal),):  # not a vector, which is refused elsewhere
         return block
     found = [
         name

@@ -15,11 +15,10 @@ from divsel.chem.descriptors import BITS
 from divsel.chem.parents import rdkit
 from divsel.data.inputs import naming, row_labels
 from divsel.support.errors import refuse_rows
-from divsel.support.parallel import in_workers, progress_bar
+from divsel.support.parallel import RDKIT_START_SECONDS, in_workers, progress_bar
 
 CHUNK = 2_000
 MOST_UNPARSED, NO_STRUCTURE = 0.05, "SMILES empty or not a structure"
-WORKER_START_SECONDS = 1.0  # these workers load RDKit, and no kernels
 PROPERTIES = ("NumHeavyAtoms", "TPSA", "NumAromaticRings", "FractionCSP3", "NumLipinskiHBD")
 SLOW_PROPERTIES, SLOW_UP_TO = ("CrippenDescriptors",), 10_000  # logP costs twice all the rest
 
@@ -148,9 +147,7 @@ def _in_chunks[R](
     """The work's result for each chunk, in order. No worker is started for a single chunk."""
     chunks = [chunk.tolist() for chunk in np.array_split(texts, 1 + len(texts) // CHUNK)]
     shared = len(chunks) > 1 and n_jobs != 1
-    results = (
-        in_workers(work, chunks, n_jobs, WORKER_START_SECONDS) if shared else map(work, chunks)
-    )
+    results = in_workers(work, chunks, n_jobs, RDKIT_START_SECONDS) if shared else map(work, chunks)
     bar = progress_bar(progress, "molecules", total=len(texts))
     # Threads share RDKit's log settings, and could each restore another's.
     with rdkit("rdBase").BlockLogs(), bar:

@@ -4,7 +4,7 @@ This loads nothing slow, so that `divsel --help` stays quick.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from fractions import Fraction
 from functools import partial
 from inspect import Parameter, signature
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from divsel.data import checks
 from divsel.support.errors import InputError
+from divsel.support.wording import OPTION, Keyword, Text, spell
 
 MAX_SIZE = 100_000
 MAX_WELLS_COMPARED = 8_000
@@ -19,30 +20,41 @@ MAX_WELLS_COMPARED = 8_000
 
 
 class Flag(NamedTuple):
-    """How the command takes an option. By default its name is the option's, with hyphens."""
+    """How the command takes an option. Its name is the option's, with hyphens."""
 
-    section: str
-    reads: type = str
     metavar: str | None = None
-    name: str | None = None
+    reads: Callable[[str], Any] = str
+    repeats: bool = False
 
 
 def option(
     default: Any,
-    about: str,
+    about: Text,
     flag: Flag | None = None,
     *,
-    check: Callable[[Any, str], Any] | None = None,
+    check: Callable[[Any, Keyword], Any] | None = None,
     choices: tuple[str, ...] | None = None,
 ) -> Any:
-    """A field of `Options`. `check` gets its value and name, and returns the value to keep."""
+    """A field that users set. `check` gets its value and name, and returns the value to keep."""
     facts = {"about": about, "flag": flag, "check": check, "choices": choices}
     return field(default=default, metadata=facts)
 
 
-def _cores(value: Any, name: str) -> int:
+def check_fields(options: Any) -> None:
+    """Check each field that `option` declared, and keep the value that its check returns."""
+    for each in fields(options):
+        value, facts = getattr(options, each.name), each.metadata
+        if not facts or (value is None and each.default is None):
+            continue
+        if facts["choices"]:
+            checks.choice(value, Keyword(each.name), facts["choices"])
+        if facts["check"]:
+            object.__setattr__(options, each.name, facts["check"](value, Keyword(each.name)))
+
+
+def _cores(value: Any, name: Keyword) -> int:
     if checks.whole(value, name, -1024) == 0:
-        raise InputError(f"{name} must not be 0: give a number of cores, or None for all")
+        raise InputError(t"{name} must not be 0: give a number of cores, or None for all")
     return int(value)
 
 
@@ -51,18 +63,20 @@ class Options:
     """See `divsel.select`."""
 
     fdr: float = option(
-        None, "The largest expected share of bad candidates in the set. Give it, size, or both."
+        None,
+        t"The largest expected share of bad picks. Give it, {OPTION.size}, or both.",
+        Flag("A"),
     )
     size: int | None = option(
         None,
-        "Fill a plate of exactly this many, and certify its level. With fdr: this many or none.",
-        Flag("main", int, "N"),
+        t"Fill a plate of exactly this many. With {OPTION.fdr}: this many or none.",
+        Flag("N", int),
         check=partial(checks.whole, low=1, high=MAX_SIZE),
     )
     min_yield: float = option(
         0.9,
-        "With size alone: the share of the best plate's expected good picks to keep.",
-        Flag("main", float, "X"),
+        t"With {OPTION.size} alone: the share of the best plate's expected hits to keep.",
+        Flag("X", float),
         check=partial(checks.real, low=0, high=1),
     )
     good_above: Any = option(
@@ -72,21 +86,21 @@ class Options:
     missing: str | None = option(
         None,
         "A missing or undecided outcome counts as bad (always safe), or its row is dropped.",
-        Flag("outcomes"),
+        Flag(),
         choices=("bad", "drop"),
     )
     best: str | None = option(
         None,
-        "Which predictions rank first: by default low with good_below, otherwise high.",
-        Flag("outcomes"),
+        t"Which predictions rank first: by default low with {OPTION.good_below}, otherwise high.",
+        Flag(),
         choices=("high", "low"),
     )
     objective: Any = option(None, "Such as Sharpe or Coverage. None gives the largest set.")
     constraints: Any = option((), "A list of such as Quota, Budget and Apart.")
     min_size: int | None = option(
-        None, "The smallest size of a set that is not empty.", Flag("limits", int, "N")
+        None, "The smallest size of a set that is not empty.", Flag("N", int)
     )
-    max_size: int | None = option(None, "The largest size.", Flag("limits", int, "N"))
+    max_size: int | None = option(None, "The largest size.", Flag("N", int))
     include: Any = option((), "IDs of candidates (or else positions) that must be in the set.")
     exclude: Any = option((), "IDs of candidates that must not be.")
     owned: Any = option(
@@ -95,53 +109,53 @@ class Options:
     order: str = option(
         "auto",
         "Who leaves the pool first. Auto is diverse where the objective allows, else prediction.",
-        Flag("rule"),
+        Flag(),
         choices=("auto", "diverse", "prediction", "balanced"),
     )
     forecast: str = option(
         "informed",
         "How the stopping rule guesses where the bad rows are. The paper's is exchangeable.",
-        Flag("rule"),
+        Flag(),
         choices=("informed", "exchangeable"),
     )
     rewards: str = option(
         "fast",
         "Exact proves the optimum of every step in every draw. It is for small inputs.",
-        Flag("rule"),
+        Flag(),
         choices=("fast", "exact"),
     )
     draws: int | None = option(
         None,
         "Labellings drawn for each reward.",
-        Flag("rule", int, "N"),
+        Flag("N", int),
         check=partial(checks.whole, low=1, high=1_000_000),
     )
     size_bonus: float = option(
         0.01,
         "The share of diversity that the rule gives up to keep every candidate. The paper's is 0.",
-        Flag("rule", float, "X"),
+        Flag("X", float),
         check=partial(checks.real, low=0),
     )
     solver: Any = option(
         "auto",
         "Who proves the best set: auto, native, or a MILP solver such as highs.",
-        Flag("solving", str, "NAME"),
+        Flag("NAME"),
     )
     presolve: bool = option(
         True,
         "Without presolve, the solver gets every row and the proof is all its own.",
-        Flag("solving", bool, name="--no-presolve"),
+        Flag(),
     )
     time_limit: float | None = option(
         30.0,
         "Seconds for the final solve. Past it, the best set found keeps the same guarantee.",
-        Flag("solving", float, "S"),
+        Flag("S", float),
     )
-    seed: int = option(0, "Of all random draws.", Flag("rule", int, "N"), check=checks.whole)
+    seed: int = option(0, "Of all random draws.", Flag("N", int), check=checks.whole)
     n_jobs: int | None = option(
         None,
         "Cores to use, by default all. It never changes the result.",
-        Flag("rule", int, "N", "--jobs"),
+        Flag("N", int),
         check=_cores,
     )
     progress: bool | None = option(
@@ -159,14 +173,7 @@ class Options:
         from divsel.data.solver_choice import check_solver
         from divsel.data.terms import checked_terms, traits
 
-        for each in fields(self):
-            value, facts = getattr(self, each.name), each.metadata
-            if value is None and each.default is None:
-                continue
-            if facts["choices"]:
-                checks.choice(value, each.name, facts["choices"])
-            if facts["check"]:
-                self._set(each.name, facts["check"](value, each.name))
+        check_fields(self)
         self._check_the_request()
         checks.size_limits(self.min_size, self.max_size, 0)
         checks.seconds(self.time_limit)
@@ -184,18 +191,22 @@ class Options:
 
     def _check_the_request(self) -> None:
         if self.fdr is None and self.size is None:
-            raise InputError("give size, to fill a plate; or fdr, to limit the errors; or both")
+            raise InputError(
+                t"give {OPTION.size} to fill a plate, {OPTION.fdr} to limit the errors, or both"
+            )
         if self.fdr is not None:
             checks.rate(self.fdr, "fdr")
         if self.size is not None and (self.min_size, self.max_size) != (None, None):
-            raise InputError("give size, or min_size and max_size, but not both")
+            raise InputError(
+                t"give {OPTION.size}, or {OPTION.min_size} and {OPTION.max_size}, but not both"
+            )
         if self.owned is not None and self.objective is None:
             raise InputError("owned needs an objective, which says how the picks are to differ")
         unused = ("forecast", "rewards", "draws", "size_bonus") if self.is_plate else ("min_yield",)
         for name in unused:
             if getattr(self, name) != DEFAULTS[name]:
-                applies = "with fdr" if self.is_plate else "with size and no fdr"
-                raise InputError(f"{name} applies only {applies}: leave it out")
+                applies = OPTION.fdr if self.is_plate else t"{OPTION.size} and no {OPTION.fdr}"
+                raise InputError(t"{Keyword(name)} applies only with {applies}: leave it out")
 
     @property
     def is_plate(self) -> bool:
@@ -244,22 +255,35 @@ class Options:
         return [c for c in self.constraints if getattr(c, "final_only", False)]
 
 
-DEFAULTS = {each.name: each.default for each in fields(Options)}
+DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Options)}
 
 
-def takes_options[F: Callable[..., Any]](function: F) -> F:
+def declared(*kinds: Any) -> dict[str, Field[Any]]:
+    """The options of those classes, by name. Of two with one name, the first counts."""
+    found: dict[str, Field[Any]] = {}
+    for each in (each for kind in kinds for each in fields(kind) if each.metadata):
+        found.setdefault(each.name, each)
+    return found
+
+
+def takes_options[F: Callable[..., Any]](*kinds: Any) -> Callable[[F], F]:
     """Spell out a function's ``**options`` in its signature and, if it asks, in its docstring."""
-    own = signature(function)
-    named = [p for p in own.parameters.values() if p.kind != p.VAR_KEYWORD]
-    rest = [each for each in fields(Options) if each.name not in own.parameters]
-    added = [Parameter(e.name, Parameter.KEYWORD_ONLY, default=e.default) for e in rest]
-    vars(function)["__signature__"] = own.replace(parameters=named + added)
-    if function.__doc__:
-        function.__doc__ = function.__doc__.replace("**options\n", "".join(map(_described, rest)))
-    return function
+
+    def spelled_out(function: F) -> F:
+        own = signature(function)
+        named = [p for p in own.parameters.values() if p.kind != p.VAR_KEYWORD]
+        rest = [each for name, each in declared(*kinds).items() if name not in own.parameters]
+        added = [Parameter(e.name, Parameter.KEYWORD_ONLY, default=e.default) for e in rest]
+        vars(function)["__signature__"] = own.replace(parameters=named + added)
+        if function.__doc__:
+            described = "".join(map(_described, rest))
+            function.__doc__ = function.__doc__.replace("**options\n", described)
+        return function
+
+    return spelled_out
 
 
-def _described(each: Any) -> str:
+def _described(each: Field[Any]) -> str:
     choices = each.metadata["choices"]
     kind = f"{{{', '.join(map(repr, choices))}}}, " if choices else ""
-    return f"{each.name} : {kind}default {each.default!r}\n    {each.metadata['about']}\n"
+    return f"{each.name} : {kind}default {each.default!r}\n    {spell(each.metadata['about'])}\n"

@@ -8,25 +8,27 @@ import numpy as np
 import pandas as pd
 
 from divsel.data import checks, inputs
-from divsel.data.criteria import Criterion, signs_and_values
+from divsel.data.criteria import NO_NUMBER, Criterion, are_missing, signs_and_values
 from divsel.support.errors import InputError, RowError, refuse_rows
+from divsel.support.wording import OPTION
 
 CHOICES = (
-    "give missing='bad' to count such a row as bad, which is always safe, or missing='drop' to "
-    "leave it out, which is safe only if the gap has nothing to do with the row or its outcome"
+    t"give {OPTION.missing('bad')} to count such a row as bad, which is always safe, or "
+    t"{OPTION.missing('drop')} to leave it out, which is safe only if the gap has nothing to do "
+    t"with the row or its outcome"
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """A `merit` is an outcome turned so that higher is better; labels have the merits 0 and 1.
+    """A row's `quality` is its outcome, turned so that higher is better. For labels it is 0 or 1.
 
-    With several criteria it is their joint margin. A row that is missing is not good, and its merit
-    is the threshold, which tells a model least.
+    With several criteria it is their joint margin. A row that is missing is not good, and its
+    quality is the threshold, which tells a model least.
     """
 
     good: np.ndarray
-    merit: np.ndarray
+    quality: np.ndarray
     meaning: str = "a true outcome"  # of good, to finish the sentence "Good means ..."
     criteria: tuple[Criterion, ...] = ()
     name: str = "y_cal"  # of the argument, for messages
@@ -61,11 +63,13 @@ class Outcomes:
         """A row is good if it is known to meet all the criteria."""
         good = np.all([criterion.passes for criterion in criteria], axis=0)
         if len(criteria) == 1:
-            merit = np.where(np.isnan(criteria[0].merit), criteria[0].threshold, criteria[0].merit)
+            quality = np.where(
+                np.isnan(criteria[0].quality), criteria[0].threshold, criteria[0].quality
+            )
         else:
-            merit = _joint_margin(criteria, good)
+            quality = _joint_margin(criteria, good)
         meaning = " and ".join(criterion.meaning for criterion in criteria)
-        return cls(good, merit, meaning, tuple(criteria), name)
+        return cls(good, quality, meaning, tuple(criteria), name)
 
     def __len__(self) -> int:
         return len(self.good)
@@ -81,7 +85,7 @@ class Outcomes:
         return [self._undecided_by(row).gap[row] for row in rows.tolist()]
 
     def _undecided_by(self, row: int) -> Criterion:
-        return next(criterion for criterion in self.criteria if np.isnan(criterion.merit[row]))
+        return next(criterion for criterion in self.criteria if np.isnan(criterion.quality[row]))
 
     def refuse_missing(self) -> None:
         """Raise an error about the first missing row, if any."""
@@ -90,11 +94,11 @@ class Outcomes:
             raise RowError(criterion.gap[rows[0]], CHOICES, rows, criterion.column)
 
     def take(self, rows: np.ndarray) -> Outcomes:
-        """Those rows, with the merits that they have now."""
+        """Those rows, with the qualities that they have now."""
         return replace(
             self,
             good=self.good[rows],
-            merit=self.merit[rows],
+            quality=self.quality[rows],
             criteria=tuple(criterion.take(rows) for criterion in self.criteria),
         )
 
@@ -150,7 +154,8 @@ def _compared(y: Any, name: str, column: Any, comparison: str, limit: float) -> 
     if cells.dtype.kind in "OUT":
         cells = cells.astype(object)
         is_text = np.array([isinstance(cell, str) for cell in cells], dtype=bool)
-        signs[is_text], cells[is_text] = signs_and_values(cells[is_text])
+        texts = np.where(are_missing(cells[is_text], NO_NUMBER), "", cells[is_text])
+        signs[is_text], cells[is_text] = signs_and_values(texts)
     return Criterion.of_numbers(column, comparison, limit, _values(cells, name, column), signs)
 
 
@@ -168,7 +173,7 @@ def _values(cells: np.ndarray, name: str, column: Any) -> np.ndarray:
     """Numbers, with NaN for the gaps."""
     is_gap = pd.isna(cells)
     if cells.dtype.kind in "OU":
-        is_gap |= np.array([isinstance(c, str) and c in ("", "nan") for c in cells], dtype=bool)
+        is_gap |= are_missing(np.array([c if isinstance(c, str) else "0" for c in cells], object))
         cells = cells.astype(object)
     elif cells.dtype.kind == "f":
         refuse_rows(np.isinf(cells), "an infinite value", "give a bound, such as '>30'", column)

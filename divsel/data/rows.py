@@ -1,8 +1,14 @@
-"""The two tables of a selection, checked and stacked: calibration rows first, then candidates."""
+"""The rows of a selection, checked and stacked: calibration rows first, then candidates.
+
+A candidate has two numbers. Its *position* is where it stands in the user's table, and is what
+users see. Its *row* counts the rows that are in use, through both tables. `Data.origin` turns rows
+into positions, and `Data.rows_of` and `Data.by_position` go the other way.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,34 +23,77 @@ from divsel.data.outcomes import Outcomes, outcome_vectors
 from divsel.data.smiles import Smiles
 from divsel.data.terms import traits
 from divsel.support.errors import InputError, RowError, refuse_rows
+from divsel.support.wording import OPTION
 
 Terms = list[tuple[Any, Block]]
 FIRST_PLATE = (
     "For a first plate, draw compounds at random with divsel sample, and measure them: they then "
     "calibrate the rest"
 )
-TABLES = ("calibration", "candidates", "owned")
+MERGED, MEASURED = "merged", "already measured"
+
+
+class Role(StrEnum):
+    """What a row is for."""
+
+    CALIBRATION = "calibration"  # measured, and a random sample: the guarantee rests on these
+    CANDIDATE = "candidates"
+    HISTORY = "history"  # measured, and only for the model to learn from
+    OWNED = "owned"  # what the picks are to be unlike
 
 
 class LeftOut(NamedTuple):
     """A row that was merged into another, or cannot be used."""
 
-    table: str
+    role: Role
     position: int
     id: Any
-    reason: str
+    cause: str
+    twin: Any = None  # the ID of the row that stands for its compound
+
+    @property
+    def reason(self) -> str:
+        """The cause, with the twin."""
+        link = {MERGED: " with", MEASURED: ", as"}.get(self.cause)
+        return self.cause if link is None else f"{self.cause}{link} {self.twin}"
 
 
-def _nobody() -> np.ndarray:
-    return np.empty(0, np.int64)
+@dataclass(frozen=True)
+class CleaningLog:
+    """What was done to the user's rows."""
+
+    left_out: tuple[LeftOut, ...] = ()
+    counted_bad: int = 0  # measured compounds that are bad only for being missing
+    filtered: int = 0  # candidates that a filter on both tables left out
+    rounded: bool = False  # whether the predictions were brought to one precision
+
+    def in_order(self) -> list[LeftOut]:
+        """The rows that were left out, as they stand in the user's tables."""
+        return sorted(self.left_out, key=lambda row: (row.role, row.position))
+
+
+class Lists(NamedTuple):
+    """The user's lists. The screen must not see them, since they could betray what was measured."""
+
+    included: np.ndarray = np.empty(0, np.int64)  # positions
+    excluded: np.ndarray = np.empty(0, np.int64)
+    owned: Block | None = None  # what the objective reads of the user's own items
+
+
+class LibraryCut(NamedTuple):
+    """The poorly predicted part of a huge library, which leaves the pool unexamined."""
+
+    score: float = np.inf  # rows with worse scores have left before the walk begins
+    positions: np.ndarray = np.empty(0, np.int64)
+    scores: np.ndarray = np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
     """Everything that a selection reads from its input.
 
-    `labels` and `predictions` are of all the rows that the user gave. The rest is of the rows in
-    use, whose positions in the user's tables are in `origin`.
+    `labels` and `predictions` are of all the rows that the user gave. The other arrays are of the
+    rows in use.
     """
 
     labels: tuple[pd.Index, pd.Index]
@@ -55,16 +104,10 @@ class Data:
     terms: Terms  # the objective, if any, then the planned constraints
     final_terms: Terms  # on the candidates alone
     features: Block | None = None  # what a model reads
-    left_out: tuple[LeftOut, ...] = ()
-    counted_bad: int = 0  # measured compounds that are bad only for being missing
-    filtered: int = 0  # candidates that a filter on both tables left out
-    rounded: bool = False  # whether the predictions were brought to one precision
-    included: np.ndarray = field(default_factory=_nobody)  # positions among the given candidates
-    excluded: np.ndarray = field(default_factory=_nobody)
-    owned: Block | None = None  # what the objective reads of the user's own items
-    cut: float = np.inf  # rows with worse scores have left the pool before the walk begins
-    unexamined: np.ndarray = field(default_factory=_nobody)  # of a huge library: its poorer part
-    unexamined_scores: np.ndarray = field(default_factory=_nobody)
+    history: Data | None = None  # measured rows that teach, and do not calibrate
+    lists: Lists = field(default_factory=Lists)
+    cut: LibraryCut = field(default_factory=LibraryCut)
+    log: CleaningLog = field(default_factory=CleaningLog)
 
     @classmethod
     def of(
@@ -120,12 +163,12 @@ class Data:
     @property
     def m_counted(self) -> int:
         """The m of the guarantee. Unless all candidates were examined, every row counts."""
-        return len(self.labels[1]) - self.filtered if len(self.unexamined) else self.m
+        return len(self.labels[1]) - self.log.filtered if len(self.cut.positions) else self.m
 
     @property
     def is_listed(self) -> np.ndarray:
         """Which rows of both tables are included or excluded."""
-        listed = np.isin(self.positions, np.concatenate([self.included, self.excluded]))
+        listed = np.isin(self.positions, np.concatenate([self.lists.included, self.lists.excluded]))
         return np.pad(listed, (self.n, 0))
 
     @property
@@ -138,10 +181,20 @@ class Data:
         """Where each candidate is among those that the user gave."""
         return self.origin[self.n :]
 
-    def in_use(self, positions: np.ndarray) -> np.ndarray:
-        """The inverse of `positions`, with −1 for a candidate that was left out."""
-        is_all = self.m == len(self.labels[1])
-        return positions if is_all else pd.Index(self.positions).get_indexer(positions)
+    @property
+    def candidate_rows(self) -> np.ndarray:
+        """The rows that are candidates."""
+        return np.arange(self.n, len(self.origin))
+
+    def rows_of(self, positions: np.ndarray) -> np.ndarray:
+        """The rows of those candidates, with −1 for one that is not in use."""
+        return self.by_position(self.candidate_rows, -1, -1)[positions]
+
+    def by_position(self, in_use: np.ndarray, left_out: Any, unexamined: Any) -> np.ndarray:
+        """A value for each candidate that the user gave, from one for each that is in use."""
+        values = np.full(len(self.labels[1]), left_out, in_use.dtype)
+        values[self.positions], values[self.cut.positions] = in_use, unexamined
+        return values
 
     def ids_of(self, table: int) -> pd.Index:
         """The index labels of the calibration rows (0) or the candidates (1)."""
@@ -159,18 +212,24 @@ class Data:
         """What the model and the terms read of both tables."""
         return [self.features] * (self.features is not None) + [z for _, z in self.terms]
 
-    def leaving_out(self, goes: np.ndarray, reasons: str | Sequence[str]) -> Data:
-        """The data without the rows that a mask marks, and with those listed."""
+    def logging(self, **facts: Any) -> Data:
+        """The data with those entries in its log."""
+        return replace(self, log=replace(self.log, **facts))
+
+    def leaving_out(self, goes: np.ndarray, causes: Any, twins: Any = None) -> Data:
+        """The data without the rows that a mask marks. Give one cause, or one for each such row."""
         rows, stay = np.flatnonzero(goes), np.flatnonzero(~goes)
         first, last = self.origin[rows[rows < self.n]], self.origin[rows[rows >= self.n]]
-        listed = zip(
-            [TABLES[0]] * len(first) + [TABLES[1]] * len(last),
+        listed = map(
+            LeftOut,
+            [Role.CALIBRATION] * len(first) + [Role.CANDIDATE] * len(last),
             self.origin[rows].tolist(),
             self.labels[0][first].tolist() + self.labels[1][last].tolist(),
-            [reasons] * len(rows) if isinstance(reasons, str) else reasons,
+            [causes] * len(rows) if isinstance(causes, str) else causes,
+            [None] * len(rows) if twins is None else twins,
         )
-        left_out = self.left_out + tuple(map(LeftOut._make, listed))
-        return replace(self.take(stay[stay < self.n], stay[stay >= self.n]), left_out=left_out)
+        kept = self.take(stay[stay < self.n], stay[stay >= self.n])
+        return kept.logging(left_out=(*self.log.left_out, *listed))
 
     def take(self, calibration: np.ndarray, candidates: np.ndarray) -> Data:
         """The data with only those rows, which are numbered through both tables."""
@@ -197,7 +256,7 @@ class Data:
             predictions=None if self.predictions is None else self.predictions[data.origin],
             origin=np.concatenate([np.arange(data.n), np.arange(data.m)]),
             outcomes=data.outcomes.rescaled(),
-            left_out=(),
+            log=CleaningLog(),
         )
 
     @contextmanager
@@ -226,8 +285,8 @@ def scores_of(predictions: np.ndarray, options: Options) -> np.ndarray:
     """Predictions, turned so that the lowest is best."""
     if options.best is None:
         raise InputError(
-            "some criteria want high values and some low, so say which predictions rank first: "
-            "best='high' or best='low'"
+            t"some criteria want high values and some low, so say which predictions rank first: "
+            t"{OPTION.best('high')} or {OPTION.best('low')}"
         )
     return (predictions if options.best == "low" else -predictions) + 0.0  # -0.0 becomes 0.0
 
@@ -254,7 +313,9 @@ def _read_terms(options: Options, given: dict[str, Any], outcomes: Any) -> tuple
     first, last = next(iter(given)), next(reversed(given))
     terms = [(term, read_unparsed(term, tables)) for term in readers]
     final = [(term, read_unparsed(term, {last: tables[last]})) for term in options.final_only]
-    for y in outcome_vectors(outcomes, options.good_above, options.good_below):
+    # `pick` has checked the names of its columns, and passes outcomes that are already read.
+    is_read = isinstance(outcomes, Outcomes)
+    for y in [] if is_read else outcome_vectors(outcomes, options.good_above, options.good_below):
         terms = [(term, leaks.without_outcomes(term, z, given[first], y)) for term, z in terms]
         for term, block in final:
             leaks.refuse_by_name(term, block, given[first], y)

@@ -1,5 +1,6 @@
 """SDF and SMILES files as data frames, for Python. pandas reads and writes the other formats."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -9,9 +10,13 @@ import pandas as pd
 from divsel.chem.blocks import smiles_of_blocks
 from divsel.files import numerals, sdf
 from divsel.files.reading import read_table
-from divsel.files.table import Table, as_text, chemical_format, plain_name
+from divsel.files.table import Table, as_text, chemical_format
 from divsel.files.writing import deliver, packed, rows_bytes
 from divsel.support.errors import InputError
+from divsel.support.names import plain_name
+from divsel.support.wording import spell
+
+log = logging.getLogger(__name__)
 
 
 def read_molecules(path: str | os.PathLike[str], *, n_jobs: int | None = None) -> pd.DataFrame:
@@ -32,7 +37,10 @@ def read_molecules(path: str | os.PathLike[str], *, n_jobs: int | None = None) -
         with NaN for gaps. Any other stays text, such as one with ``>10`` or ``007``.
     """
     _format(path)
-    frame = read_table(os.fspath(path), [], n_jobs=n_jobs).cells.copy()
+    table = read_table(os.fspath(path), [], n_jobs=n_jobs)
+    for note in table.notes:
+        log.warning("%s", spell(note))
+    frame = table.cells.copy()
     for place, name in enumerate(frame):
         texts = frame.iloc[:, place].str.strip()
         filled = texts[texts != ""]

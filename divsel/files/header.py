@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from divsel.files import numerals
-from divsel.files.table import plain_name
 from divsel.support.errors import InputError
+from divsel.support.names import plain_name
 from divsel.support.wording import first_few
 
 HEADER_WITHIN = 100

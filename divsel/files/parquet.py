@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,16 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from divsel.files.table import Table, TypedNumber, as_text, names_titles, refuse_too_long
+from divsel.files.table import TypedNumber, as_text, refuse_too_long
 from divsel.support.errors import InputError, optional
 
 ENDINGS = (".parquet", ".pq")
 FIRST_ROW = 2  # as in a spreadsheet, where row 1 is the header
-_NO_QUANTITY = re.compile(r"[^-+\d.,eE%\0]|\0[-+]?(0\d|\d{19})|-\0")  # such as 007, or a barcode
 
 
-def cells(path: Path) -> pd.DataFrame:
-    """Every column as text, indexed by row number, less the rows that are blank."""
+def read(path: Path) -> tuple[pd.DataFrame, Any]:
+    """Every column as text, indexed by row number, less the blank rows; and the Arrow table."""
     table = _typed(path)
     texts = np.empty((table.num_columns, table.num_rows), dtype=object)
     is_filled = np.zeros(table.num_rows, dtype=bool)
@@ -32,15 +30,18 @@ def cells(path: Path) -> pd.DataFrame:
             raise InputError(f"{path} column {name!r} cannot be read: {error}") from error
         is_filled[~is_filled] = [bool(text.strip()) for text in texts[place, ~is_filled]]
     numbers = np.arange(table.num_rows) + FIRST_ROW
-    return pd.DataFrame(texts.T, numbers, table.column_names, dtype=object)[is_filled]
+    return pd.DataFrame(texts.T, numbers, table.column_names, dtype=object)[is_filled], table
 
 
-def copy_rows(path: Path, numbers: np.ndarray, added: Mapping[str, Any]) -> bytes:
-    """A Parquet file of the rows with those numbers, and with more columns."""
-    arrow, parquet = _modules()
-    whole = _typed(path)
+def taken(whole: Any, numbers: np.ndarray) -> Any:
+    """The rows of an Arrow table that have those numbers."""
     columns = [_taken(column, numbers - FIRST_ROW) for column in whole.columns]
-    table = arrow.table(columns, schema=whole.schema)
+    return _modules()[0].table(columns, schema=whole.schema)
+
+
+def copy_rows(whole: Any, numbers: np.ndarray, added: Mapping[str, Any]) -> bytes:
+    """A Parquet file of the rows with those numbers, and with more columns."""
+    (arrow, parquet), table = _modules(), taken(whole, numbers)
     for name, values in added.items():
         table = table.append_column(name, arrow.array(values))
     parquet.write_table(table, content := io.BytesIO())
@@ -54,27 +55,6 @@ def _taken(column: Any, rows: np.ndarray) -> Any:
     except arrow.ArrowNotImplementedError:  # Arrow cannot take rows of its view types
         values = column.to_pylist()
         return arrow.array([values[row] for row in rows], column.type)
-
-
-def with_numbers(table: Table, id_column: str | None) -> pd.DataFrame:
-    """The cells, with each column of numbers as numbers. IDs must read back as they are written."""
-    frame = table.cells.copy(deep=False)
-    id_place = None if id_column is None else table.place(id_column)
-    for place, name in enumerate(frame):
-        texts = table.stripped(name)
-        filled = texts != ""
-        joined = "\0".join(["", *texts[filled], ""])
-        if not filled.any() or _NO_QUANTITY.search(joined):
-            continue
-        with suppress(InputError):
-            values = np.full(len(texts), np.nan)
-            values[filled] = table.take(np.flatnonzero(filled)).numbers(name, texts[filled])
-            if not re.search(r"[.,eE%+]|-0", joined):
-                whole = pd.array([int(text) if text else None for text in texts], "Int64")
-                frame.isetitem(place, whole.astype(np.int64) if filled.all() else whole)
-            elif place != id_place and not names_titles(name):
-                frame.isetitem(place, values)
-    return frame
 
 
 def _modules() -> list[Any]:

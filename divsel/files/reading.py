@@ -1,6 +1,6 @@
 """A file, as people save it, becomes a table of text.
 
-The command knows which columns it wants. The header is the row that has them, and the separator is
+The caller knows which columns it wants. The header is the row that has them, and the separator is
 the one under which it does, so neither is guessed.
 """
 
@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from divsel.cli.console import say
 from divsel.files import parquet, sdf, smi, text_files, workbook_xml, workbooks
 from divsel.files.header import HEADER_WITHIN, Header, is_comment, likeliest, n_filled
-from divsel.files.table import Table, chemical_format, names_structures, plain_name
+from divsel.files.table import Table, chemical_format
 from divsel.support.errors import InputError
-from divsel.support.wording import first_few
+from divsel.support.names import names_structures, plain_name
+from divsel.support.wording import Text, first_few
 
 FOOTER_ROWS, SAMPLE_ROWS, BATCH_ROWS = 6, 50, 2_000
 _TOTALS = re.compile(
@@ -49,29 +49,35 @@ def read_table(
 
     `structures` and `titles` are wanted columns for which an SDF's or a SMILES file's own will do.
     """
-    path, kind = file_of(source), chemical_format(source)
+    path, kind, notes = file_of(source), chemical_format(source), list[Text]()
     if kind == "sdf" and bare and next(sdf.records(path), None) is None:
         # An SDF has no header, so this is how an empty selection is written.
         return Table(source, pd.DataFrame(columns=list(wanted), dtype=object), decimal)
     if kind is not None:
         needed = [name for name in wanted if name not in (structures, titles)]
-        cells = sdf.cells(path, n_jobs) if kind == "sdf" else _smi_cells(source, wanted, needed)
-        table = _with_own_columns(Table(source, cells, decimal), structures, titles)
+        cells = (
+            sdf.cells(path, n_jobs) if kind == "sdf" else _smi_cells(source, wanted, needed, notes)
+        )
+        table = _with_own_columns(Table(source, cells, decimal, notes=notes), structures, titles)
         Header(source, list(cells), 1, [table.own_name(name) for name in wanted])
         if kind == "sdf":
             if structures is None:  # or else they will be reported as they are left out
                 _mention_unparsed(table)
             return table  # it has no footer
     elif path.suffix.lower() in parquet.ENDINGS:
-        table = Table(source, parquet.cells(path), decimal)
+        cells, typed = parquet.read(path)
+        table = Table(source, cells, decimal, original=typed)
         Header(source, list(table.cells), 1, wanted)
     else:
-        table = Table(source, _sheet_or_text_cells(source, wanted, bare), decimal)
-    _refuse_totals(source, table.cells)
+        cells = _sheet_or_text_cells(source, wanted, bare, notes)
+        table = Table(source, cells, decimal, notes=notes)
+    refuse_totals(table)
     return table
 
 
-def _sheet_or_text_cells(source: str, wanted: Sequence[str], bare: bool) -> pd.DataFrame:
+def _sheet_or_text_cells(
+    source: str, wanted: Sequence[str], bare: bool, notes: list[Text]
+) -> pd.DataFrame:
     path, workbook = file_of(source), _WORKBOOK.fullmatch(source)
     ways = (
         workbooks.rows_by_sheet(path, workbook[2])
@@ -80,7 +86,7 @@ def _sheet_or_text_cells(source: str, wanted: Sequence[str], bare: bool) -> pd.D
     )
     names = set(map(plain_name, wanted))
     readings = [_Reading.of(rows, names, way) for way, rows in ways.items()]
-    best = max(readings, key=lambda reading: reading.merit)
+    best = max(readings, key=lambda reading: reading.closeness)
     is_list = bare and not best.found and all(r.width <= 1 for r in readings if r.way != " ")
     if workbook:
         workbook_xml.refuse_uncalculated(path, best.way)
@@ -97,13 +103,15 @@ def _sheet_or_text_cells(source: str, wanted: Sequence[str], bare: bool) -> pd.D
             f"{source} has several sheets with these columns ({', '.join(map(repr, sheets))}): "
             f"name one, as in {source}:{sheets[0]}"
         )
-    return _cells(header, chain(best.head, best.rest))
+    return _cells(header, chain(best.head, best.rest), notes)
 
 
-def _smi_cells(source: str, wanted: Sequence[str], needed: Sequence[str]) -> pd.DataFrame:
-    ways, columns = smi.rows_by_separator(Path(source), needed or wanted)
+def _smi_cells(
+    source: str, wanted: Sequence[str], needed: Sequence[str], notes: list[Text]
+) -> pd.DataFrame:
+    ways, columns = smi.rows_by_separator(Path(source), needed or wanted, notes)
     if columns is not None:
-        cells = _cells(Header(source, columns, 0, []), *ways.values())
+        cells = _cells(Header(source, columns, 0, []), next(iter(ways.values())), notes)
         if not len(cells):
             raise InputError(f"{source} is empty")
         return cells
@@ -113,14 +121,16 @@ def _smi_cells(source: str, wanted: Sequence[str], needed: Sequence[str]) -> pd.
     names |= set(map(plain_name, wanted))
     readings = [_Reading.of(chain(first[way], rows), names, way) for way, rows in ways.items()]
     # "Canonical SMILES,name" is not to be split at its space, though that would give "SMILES".
-    best = max(readings, key=lambda r: (r.way != " " and r.width > 1 and r.found > 0, r.merit))
+    best = max(readings, key=lambda r: (r.way != " " and r.width > 1 and r.found > 0, r.closeness))
     header = Header(source, best.head[best.place], best.place + 1, needed)
-    return _cells(header, chain(best.head, best.rest))
+    return _cells(header, chain(best.head, best.rest), notes)
 
 
 def _mention_unparsed(table: Table) -> None:
     if numbers := table.cells.index[table.cells["smiles"] == ""].tolist():
-        say(f"These records of {table.source} have no readable structure: {first_few(numbers)}.")
+        table.notes.append(
+            f"These records of {table.source} have no readable structure: {first_few(numbers)}."
+        )
 
 
 def _with_own_columns(table: Table, structures: str | None, titles: str | None) -> Table:
@@ -136,7 +146,9 @@ def _with_own_columns(table: Table, structures: str | None, titles: str | None) 
             aliases[titles] = names[place]
     for asked, own in aliases.items():
         if plain_name(asked) != plain_name(own):
-            say(f"{table.source} has no column {asked!r}, so its {own!r} is taken for that.")
+            table.notes.append(
+                f"{table.source} has no column {asked!r}, so its {own!r} is taken for that."
+            )
     return replace(table, aliases=aliases)
 
 
@@ -157,11 +169,11 @@ class _Reading:
         return cls(way, head, rows, *likeliest(head, names))
 
     @property
-    def merit(self) -> tuple[int, bool, int]:
+    def closeness(self) -> tuple[int, bool, int]:
         return self.found, self.way != " ", self.width  # spaces separate only as a last resort
 
 
-def _cells(header: Header, rows: Iterator[list[str]]) -> pd.DataFrame:
+def _cells(header: Header, rows: Iterator[list[str]], notes: list[Text]) -> pd.DataFrame:
     """The rows that hold data, indexed by their numbers as a spreadsheet shows them."""
     above = list(islice(rows, header.number))[:-1]
     skipped = {"titles": [number for number, row in enumerate(above, 1) if n_filled(row)]}
@@ -174,7 +186,7 @@ def _cells(header: Header, rows: Iterator[list[str]]) -> pd.DataFrame:
     for kind, numbers in skipped.items():
         if numbers:
             count = "row" if len(numbers) == 1 else f"{len(numbers):,} rows:"
-            say(f"Skipped as {kind} in {header.source}: {count} {first_few(numbers)}.")
+            notes.append(f"Skipped as {kind} in {header.source}: {count} {first_few(numbers)}.")
     used = [bool(name.strip()) or any(frame.iloc[:, i]) for i, name in enumerate(header.cells)]
     return frame if all(used) else frame.loc[:, used]
 
@@ -235,10 +247,11 @@ def _share_repeats(batch: np.ndarray) -> None:
                 column[:] = np.fromiter(map(copies.setdefault, cells, cells), object, len(cells))
 
 
-def _refuse_totals(source: str, frame: pd.DataFrame) -> None:
+def refuse_totals(table: Table) -> None:
     """A footer of sums or means would pass for candidates, and often for the best predicted."""
+    source, frame = table.source, table.cells
     for number, row in frame.iloc[1:].tail(FOOTER_ROWS).iterrows():
-        place, cell = next((i, cell) for i, cell in enumerate(row) if cell.strip())
+        place, cell = next(((i, cell) for i, cell in enumerate(row) if cell.strip()), (0, ""))
         if not _TOTALS.fullmatch(cell):
             continue
         # A surname or a state can be such a word too, but then its row is as full as the first.

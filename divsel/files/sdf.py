@@ -15,9 +15,10 @@ from typing import Any
 import pandas as pd
 
 from divsel.chem.blocks import blocks_of_smiles, smiles_of_blocks
-from divsel.files.table import as_text, inert, one_line, plain_name, refuse_too_long
+from divsel.files.table import as_text, inert, one_line, refuse_too_long
 from divsel.files.text_files import decode
 from divsel.support.errors import InputError
+from divsel.support.names import plain_name
 
 BATCH, CHUNK = 20_000, 500  # the records in memory at once, and in one worker's task
 _COUNTS = re.compile(r"^[ \d]{6}.*V[23]000 *$", re.MULTILINE)
@@ -28,9 +29,8 @@ _FIELD = re.compile(r"\n>(?:[ \t]*|[ \t][^<\n]*)<(.*)>.*|\n> +(DT\d+).*")
 
 def cells(path: Path, n_jobs: int | None = None) -> pd.DataFrame:
     """The columns `smiles` and `name` and then the fields, as text, indexed by record number."""
-    # These load scipy and joblib, which no other format needs.
-    from divsel.data.molecules import WORKER_START_SECONDS
-    from divsel.support.parallel import in_workers, progress_bar
+    # This loads joblib, which no other format needs.
+    from divsel.support.parallel import RDKIT_START_SECONDS, in_workers, progress_bar
 
     smiles, titles, columns = list[str](), list[str](), dict[str, list[str]]()
     stream = iter(progress_bar(None, "records", records(path)))
@@ -48,7 +48,7 @@ def cells(path: Path, n_jobs: int | None = None) -> pd.DataFrame:
         refuse_too_long(path, len(titles))
         chunks = [blocks[start : start + CHUNK] for start in range(0, len(blocks), CHUNK)]
         jobs = n_jobs if len(chunks) > 1 else 1
-        smiles += chain(*in_workers(smiles_of_blocks, chunks, jobs, WORKER_START_SECONDS))
+        smiles += chain(*in_workers(smiles_of_blocks, chunks, jobs, RDKIT_START_SECONDS))
     if not titles:
         raise InputError(f"{path} is empty")
     if not any(smiles) and not columns:

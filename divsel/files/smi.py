@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from divsel.cli.console import say
 from divsel.files import numerals, text_files
 from divsel.files.header import HEADER_WITHIN, is_comment, n_filled
-from divsel.files.table import names_structures, names_titles, plain_name
+from divsel.support.names import names_structures, names_titles, plain_name
+from divsel.support.wording import Text
 
 Ways = dict[str, Iterator[list[str]]]
 
@@ -20,7 +20,9 @@ _SPACED = re.compile(
 _AFTER_SMILES = re.compile(r'\s*(?:"[^"]*"|[^\s,;|]+)(?: *([\t,;|])|( ) *\S)')
 
 
-def rows_by_separator(path: Path, wanted: Sequence[str]) -> tuple[Ways, list[str] | None]:
+def rows_by_separator(
+    path: Path, wanted: Sequence[str], notes: list[Text]
+) -> tuple[Ways, list[str] | None]:
     """The ways to split the file. With no header there is one way, and the columns' names."""
     text = _SPACED.sub(r'"\1"', text_files.text_of(path))
     head = [line for line in text[:1_000_000].splitlines()[:HEADER_WITHIN] if line.strip()]
@@ -41,13 +43,13 @@ def rows_by_separator(path: Path, wanted: Sequence[str]) -> tuple[Ways, list[str
         is_asked = any(name.isdigit() for name in wanted)
         if len(widths) > 1 or not (is_asked or _are_columns(rows(), width)):
             why = "differ in their numbers of words" if len(widths) > 1 else "have several words"
-            say(
+            notes.append(
                 f"The lines of {path} {why}, so all that follows a SMILES is its name. "
                 "To keep more columns, separate them with tabs."
             )
             return {separator: map(_with_whole_name, rows())}, ["smiles", "name"]
         if not is_asked:
-            say(
+            notes.append(
                 f"In {path}, a name is one word, and the numbers after it are columns. "
                 "If they belong to the name, put a tab after each SMILES."
             )

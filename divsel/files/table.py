@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from divsel.data.inputs import MAX_ROWS
 from divsel.files import numerals
-from divsel.support.errors import InputError, RowError
+from divsel.support.errors import MAX_ROWS, InputError, RowError
+from divsel.support.names import names_structures, names_titles, plain_name
+from divsel.support.wording import OPTION, Text
 
 CHEMICAL_FORMATS = {".sdf": "sdf", ".sd": "sdf", ".smi": "smi", ".smiles": "smi"}
 
@@ -43,18 +44,10 @@ def one_line(text: str) -> str:
     return " ".join(inert(text).split())
 
 
-def refuse_too_long(path: Path, n_rows: int) -> None:
+def refuse_too_long(path: Path | str, n_rows: int) -> None:
     """Refuse a file past the limit on rows."""
     if n_rows > MAX_ROWS:
         raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit: use a random sample of it")
-
-
-def plain_name(name: str) -> str:
-    """A column's name without case, invisible marks, or the way that its words are joined."""
-    name = unicodedata.normalize("NFKC", name)
-    for joiner in "_\u200b\ufeff":
-        name = name.replace(joiner, " ")
-    return " ".join(name.split()).casefold()
 
 
 def chemical_format(path: str | os.PathLike[str]) -> str | None:
@@ -62,26 +55,19 @@ def chemical_format(path: str | os.PathLike[str]) -> str | None:
     return CHEMICAL_FORMATS.get(Path(os.fspath(path).lower().removesuffix(".gz")).suffix)
 
 
-def names_structures(column: str) -> bool:
-    """Whether a column's name is one that people give to SMILES."""
-    return bool(re.fullmatch(r".*smiles.*|smi|structure|mol|molecule", plain_name(column)))
-
-
-def names_titles(column: str) -> bool:
-    """Whether a column's name is one that people give to compounds' names or IDs."""
-    return bool(re.search(r"name|title|id$|^(id|compound|code|catalog)", plain_name(column)))
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Every cell is as it was written. The index holds each row's number in the file."""
+    """Every cell is as it was written. The index holds each row's number in its source."""
 
     source: str
     cells: pd.DataFrame
     decimal: str | None = None  # "point" or "comma", if it is known
-    aliases: Mapping[str, str] = field(default_factory=dict)  # a flag's name for a column: its own
+    aliases: Mapping[str, str] = field(default_factory=dict)  # the name asked for: its own
     structures: str | None = None  # the columns that an SDF or a SMILES file is written from
     titles: str | None = None
+    id_column: str | None = None
+    original: Any = None  # the data frame or the Arrow table that the cells are the text of
+    notes: list[Text] = field(default_factory=list)  # on how it was read; its subsets share them
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -92,6 +78,15 @@ class Table:
     def own_name(self, name: str) -> str:
         """What this table calls a column that a flag names."""
         return self.aliases.get(name, name)
+
+    def with_free_names(self, added: Mapping[str, Any]) -> dict[str, Any]:
+        """Columns to add, renamed where the table has such a name already."""
+        return {f"divsel_{name}" if name in self else name: v for name, v in added.items()}
+
+    def holds_categories(self, name: str) -> bool:
+        """Whether a data frame marks the column as categories, whatever those look like."""
+        is_frame = isinstance(self.original, pd.DataFrame)
+        return is_frame and self.original.dtypes.iloc[self.place(name)] == "category"
 
     def take(self, rows: np.ndarray) -> Table:
         """Those rows."""
@@ -194,7 +189,12 @@ class Table:
             has_comma = any("," in text for text in texts)
             if (len(self._marks) != 1) if has_comma else ("comma" in self._marks):
                 fault = "a number whose mark may be for decimals or for thousands"
-                self.refuse(point != comma, fault, "pass --decimal point or --decimal comma", name)
+                self.refuse(
+                    point != comma,
+                    fault,
+                    t"pass {OPTION.decimal('point')} or {OPTION.decimal('comma')}",
+                    name,
+                )
             mark = min(self._marks) if has_comma else "point"
         return readings[mark]
 
@@ -214,7 +214,7 @@ class Table:
             marks |= fitting if len(fitting) == 1 else set()
         return marks
 
-    def refuse(self, wrong: Any, fault: str, advice: str, name: str) -> None:
+    def refuse(self, wrong: Any, fault: str, advice: Text, name: str) -> None:
         """Raise an error about the first row that the boolean array `wrong` marks, if any."""
         if wrong.any():
             raise self.locate(RowError(fault, advice, np.flatnonzero(wrong), name))
@@ -222,6 +222,7 @@ class Table:
     def locate(self, error: RowError) -> RowError:
         """Put the file, the row's number and the cell into an error."""
         unit = "record" if chemical_format(self.source) == "sdf" else "row"
+        unit = "position" if isinstance(self.original, pd.DataFrame) else unit
         error.table, error.first = self.source, f"{unit} {self.cells.index[error.rows[0]]}"
         if isinstance(error.column, str) and error.column in self:
             cell = self.cells.iloc[error.rows[0], self.place(error.column)]

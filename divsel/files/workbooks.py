@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from divsel.files import workbook_xml
-from divsel.files.table import TypedNumber, as_text, plain_name
+from divsel.files.table import TypedNumber, as_text
 from divsel.support.errors import InputError, optional
+from divsel.support.names import plain_name
 
 
 def rows_by_sheet(path: Path, name: str | None) -> dict[str, Iterator[list[str]]]:

@@ -16,16 +16,12 @@ import pandas as pd
 
 from divsel.files import numerals, parquet, sdf
 from divsel.files.reading import file_of
-from divsel.files.table import (
-    CHEMICAL_FORMATS,
-    Table,
-    TypedNumber,
-    as_text,
-    chemical_format,
-    names_structures,
-)
+from divsel.files.table import CHEMICAL_FORMATS, Table, TypedNumber, as_text, chemical_format
+from divsel.files.typed import typed_rows
 from divsel.support.errors import InputError, optional
 from divsel.support.files import replacing, standard_output, sync, try_replacing
+from divsel.support.names import names_structures
+from divsel.support.wording import Keyword, Text
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -40,7 +36,7 @@ _NEEDS = {
 _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".tab", ".txt", "")
 _ENDINGS = {
     "out": (*_TABLE_ENDINGS, *CHEMICAL_FORMATS),
-    "left-out": _TABLE_ENDINGS,
+    "left_out": _TABLE_ENDINGS,
     "rest": (*_TABLE_ENDINGS, *CHEMICAL_FORMATS),
     "record": (".json", ".txt", ""),
     "plot": (".png", ".svg", ".pdf"),
@@ -50,31 +46,31 @@ _ENDINGS = {
 
 
 def check_outputs(sources: Sequence[str], **outputs: str | None) -> None:
-    """Refuse outputs, by flag, that could not be written or would destroy something."""
-    taken = {file_of(source): "an input file" for source in sources}
-    for keyword, given in outputs.items():
+    """Refuse outputs, by keyword, that could not be written or would destroy something."""
+    taken: dict[Path, Text] = {file_of(source): "an input file" for source in sources}
+    for name, given in outputs.items():
         if given is None:
             continue
-        flag = keyword.replace("_", "-")
+        keyword = Keyword(name)
         path, ending = Path(given), Path(given).suffix.lower()
         if chemical_format(given):  # which may be gzipped
             ending = Path(given.lower().removesuffix(".gz")).suffix
         for other, what in taken.items():
             both = path.exists() and other.exists()
             if path.samefile(other) if both else path.resolve() == other.resolve():
-                raise InputError(f"--{flag} {given} is {what}: choose another name")
+                raise InputError(t"{keyword} {given} is {what}: choose another name")
         if path.is_dir() or not path.resolve().parent.is_dir():
-            raise InputError(f"--{flag} {given} must name a file in a folder that exists")
+            raise InputError(t"{keyword} {given} must name a file in a folder that exists")
         try:
             try_replacing(path)
         except OSError as error:
-            raise InputError(f"--{flag} {given} cannot be written: {error.strerror}") from error
-        if ending not in _ENDINGS.get(flag, [ending]):
-            endings = " or ".join(filter(None, _ENDINGS[flag]))
-            raise InputError(f"--{flag} {given} must end in {endings}")
+            raise InputError(t"{keyword} {given} cannot be written: {error.strerror}") from error
+        if ending not in _ENDINGS.get(name, [ending]):
+            endings = " or ".join(filter(None, _ENDINGS[name]))
+            raise InputError(t"{keyword} {given} must end in {endings}")
         if ending in _NEEDS:
             optional(*_NEEDS[ending])
-        taken[path] = f"also --{flag}"
+        taken[path] = t"also {keyword}"
 
 
 def deliver(files: Mapping[str | None, bytes]) -> None:
@@ -100,29 +96,14 @@ def _exiting_on_termination() -> Iterator[None]:
         yield
 
 
-def picture(result: Any, path: str) -> bytes:
-    """The overview of a selection or study, in the format that the path's ending names."""
-    from divsel.plots import overview
-
-    overview(result).savefig(content := io.BytesIO(), format=Path(path).suffix[1:].lower())
-    return content.getvalue()
-
-
-def rows_bytes(
-    table: Table,
-    rows: Any,
-    added: Mapping[str, Any],
-    path: str | None,
-    id_column: str | None = None,
-) -> bytes:
+def rows_bytes(table: Table, rows: Any, added: Mapping[str, Any], path: str | None) -> bytes:
     """Some rows of an input table, with more columns. A Parquet or SD file's are copied whole."""
-    frame = table.cells.iloc[rows]
-    source = Path(table.source)
+    frame, source, added = table.cells.iloc[rows], Path(table.source), table.with_free_names(added)
     if Path(path or "").suffix.lower() == ".parquet":
         _refuse_repeated_names([*frame, *added], path)
         if source.suffix.lower() in parquet.ENDINGS:
-            return parquet.copy_rows(source, frame.index.to_numpy(), added)
-        frame = parquet.with_numbers(table, id_column or table.titles).iloc[rows]
+            return parquet.copy_rows(table.original, frame.index.to_numpy(), added)
+        return table_bytes(typed_rows(table, rows, added).rename(columns=str), path)
     more = pd.DataFrame(added, frame.index)
     whole = pd.concat([frame, more], axis=1)
     if path is None or (kind := chemical_format(path)) is None:

@@ -4,6 +4,7 @@ These are estimates. No guarantee rests on them, and none covers them.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
@@ -23,34 +24,36 @@ SHARED_LUCK = 0.35
 class Chances:
     """A rising curve from the prediction to the chance: logistic, and in three straight pieces."""
 
-    levels: np.ndarray  # the measured rows' distinct predictions, higher being better
-    normal_scores: np.ndarray
-    coefficients: np.ndarray
-    covariance: np.ndarray
+    scores: np.ndarray  # the measured rows' held-out scores, of which the lowest is best
+    outcomes: Outcomes
 
-    @classmethod
-    def fit(cls, scores: np.ndarray, outcomes: Outcomes) -> Chances:
-        """From the measured rows' held-out scores, of which the lowest is best."""
-        levels, counts = np.unique(_finite(-scores), return_counts=True)
-        normal = ndtri((np.cumsum(counts) - counts / 2) / max(len(scores), 1))
-        curve = cls(levels, normal, np.zeros(4), np.eye(4))
-        labels, own = _labels(outcomes), curve._design(scores)
+    @cached_property
+    def _scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """The measured rows' distinct predictions, higher being better, and their normal scores."""
+        levels, counts = np.unique(_finite(-self.scores), return_counts=True)
+        return levels, ndtri((np.cumsum(counts) - counts / 2) / max(len(self.scores), 1))
+
+    @cached_property
+    def _fit(self) -> tuple[np.ndarray, np.ndarray]:
+        """The curve's coefficients, and their covariance."""
+        labels, own, n = _labels(self.outcomes), self._design(self.scores), len(self.scores)
         # Each other threshold has an intercept of its own. They reuse the rows, so they weigh less.
-        intercepts = np.repeat(np.eye(len(labels))[:, 1:], len(scores), axis=0)
+        intercepts = np.repeat(np.eye(len(labels))[:, 1:], n, axis=0)
         design = np.hstack([np.tile(own, (len(labels), 1)), intercepts])
-        weights = np.repeat([1.0] + [0.4] * (len(labels) - 1), len(scores))
+        weights = np.repeat([1.0] + [0.4] * (len(labels) - 1), n)
         mode, covariance = _logistic(design, np.concatenate(labels), weights)
-        return cls(levels, normal, mode[:4], covariance[:4, :4] * (1 + 0.2 * (len(labels) - 1)))
+        return mode[:4], covariance[:4, :4] * (1 + 0.2 * (len(labels) - 1))
 
     def _design(self, scores: np.ndarray) -> np.ndarray:
         u, scores = np.zeros(len(scores)), _finite(scores)
-        if len(self.levels) > 1:
-            u = np.interp(-scores, self.levels, self.normal_scores)
+        levels, normal_scores = self._scale
+        if len(levels) > 1:
+            u = np.interp(-scores, levels, normal_scores)
             # Beyond the best measured row, go on as the top tenth did, ever more warily.
-            top = len(self.levels) - 1 - max(len(self.levels) // 10, 1)
-            rise = self.normal_scores[-1] - self.normal_scores[top]
-            span = max(self.levels[-1] - self.levels[top], 1 / LARGEST)
-            beyond = np.maximum(-scores - self.levels[-1], 0) / span
+            top = len(levels) - 1 - max(len(levels) // 10, 1)
+            rise = normal_scores[-1] - normal_scores[top]
+            span = max(levels[-1] - levels[top], 1 / LARGEST)
+            beyond = np.maximum(-scores - levels[-1], 0) / span
             u += 1 - 1 / (1 + rise * beyond)
         low, high = KNOTS
         pieces = np.minimum(u, low), u.clip(low, high), np.maximum(u, high) - high
@@ -58,16 +61,17 @@ class Chances:
 
     def of(self, scores: np.ndarray) -> np.ndarray:
         """Each row's chance."""
-        return expit(self._design(scores) @ self.coefficients)
+        return expit(self._design(scores) @ self._fit[0])
 
     def interval(self, scores: np.ndarray) -> tuple[int, int]:
         """The range that holds the number of good rows among these 9 times in 10."""
         design, chance = self._design(scores), self.of(scores)
+        coefficients, covariance = self._fit
         weights = chance * (1 - chance) + 1e-12
         centre = weights @ design / max(weights.sum(), 1e-12)
-        spread = np.sqrt(centre @ self.covariance @ centre + SHARED_LUCK**2)
+        spread = np.sqrt(centre @ covariance @ centre + SHARED_LUCK**2)
         shifts = spread * ndtri((np.arange(200) + 0.5) / 200)
-        shares = np.array([expit(design @ self.coefficients + shift).sum() for shift in shifts])
+        shares = np.array([expit(design @ coefficients + shift).sum() for shift in shifts])
         draws = np.random.default_rng(0).binomial(
             len(scores), shares / max(len(scores), 1), (50, 200)
         )
@@ -85,8 +89,8 @@ def _labels(outcomes: Outcomes) -> list[np.ndarray]:
     labels, n = [outcomes.good], len(outcomes)
     odds = logit((outcomes.good.sum() + 0.5) / (n + 1))
     for shift in OTHER_THRESHOLDS if n >= 10 else ():
-        other = outcomes.merit > np.quantile(
-            outcomes.merit, expit(np.sign(odds) * shift - odds), method="lower"
+        other = outcomes.quality > np.quantile(
+            outcomes.quality, expit(np.sign(odds) * shift - odds), method="lower"
         )
         is_new = all(abs(other.sum() - seen.sum()) > 2 for seen in labels)
         if is_new and 4 < other.sum() < n - 4:

@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from divsel.data.attributes import Block
 from divsel.data.molecules import Molecules
 from divsel.data.outcomes import Outcomes
+from divsel.learn.learner import Prediction
 from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.similarity.tanimoto import Tanimoto
 from divsel.support.parallel import has_own_backend, in_threads, in_workers
@@ -80,7 +81,7 @@ class KernelRidge:
         new: Descriptors,
         hidden_bad: int,
         held_out: bool,
-    ) -> np.ndarray:
+    ) -> Prediction:
         target = _target(outcomes)
         # The known rows lack the bad ones that are still hidden, so their own mean is too high.
         typical_bad = np.quantile(target[~outcomes.good], 0.6) if not outcomes.good.all() else -1
@@ -103,12 +104,12 @@ class KernelRidge:
             return mean + np.concatenate(list(found))
 
         if not held_out:
-            return predicted(new)
+            return Prediction(predicted(new))
         own, unused = np.empty(len(target)), np.setdiff1d(np.arange(len(target)), used)
         inverse = lapack.dtrtri(np.triu(factor[0]), overwrite_c=1)[0]
         own[used] = target[used] - weights / (inverse * inverse).sum(axis=1)  # leaving one out
         own[unused] = predicted(known[unused])
-        return np.concatenate([predicted(new), own])
+        return Prediction(predicted(new), own)
 
 
 def _rows_to_fit(good: np.ndarray) -> np.ndarray:
@@ -128,9 +129,9 @@ def _weighed(basis: Descriptors, weights: np.ndarray, rows: Descriptors) -> np.n
 
 def _target(outcomes: Outcomes) -> np.ndarray:
     """Ranks, so that skewed or censored values do no harm; steepest about the threshold."""
-    if np.ptp(outcomes.merit) == 0 or np.isin(outcomes.merit, [0, 1]).all():
+    if np.ptp(outcomes.quality) == 0 or np.isin(outcomes.quality, [0, 1]).all():
         return np.where(outcomes.good, 1.0, -1.0)
-    rank = pd.Series(outcomes.merit).rank().to_numpy() - 0.5
+    rank = pd.Series(outcomes.quality).rank().to_numpy() - 0.5
     return np.tanh(3.5 * (rank - (~outcomes.good).sum()) / len(rank))
 
 

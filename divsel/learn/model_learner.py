@@ -7,8 +7,10 @@ import numpy as np
 
 from divsel.data import attributes
 from divsel.data.attributes import Block
+from divsel.data.molecules import Molecules
 from divsel.data.outcomes import Outcomes
-from divsel.learn.models import is_classifier, ranking
+from divsel.learn.learner import Prediction
+from divsel.learn.models import has_frozen_part, is_classifier, ranking
 from divsel.support.errors import InputError, optional
 
 FOLDS = 4
@@ -22,13 +24,23 @@ class ModelLearner:
     seed: int
     sign: float  # −1 if low outcomes are good
 
+    def __post_init__(self) -> None:
+        if not hasattr(self.estimator, "fit"):
+            raise InputError("the screen trains the estimator, so it needs a fit method")
+        if has_frozen_part(self.estimator):
+            raise InputError(
+                "the screen trains the model afresh, and a frozen one keeps what it has learned, "
+                "as with prefit=True. If it never saw these rows, pass its predictions instead, "
+                "or call DiverseSelector's conformalize and select"
+            )
+
     def prepare(self, features: Block) -> Block:
-        """The estimator does its own scaling, on the known rows."""
-        return features
+        """The estimator does its own scaling. Of molecules, it reads their Morgan counts."""
+        return features.counts.toarray() if isinstance(features, Molecules) else features
 
     def predict(
         self, known: Block, outcomes: Outcomes, new: Block, hidden_bad: int, held_out: bool
-    ) -> np.ndarray:
+    ) -> Prediction:
         """See `Learner`. Held-out predictions come from folds."""
         try:
             return self._predict(known, outcomes, new, held_out)
@@ -40,9 +52,9 @@ class ModelLearner:
                 f"({error}). The screen starts with a fifth of them"
             ) from error
 
-    def _predict(self, known: Block, outcomes: Outcomes, new: Block, held_out: bool) -> np.ndarray:
+    def _predict(self, known: Block, outcomes: Outcomes, new: Block, held_out: bool) -> Prediction:
         if not held_out:
-            return self._fit_and_predict(known, outcomes, [new])[0]
+            return Prediction(self._fit_and_predict(known, outcomes, [new])[0])
         # Good and bad rows take turns, so that each fold has both.
         fold = np.argsort(np.argsort(outcomes.good, kind="stable")) % FOLDS
         own, total = np.zeros(len(fold)), np.zeros(new.shape[0])
@@ -51,7 +63,7 @@ class ModelLearner:
             tables = [new, attributes.take(known, out)]
             found = self._fit_and_predict(attributes.take(known, used), outcomes.take(used), tables)
             total, own[out] = total + found[0], found[1]
-        return np.concatenate([total / FOLDS, own])
+        return Prediction(total / FOLDS, own)
 
     def _fit_and_predict(
         self, known: Block, outcomes: Outcomes, tables: list[Block]
@@ -62,7 +74,7 @@ class ModelLearner:
             unseeded = [k for k in settings if "random_state" in k and settings[k] is None]
             model.set_params(**dict.fromkeys(unseeded, self.seed % 2**32))
         if not is_classifier(model):
-            model.fit(known, self.sign * outcomes.merit)
+            model.fit(known, self.sign * outcomes.quality)
             return [self.sign * ranking(model, table, None) for table in tables]
         if outcomes.good.all() or not outcomes.good.any():  # there is nothing to tell apart yet
             return [np.zeros(table.shape[0]) for table in tables]

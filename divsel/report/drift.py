@@ -16,8 +16,8 @@ MAX_COLUMNS = 200
 
 def warnings(data: Data) -> list[str]:
     """Columns that differ between the tables, outcomes all of a kind, and reversed predictions."""
-    compared = {"the predictions": np.concatenate([data.scores, data.unexamined_scores])}
-    for term, block in [] if len(data.unexamined) else data.terms:  # or it is only the best part
+    compared = {"the predictions": np.concatenate([data.scores, data.cut.scores])}
+    for term, block in [] if len(data.cut.positions) else data.terms:  # or it is only the best part
         if (
             hasattr(term, "on")
             and not is_precomputed(term)

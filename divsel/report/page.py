@@ -4,17 +4,28 @@ import base64
 import io
 import warnings
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from divsel import __version__
-from divsel.report import plots, structures, summary
+from divsel.report import plots, sets, structures, summary
+from divsel.report.notes import HEADINGS, notes
 from divsel.report.picks import picks
 from divsel.report.request import asked
-from divsel.report.trust import trust
-from divsel.results.result import Result
 from divsel.support.errors import MissingExtraError, optional
+from divsel.support.notes import Kind, Note
+from divsel.support.wording import spell
+
+if TYPE_CHECKING:
+    from divsel.results.selection import Selection
 
 MOST_PICKS, MOST_IN_NOTEBOOK, MOST_LEFT_OUT = 5_000, 100, 200
+STYLES = {
+    Kind.GUARANTEE: "guarantee",
+    Kind.ESTIMATE: "estimate",
+    Kind.NO_GUARANTEE: "none",
+    Kind.EMPTY: "none",
+}
+"""The notes that stand in boxes at the top, each with its class in the style sheet."""
 
 
 class Claim(NamedTuple):
@@ -26,12 +37,12 @@ class Claim(NamedTuple):
     text: str
 
 
-def whole(selection: Result, table: Any = None) -> str:
+def whole(selection: Selection, table: Any = None) -> str:
     """The report as a document."""
     return _filled("page.html", selection, table, MOST_PICKS)
 
 
-def for_notebook(selection: Result) -> str:
+def for_notebook(selection: Selection) -> str:
     """The report as a part of another page."""
     return _filled("report.html", selection, None, MOST_IN_NOTEBOOK)
 
@@ -49,53 +60,38 @@ def _templates() -> Any:
     )
 
 
-def _filled(template: str, selection: Result, table: Any, most: int) -> str:
-    at_the_top = trust(selection) if len(selection) else [selection.reason]
-    cleaning = summary.on_cleaning(selection.screened.data)
-    notes = [note for note in summary.notes(selection) if note not in at_the_top + cleaning]
-    notes = [note.removeprefix(summary.criteria(selection)).strip() for note in notes]
-    alerts = [note for note in notes if note.startswith("Warning")]
-    left_out = selection.left_out
+def _filled(template: str, selection: Selection, table: Any, most: int) -> str:
+    said, left_out = notes(selection), selection.left_out
+
+    def texts(*kinds: Kind) -> list[str]:
+        return [spell(note.text) for note in said if note.kind in kinds]
+
     facts = {
         "headline": summary.headline(selection),
         "count": len(selection),
-        "asked": asked(selection),
-        "claims": _claims(selection, at_the_top),
-        "warnings": alerts,
-        "comparison": summary.comparison(selection),
-        "notes": [note for note in notes if note and note not in alerts],
+        "asked": asked(selection, texts(Kind.CRITERIA)),
+        "claims": [_claim(note) for note in said if note.kind in STYLES],
+        "warnings": texts(Kind.WARNING),
+        "comparison": sets.comparison(selection),
+        "notes": texts(Kind.SCREEN),
         "picks": picks(selection, table, most),
         "plots": _plots(selection),
         "canvas": (structures.WIDTH, structures.HEIGHT),
-        "cleaning": cleaning,
+        "cleaning": texts(Kind.READING, Kind.CLEANING),
         "left_out": left_out.head(MOST_LEFT_OUT),
         "left_out_count": len(left_out),
         "version": __version__,
-        "seed": selection.screened.options.seed,
+        "seed": selection.options.seed,
     }
     return str(_templates().get_template(template).render(facts))
 
 
-def _claims(selection: Result, sentences: list[str]) -> list[Claim]:
-    """The summary's own sentences, with their opening words as headings."""
-    if not len(selection):
-        return [Claim("none", "Nothing was selected", "", sentences[0])]
-    options, level = selection.screened.options, selection.level
-    if not options.is_plate:
-        kind, figure = "guarantee", f"False discovery rate ≤ {options.fdr}"
-    elif level is not None and level < 1:
-        kind, figure = "guarantee", f"Error level {level:.2g}"
-    else:
-        kind, figure = "none", "Nothing is certified"
-    good = f"About {selection.expected_good:,.0f} good picks"
-    claims = []
-    for sentence, style, number in zip(sentences, (kind, "estimate"), (figure, good)):
-        heading, text = sentence.split(": ", 1)
-        claims.append(Claim(style, heading, number, text[0].upper() + text[1:]))
-    return claims
+def _claim(note: Note) -> Claim:
+    text, heading = spell(note.text), HEADINGS.get(note.kind, "Nothing was selected")
+    return Claim(STYLES[note.kind], heading, note.figure, text[0].upper() + text[1:])
 
 
-def _plots(selection: Result) -> dict[str, str]:
+def _plots(selection: Selection) -> dict[str, str]:
     """Each plot's title, and its SVG in base 64. The sweep is not here: it solves many steps."""
     if not len(selection):
         return {}
@@ -104,8 +100,8 @@ def _plots(selection: Result) -> dict[str, str]:
         styles = optional("matplotlib.style", "matplotlib", "plot")
     except MissingExtraError:
         return {}
-    panels: list[Any] = [plots.group_shares] * (summary.candidate_groups(selection) is not None)
-    panels += [plots.candidate_map] * (selection.screened.measure.likeness is not None)
+    panels: list[Any] = [plots.group_shares] * bool(sets.groupings(selection))
+    panels += [plots.candidate_map] * (selection.candidates.measure.likeness is not None)
     # The reader's fonts draw the text, so names in any script show. The salt fixes the SVG's IDs.
     settings = {"svg.fonttype": "none", "svg.hashsalt": "divsel", "axes.titlesize": 11}
     found = {}

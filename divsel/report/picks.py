@@ -1,21 +1,21 @@
 """The table of picks: what divsel knows of each, and then the user's own columns."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from divsel.data import attributes
 from divsel.data.molecules import Molecules
 from divsel.data.smiles import Smiles
-from divsel.model.constraints import Quota
-from divsel.model.objectives.counts import Coverage, Underrepresentation
+from divsel.report.sets import groupings, groups_of
 from divsel.report.structures import Drawing, drawings
-from divsel.results.result import Result
 from divsel.similarity import similarity_of
 from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.support.errors import InputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from divsel.results.selection import Selection
 
 MOST_COLUMNS, MOST_CHARACTERS, LONG = 30, 300, 28
 SMILES_NAMES = ("smiles", "canonical_smiles", "isomeric_smiles")
@@ -55,14 +55,16 @@ class Picks(NamedTuple):
     columns_not_shown: int
 
 
-def picks(selection: Result, table: Any, most: int) -> Picks:
+def picks(selection: Selection, table: Any, most: int) -> Picks:
     """The first `most` picks, with their rows of the user's table."""
-    data, positions = selection.screened.data, selection.indices[:most]
-    own, members = _rows_of(table, data.labels[1], positions), data.in_use(positions)
+    data, positions = selection.data, selection.indices[:most]
+    own = _rows_of(table, data.labels[1], positions)
+    if table is None and selection.source is not None:
+        own = selection.source.candidates.cells.iloc[positions]
     if not len(positions):
         return Picks([], None, 0)
     id_name = data.labels[1].name
-    predictions = selection.to_frame().prediction.to_numpy()[positions]
+    predictions = selection.predictions[positions]
     heading = "Model score" if data.predictions is None else "Prediction"
     predicted = Column.of(heading, predictions, _aligned(predictions))
     columns = [
@@ -71,18 +73,21 @@ def picks(selection: Result, table: Any, most: int) -> Picks:
         Column.of("Chance", selection.chance[positions], "{:.2f}"),
         *_nearest(selection, len(positions)),
     ]
-    if len(data.included):
+    if len(data.lists.included):
         columns.append(
-            Column.of("Included", np.where(np.isin(positions, data.included), "yes", ""))
+            Column.of("Included", np.where(np.isin(positions, data.lists.included), "yes", ""))
         )
-    groups = _groups(selection, members)
+    groups = {
+        name: [grouping.labels[code] for code in groups_of(selection, grouping, positions).codes]
+        for name, grouping in groupings(selection).items()
+    }
     shown = {str(id_name), *groups} if id_name is not None else set(groups)
     others = [(name, cells) for name, cells in own.items() if str(name).strip() not in shown]
     columns += [Column.of(name, cells) for name, cells in groups.items()]
     extras = [Column.of(name, cells) for name, cells in others[:MOST_COLUMNS]]
     extras = [c for c in extras if not c.numbers or c.numbers != predicted.numbers]  # shown already
     columns += sorted(extras, key=lambda column: column.kind == "long")  # such as SMILES, last
-    return Picks(columns, _structures(selection, members, own), len(others[MOST_COLUMNS:]))
+    return Picks(columns, _structures(selection, positions, own), len(others[MOST_COLUMNS:]))
 
 
 def _rows_of(table: Any, ids: pd.Index, positions: np.ndarray) -> pd.DataFrame:
@@ -104,16 +109,15 @@ def _rows_of(table: Any, ids: pd.Index, positions: np.ndarray) -> pd.DataFrame:
     return table.loc[ids[positions]]
 
 
-def _nearest(selection: Result, count: int) -> list[Column]:
+def _nearest(selection: Selection, count: int) -> list[Column]:
     """For each of the first picks, the one most like it among all the others."""
-    screened, data = selection.screened, selection.screened.data
-    members, everyone = data.in_use(selection.indices), np.arange(len(selection))
+    candidates, data, everyone = selection.candidates, selection.data, np.arange(len(selection))
     if len(selection) < 2:
         return []
-    if screened.measure.likeness is not None:
-        likeness = screened.measure.likeness.take(screened.place[members])
+    if candidates.measure.likeness is not None:
+        likeness = candidates.measure.likeness.take(candidates.place[selection.indices])
     elif data.molecules is not None:
-        likeness = similarity_of("tanimoto", data.molecules[data.n + members])
+        likeness = similarity_of("tanimoto", data.molecules[data.rows_of(selection.indices)])
     else:
         return []
     nearest, similarities = list[Any](), list[float]()
@@ -124,23 +128,13 @@ def _nearest(selection: Result, count: int) -> list[Column]:
     return [Column.of("Nearest pick", nearest), Column.of("Similarity", similarities, "{:.2f}")]
 
 
-def _groups(selection: Result, members: np.ndarray) -> dict[str, Any]:
-    """Every column that the objective or a quota takes groups from."""
-    data, found = selection.screened.data, {}
-    for term, block in data.terms + data.final_terms:
-        if isinstance(term, Quota | Coverage | Underrepresentation):
-            rows = attributes.take(block, block.shape[0] - data.m + members)  # candidates are last
-            for name, values in attributes.columns(rows):
-                found["Group" if name is None else str(name).strip()] = values
-    return found
-
-
 def _structures(
-    selection: Result, members: np.ndarray, own: pd.DataFrame
+    selection: Selection, positions: np.ndarray, own: pd.DataFrame
 ) -> list[Drawing | None] | None:
-    data = selection.screened.data
+    data = selection.data
     blocks = [*data.blocks, *(block for _, block in data.final_terms)]
-    sources = [z[len(z) - data.m + members] for z in blocks if isinstance(z, Molecules | Smiles)]
+    from_the_end = data.rows_of(positions) - len(data.origin)  # the candidates come last
+    sources = [z[from_the_end] for z in blocks if isinstance(z, Molecules | Smiles)]
     sources += [cells for name, cells in own.items() if str(name).strip().lower() in SMILES_NAMES]
     try:
         found = drawings(np.asarray(sources[0])) if sources else []

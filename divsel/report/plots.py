@@ -1,16 +1,15 @@
 """Pictures of a selection. `divsel.plots` offers them to users, and the report shows them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from divsel.data import checks
-from divsel.report.summary import MOST_GROUPS, candidate_groups
-from divsel.report.summary import group_shares as share_table
-from divsel.results.result import Result
+from divsel.report import sets
 from divsel.similarity.base import Similarity
-from divsel.strategies import hindsight
 from divsel.support.errors import InputError, optional
+
+if TYPE_CHECKING:
+    from divsel.results.selection import Selection
 
 # These are distinct under colour blindness.
 OURS, BEST, PLAIN, FAINT = "#0072B2", "#009E73", "#E69F00", "#BBBBBB"
@@ -18,13 +17,13 @@ COLOURS = {"divsel": OURS, "best predicted": BEST, "plain conformal": PLAIN}
 MOST_MAPPED, MOST_DECOMPOSED = 2_000, 400
 
 
-def group_shares(selection: Result, ax: Any = None) -> Any:
+def group_shares(selection: Selection, ax: Any = None) -> Any:
     """Each group's share of the set, beside its share of the sets in the summary."""
-    grouping = candidate_groups(selection)
+    grouping = next(iter(sets.groupings(selection).values()), None)
     if grouping is None:
         raise InputError("this selection has no groups: they come from the objective or a Quota")
-    shares, ax = share_table(selection, grouping), axes_or_new(ax)
-    if len(shares) > MOST_GROUPS:  # too many to name, so show how evenly each set spreads
+    shares, ax = sets.group_shares(selection, grouping), axes_or_new(ax)
+    if len(shares) > sets.MOST_GROUPS:  # too many to name, so show how evenly each set spreads
         for name, values in shares.items():
             present = np.sort(values[values > 0])[::-1]
             ax.stairs(present, color=COLOURS[name], linewidth=1.5, label=name)
@@ -41,20 +40,20 @@ def group_shares(selection: Result, ax: Any = None) -> Any:
     return finish(ax, title="Group shares", xlabel="share of the set")
 
 
-def candidate_map(selection: Result, ax: Any = None) -> Any:
+def candidate_map(selection: Selection, ax: Any = None) -> Any:
     """The candidates, placed by the first two principal components of their similarity.
 
     It shows up to 2,000 each of the picks, the other eligible candidates and the rest. The
     components are those of a sample of 400.
     """
-    screened, rng = selection.screened, np.random.default_rng(0)
-    if screened.measure.likeness is None:
+    candidates, rng = selection.candidates, np.random.default_rng(0)
+    if candidates.measure.likeness is None:
         raise InputError("a map needs an objective with a similarity, such as Sharpe")
-    picked = np.isin(screened.data.positions, selection.indices)
-    eligible = selection.eligible[screened.data.positions]
+    in_use = selection.data.positions
+    picked, eligible = np.isin(in_use, selection.indices), selection.eligible[in_use]
     kinds = (picked, eligible & ~picked, ~eligible & ~picked)
     shown = np.concatenate([rng.permutation(np.flatnonzero(kind))[:MOST_MAPPED] for kind in kinds])
-    points = _components(screened.measure.likeness.take(screened.place[shown]), rng)
+    points = _components(candidates.measure.likeness.take(candidates.place[in_use[shown]]), rng)
     eligible, picked, ax = eligible[shown], picked[shown], axes_or_new(ax)
     for name, which, colour, size in (
         ("not eligible", ~eligible & ~picked, FAINT, 8),
@@ -78,7 +77,7 @@ def _components(likeness: Similarity, rng: np.random.Generator) -> np.ndarray:
     return block @ vectors[:, [-1, -2]] / np.sqrt(values[[-1, -2]].clip(1e-9))
 
 
-def chances(selection: Result, ax: Any = None) -> Any:
+def chances(selection: Selection, ax: Any = None) -> Any:
     """The picks' fitted chances of being good, beside those of the best predicted set."""
     ax = axes_or_new(ax)
     for name, members, colour in (
@@ -92,9 +91,9 @@ def chances(selection: Result, ax: Any = None) -> Any:
     return finish(ax, title="Estimated chances", ylim=(0, 1.02), **labels)
 
 
-def sweep(selection: Result, ax: Any = None, max_steps: int = 60) -> Any:
+def sweep(selection: Selection, ax: Any = None, max_steps: int = 60) -> Any:
     """Reward, envelope and proven optimum at about `max_steps` steps, and the stop."""
-    path = hindsight.path(selection.screened, checks.whole(max_steps, "max_steps", 2))
+    path = selection.path(max_steps)
     ax = axes_or_new(ax)
     possible = path[path.eligible >= path.required_size]
     for name, style in (
@@ -107,7 +106,7 @@ def sweep(selection: Result, ax: Any = None, max_steps: int = 60) -> Any:
     if selection.step:
         ax.axvline(selection.step, color="black", linewidth=0.8, label="stopped")
     labels = {"xlabel": "step (the walk goes right to left)", "title": "Along the last stage"}
-    ax.set_ylabel(selection.screened.measure.name, parse_math=False)
+    ax.set_ylabel(selection.candidates.measure.name, parse_math=False)
     return finish(ax, **labels)
 
 

@@ -1,6 +1,6 @@
 """What was asked for, in words."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from divsel.data.attributes import listed
 from divsel.data.options import Options
@@ -11,8 +11,9 @@ from divsel.model.objectives.counts import Coverage, Underrepresentation
 from divsel.model.objectives.hits import DistinctHits
 from divsel.model.objectives.maxmin import MaxMin
 from divsel.model.objectives.pairs import Markowitz, Sharpe
-from divsel.report import summary
-from divsel.results.result import Result
+
+if TYPE_CHECKING:
+    from divsel.results.selection import Selection
 
 MOST_NAMED = 8
 AIMS = {
@@ -26,13 +27,13 @@ AIMS = {
 SIMILARITIES = {"tanimoto": "Tanimoto ", "rbf": "RBF ", "cosine": "cosine ", "group": "group "}
 
 
-def asked(selection: Result) -> dict[str, list[str]]:
+def asked(selection: Selection, criteria: list[str]) -> dict[str, list[str]]:
     """Some lines under each heading that applies."""
-    options = selection.screened.options
+    options = selection.options
     lines = {
         "Size": _size(options),
         "Error rate": [] if options.is_plate else [f"False discovery rate at most {options.fdr}"],
-        "Criteria": [summary.criteria(selection)],
+        "Criteria": criteria,
         "Objective": [_objective(options)],
         "Constraints": [line for each in options.constraints for line in _constraint(each)],
         "Lists": _lists(selection),
@@ -81,15 +82,18 @@ def _constraint(constraint: Any) -> list[str]:
     return lines
 
 
-def _lists(selection: Result) -> list[str]:
-    data = selection.screened.data
+def _lists(selection: Selection) -> list[str]:
+    data = selection.data
     lines = [
         f"{len(positions):,} {words}: {_some(data.labels[1][positions].tolist())}"
-        for words, positions in (("included", data.included), ("excluded", data.excluded))
+        for words, positions in (
+            ("included", data.lists.included),
+            ("excluded", data.lists.excluded),
+        )
         if len(positions)
     ]
-    if data.owned is not None:
-        lines.append(f"{data.owned.shape[0]:,} owned already")
+    if data.lists.owned is not None:
+        lines.append(f"{data.lists.owned.shape[0]:,} owned already")
     return lines
 
 

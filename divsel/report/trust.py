@@ -1,6 +1,12 @@
 """How far to trust a selection: what is guaranteed, and what is only estimated."""
 
-from divsel.results.result import Result
+from typing import TYPE_CHECKING
+
+from divsel.support.notes import Kind, Note
+from divsel.support.wording import OPTION, Text
+
+if TYPE_CHECKING:
+    from divsel.results.selection import Selection
 
 ONE_RUN = "It covers one run with options fixed beforehand, and a list edited only through check."
 PILOT = (
@@ -9,57 +15,62 @@ PILOT = (
 )
 
 
-def trust(selection: Result) -> list[str]:
+def trust(selection: Selection) -> list[Note]:
     """The guarantee, and then the estimate, of a selection that is not empty."""
-    low, high = selection.expected_good_interval
+    (low, high), good = selection.expected_good_interval, f"{selection.expected_good:,.0f}"
     estimate = (
-        f"Estimate, not guaranteed: about {selection.expected_good:,.0f} of the {len(selection):,} "
-        f"picks are good (90% interval: {low:,} to {high:,}). That rests on chances fitted to the "
-        "measured rows, and can be far off for candidates that are unlike them."
+        f"about {good} of the {len(selection):,} picks are good (90% interval: {low:,} to "
+        f"{high:,}). That rests on chances fitted to the measured rows, and can be far off for "
+        "candidates that are unlike them."
     )
-    promise = _level(selection) if selection.screened.options.is_plate else _fdr(selection)
-    if (count := len(selection.screened.included)) and selection.step:
-        promise += f" It does not cover the {count:,} that you included."
-    return [promise, estimate]
+    promise = _level(selection) if selection.options.is_plate else _fdr(selection)
+    if (count := len(selection.candidates.included)) and selection.step:
+        text = t"{promise.text} It does not cover the {count:,} that you included."
+        promise = promise._replace(text=text)
+    return [promise, Note(Kind.ESTIMATE, estimate, f"About {good} good picks")]
 
 
-def _fdr(selection: Result) -> str:
-    return (
-        f"Guarantee: the expected share of bad candidates is at most "
-        f"{selection.screened.options.fdr}. That is an average over runs, not a promise about this "
-        f"set. {ONE_RUN}"
+def _fdr(selection: Selection) -> Note:
+    text = (
+        f"the expected share of bad candidates is at most {selection.options.fdr}. That is an "
+        f"average over runs, not a promise about this set. {ONE_RUN}"
     )
+    return Note(Kind.GUARANTEE, text, f"False discovery rate ≤ {selection.options.fdr}")
 
 
-def _level(selection: Result) -> str:
-    data, level = selection.screened.data, selection.level
-    if level is None and len(selection) == len(data.included):
-        return "No guarantee: you included every pick, so there is no level."
+def _nothing(text: Text) -> Note:
+    return Note(Kind.NO_GUARANTEE, text, "Nothing is certified")
+
+
+def _level(selection: Selection) -> Note:
+    certificate, level = selection.certificate, selection.level
+    if (lowest := certificate.level(0)) is None:
+        return _nothing("you included every pick, so there is no level.")
     if level is None:
-        return (
-            "No guarantee: the candidates that the screen kept could not meet the constraints or "
-            "min_yield, so the plate was filled from outside them, and has no level. Running again "
-            "until it has one would void that level."
+        return _nothing(
+            t"the candidates that the screen kept could not meet the constraints or "
+            t"{OPTION.min_yield}, so the plate was filled from outside them, and has no level. "
+            t"Running again until it has one would void that level."
         )
-    lowest = data.m_counted / ((data.n + 1) * selection.required_size)
     limit = (
-        f" With {data.n:,} calibration rows and {data.m_counted:,} candidates, no plate of this "
-        f"size can have a level below {lowest:.2g}. {PILOT}"
+        f" With {certificate.n:,} calibration rows and {certificate.m:,} candidates, no plate of "
+        f"this size can have a level below {lowest:.2g}. {PILOT}"
     ) * (lowest > 0.2 and level > 0.5)
     if level >= 1:
-        return (
-            f"No guarantee: the level is {level:,.2f}, and a level of 1 or more certifies nothing."
+        return _nothing(
+            f"the level is {level:,.2f}, and a level of 1 or more certifies nothing."
             f"{limit if limit and 2 * lowest > level else _lowers_it(selection) + limit}"
         )
-    return (
-        f"Guarantee: the certified level is {level:.2g}. A level is a share of bad picks, so lower "
+    text = (
+        f"the certified level is {level:.2g}. A level is a share of bad picks, so lower "
         "is better. Over many runs, the real share divided by the level averages at most 1. That "
         "is not a promise about this plate: in trials, up to one plate in three had a larger share "
         f"than its level, most often when the level was low by luck. {ONE_RUN}{limit}"
     )
+    return Note(Kind.GUARANTEE, text, f"Error level {level:.2g}")
 
 
-def _lowers_it(selection: Result) -> str:
+def _lowers_it(selection: Selection) -> str:
     spare = selection.eligible.sum() / selection.required_size
     return " More measured rows or a better model would lower it." + (
         " So would fewer spare candidates: the screen keeps twice the wells if it cannot plan for "

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from importlib.metadata import distributions
 from types import NoneType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from scipy import sparse
 
 from divsel import __version__
 from divsel.cleaning.large_library import FEWEST_EXAMINED
-from divsel.conformal.sweep import required_size
+from divsel.conformal.certificate import Certificate
 from divsel.data.checks import rate
 from divsel.data.rows import Data
 from divsel.model import reading
@@ -25,9 +25,11 @@ from divsel.model.check import Check, relative_gap
 from divsel.model.problem import Problem
 from divsel.model.storage import load_problem, store_problem
 from divsel.results.audit import faults_of_edit
-from divsel.results.result import Result
 from divsel.support.errors import InputError
 from divsel_solvers.backend import Backend
+
+if TYPE_CHECKING:
+    from divsel.results.selection import Selection
 
 FORMAT, VERSION = "divsel run record", 3
 FACTS = ("status", "proved_by", "reason", "level", "value", "bound", "gap", "step", "required_size")
@@ -36,23 +38,23 @@ CREDENTIAL = re.compile("secret|password|token|licen[cs]e|access_?id|api_?key", 
 """The names of a solver's options that sign in to a licence server, such as Gurobi's WLSSecret."""
 
 
-def dumps(selection: Result) -> str:
+def dumps(selection: Selection) -> str:
     """A selection's record."""
-    screened, data, problem = selection.screened, selection.screened.data, selection.problem
-    options = {f.name: getattr(screened.options, f.name) for f in fields(screened.options)}
+    data, problem = selection.data, selection.problem
+    options = {f.name: getattr(selection.options, f.name) for f in fields(selection.options)}
     versions = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
-    eligible = [] if problem is None else screened.data.labels[1][problem.positions].tolist()
+    eligible = [] if problem is None else data.labels[1][problem.positions].tolist()
     record = {
         "format": FORMAT,
         "version": VERSION,
         "libraries": {"divsel": __version__, "python": platform.python_version(), **versions},
         "input": {"n": data.n, "m": data.m_counted, "sha256": _digest(data)},
         "options": {k: v for k, v in options.items() if k not in ("n_jobs", "progress", "owned")},
-        "owned": 0 if screened.data.owned is None else screened.data.owned.shape[0],
+        "owned": 0 if data.lists.owned is None else data.lists.owned.shape[0],
         "expected_good": selection.expected_good,
         "expected_good_interval": selection.expected_good_interval,
-        "left_out": len(screened.data.left_out),
-        "id_column": screened.data.labels[1].name,
+        "left_out": len(data.log.left_out),
+        "id_column": data.labels[1].name,
         **{name: getattr(selection, name) for name in FACTS},
         "indices": selection.indices,
         "ids": selection.ids,
@@ -170,12 +172,11 @@ def _from_the_counts(record: dict[str, Any], problem: Problem | None) -> tuple[i
     count = step - (problem.n_rows - included)
     reading.require(0 <= count <= n and m >= problem.n_rows, "step")
     if (fdr := record["options"].get("fdr")) is not None:
-        return max(required, required_size(count, n, m, rate(fdr, "its fdr"))), None
+        return max(required, Certificate(n, m, rate(fdr, "its fdr")).required_size(count)), None
     wells = problem.min_size - included
     reading.require(wells > 0, "min_size")
-    per_candidate = (1 + count) / ((n + 1) * wells)
     if record["version"] == 2 and record["level"] is not None:
         # Of a library that was cut, that version stored as m only the part that was examined.
-        library = reading.number(record, "level") / per_candidate
+        library = reading.number(record, "level") * wells / Certificate(n, 1).bad_candidates(count)
         m = max(m, round(library)) if library > 2 * FEWEST_EXAMINED else m
-    return wells, m * per_candidate
+    return wells, Certificate(n, m, wells=wells).level(count)

@@ -1,49 +1,123 @@
-"""`Selection`: what `select` returns."""
+"""`Selection`: what `pick` and `select` return."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from os import PathLike
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from divsel.conformal.candidates import Candidates
+from divsel.conformal.certificate import Certificate
+from divsel.conformal.plain import plain_selection
+from divsel.conformal.screened import Screened
 from divsel.data import checks, inputs
+from divsel.data.options import Options
+from divsel.data.rows import Data, Role
+from divsel.files.table import Table
+from divsel.files.typed import typed_rows
 from divsel.model.check import Check, relative_gap
+from divsel.model.problem import Problem
 from divsel.report import page, summary
 from divsel.results import record
 from divsel.results.audit import faults_of_edit
-from divsel.results.result import Result
-from divsel.strategies import hindsight
+from divsel.strategies import hindsight, reasons
+from divsel.strategies.strategy import Choice
+from divsel.support.errors import InputError
 from divsel.support.files import replacing
+from divsel.support.notes import Note
+from divsel.support.wording import Text, spell
 
 
-class Selection(Result):
+class Source(NamedTuple):
+    """What `pick` knows of the tables that the rows came from."""
+
+    candidates: Table
+    left_out: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection:
     """A shortlist, its proof, and how it came about. Print it for a summary.
 
     Attributes
     ----------
-    indices, ids : numpy.ndarray
-        The picks' positions in `pred_new`, best predicted first; and their index labels.
-    value, bound, gap : float
-        φ of the set, a proven upper bound at this step, and their relative difference.
+    indices : numpy.ndarray
+        The picks' positions among the candidates, best predicted first.
+    value, bound : float
+        φ of the set, and a proven upper bound at this step.
     status : {"optimal", "feasible", "empty"}
         "optimal" means a gap of at most 1e-6. The guarantee holds for all three.
     proved_by : str or None
         Whose bound is the proof: a solver's name, "native", "presolve" or "closed form".
-    reason : str
-        Why the set is empty, if it is.
-    level : float or None
-        For a plate: over many runs, the share of bad picks divided by this averages at most 1. It
-        is no promise about one plate, and at 1 or more it certifies nothing. None if the plate
-        had to be filled from outside the screen, and for a run with `fdr`.
-    step, required_size : int
-        Where the sweep stopped, and the smallest set that the guarantee allows there; or 0.
-    eligible, p_values, e_values : numpy.ndarray
+    step : int
+        Where the walk stopped; 0 if no step covers the set.
+    eligible, p_values : numpy.ndarray
         One entry for each candidate.
     conformal : numpy.ndarray
         The positions that plain conformal selection picks, best predicted first.
     problem : Problem or None
         What was solved at that step.
     """
+
+    indices: np.ndarray
+    value: float
+    bound: float
+    status: str
+    proved_by: str | None
+    step: int
+    eligible: np.ndarray
+    p_values: np.ndarray
+    conformal: np.ndarray
+    problem: Problem | None
+
+    # What the summary, the report and the record are made from.
+    options: Options
+    data: Data
+    candidates: Candidates
+    certificate: Certificate
+    calibration_in_pool: int  # c at that step
+    why_empty: Text
+    why_not_eligible: pd.Categorical
+    last_stage: Screened | None  # only `path` and `forecast` read it; a plate has none
+    source: Source | None = None
+    remarks: tuple[Note, ...] = ()
+
+    @classmethod
+    def of(cls, screened: Screened, choice: Choice) -> Self:
+        """Gather the results of a run."""
+        candidates, problem, solution = screened.candidates, choice.problem, choice.solution
+        value, status = candidates.measure.empty, "empty"
+        if solution is not None and len(choice.positions):
+            value, status = solution.value, solution.status
+        eligible = np.zeros(len(candidates), dtype=bool)
+        if problem is not None:
+            eligible[problem.positions[len(candidates.included) :]] = True
+        p_values, conformal = plain_selection(screened)
+        return cls(
+            indices=candidates.best_first(choice.positions),
+            value=value,
+            bound=value if solution is None else max(solution.bound, value),
+            status=status,
+            proved_by=None if solution is None else solution.proved_by,
+            step=choice.step,
+            eligible=eligible,
+            p_values=p_values,
+            conformal=conformal,
+            problem=problem,
+            options=screened.options,
+            data=screened.data,
+            candidates=candidates,
+            certificate=screened.certificate,
+            calibration_in_pool=int(screened.sweep.calibration[choice.step]),
+            why_empty=choice.why_empty,
+            why_not_eligible=reasons.why_not_eligible(screened),
+            last_stage=None if screened.rule is None else screened,
+        )
+
+    def __len__(self) -> int:
+        return len(self.indices)
 
     def __repr__(self) -> str:
         return f"<Selection: {summary.headline(self)}>"
@@ -53,6 +127,131 @@ class Selection(Result):
 
     def _repr_html_(self) -> str:
         return page.for_notebook(self)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """The picks' IDs, or their index labels."""
+        return self.data.labels[1][self.indices].to_numpy()
+
+    @property
+    def picks(self) -> pd.DataFrame:
+        """A row for each pick. From `pick`, it is the table that the command writes."""
+        if self.source is None:
+            return self.to_frame()[["prediction", *self.added_columns()]].iloc[self.indices]
+        return typed_rows(self.source.candidates, self.indices, self.added_columns())
+
+    def added_columns(self) -> dict[str, np.ndarray]:
+        """What divsel adds to the picks' own columns."""
+        added = {"p_value": self.p_values[self.indices]}
+        if self.options.is_plate:
+            added["chance"] = self.chance[self.indices].round(4)
+        return added
+
+    @property
+    def gap(self) -> float:
+        """How far `value` is below `bound`, relatively."""
+        return relative_gap(self.value, self.bound)
+
+    @property
+    def reason(self) -> str:
+        """Why the set is empty, if it is."""
+        return spell(self.why_empty)
+
+    @property
+    def level(self) -> float | None:
+        """Over many runs, a plate's share of bad picks divided by its level averages at most 1.
+
+        It is no promise about one plate, and at 1 or more it certifies nothing. It is None if the
+        plate had to be filled from outside the screen, and for a run with `fdr`.
+        """
+        return self.certificate.level(self.calibration_in_pool) if self.step else None
+
+    @property
+    def required_size(self) -> int:
+        """The smallest set that the guarantee allows at this step, or 0."""
+        return self.certificate.required_size(self.calibration_in_pool) if self.step else 0
+
+    @property
+    def e_values(self) -> np.ndarray:
+        """Each candidate's e-value at this step."""
+        return self.eligible * (self.step > 0) * self.certificate.e_value(self.calibration_in_pool)
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """The `table`, `id` and `reason` of each row that was merged or left out."""
+        if self.source is not None:
+            return self.source.left_out.copy()
+        rows = [(row.role.value, row.id, row.reason) for row in self.data.log.in_order()]
+        return pd.DataFrame(rows, columns=["table", "id", "reason"])
+
+    @property
+    def chance(self) -> np.ndarray:
+        """Each candidate's fitted chance of being good; NaN for one that was left out."""
+        return self.candidates.chances
+
+    @property
+    def expected_good(self) -> float:
+        """The estimated number of good picks. It rests on `chance`, and is not guaranteed."""
+        return float(self.chance[self.indices].sum())
+
+    @property
+    def expected_good_interval(self) -> tuple[int, int]:
+        """Where that number should lie 9 times in 10. This is an estimate too."""
+        return self.candidates.curve.interval(self.candidates.scores[self.indices])
+
+    @property
+    def best_predicted(self) -> np.ndarray:
+        """The positions of the best predicted set of the same size, with those that must be in."""
+        chosen = np.concatenate([self.candidates.included, self.candidates.pickable])
+        return self.candidates.best_first(chosen[: len(self)])
+
+    def value_of(self, positions: Iterable[int]) -> float:
+        """φ of any candidates; NaN if one was left out or never examined."""
+        return self.candidates.value(inputs.positions(positions, len(self.candidates)))
+
+    @property
+    def conformal_value(self) -> float:
+        """φ of plain conformal selection."""
+        return self.value_of(self.conformal)
+
+    @property
+    def forecast(self) -> float:
+        """The φ that the stopping rule expected in its last stage; NaN if it had none."""
+        rule = self.last_stage and self.last_stage.rule
+        return rule.expected_value() if rule else np.nan
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """Each candidate's prediction. Where divsel learned it, higher is better."""
+        if self.data.predictions is None:
+            return -self.candidates.scores
+        return self.data.predictions[len(self.data.labels[0]) :]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each candidate, in the input's order, with why it is in or out."""
+        data, everyone = self.data, np.arange(len(self.candidates))
+        reason = np.array(self.why_not_eligible, dtype=object)
+        reason[data.cut.positions] = "not eligible: ranked behind the part of the library examined"
+        reason[self.eligible] = (
+            "eligible, but not in the best set" if len(self) else "eligible, but no set was chosen"
+        )
+        reason[self.indices] = "selected"
+        reason[data.lists.included] = "included" if len(self) else "included, but no set was chosen"
+        reason[data.lists.excluded] = "excluded"
+        for row in data.log.left_out:
+            if row.role is Role.CANDIDATE:
+                reason[row.position] = row.reason
+        columns = {
+            "prediction": self.predictions,
+            "chance": self.chance,
+            "p_value": self.p_values,
+            "e_value": self.e_values,
+            "eligible": self.eligible,
+            "conformal": np.isin(everyone, self.conformal),
+            "selected": np.isin(everyone, self.indices),
+            "reason": reason,
+        }
+        return pd.DataFrame(columns, index=data.labels[1])
 
     def summary(self) -> str:
         """The selection beside plain conformal selection, the guarantee, and any warnings."""
@@ -66,9 +265,8 @@ class Selection(Result):
         Check
             With the list's φ, and its gap to this step's bound.
         """
-        picks = inputs.positions(indices, len(self.eligible))
-        ids = self.screened.data.labels[1]
-        if (gone := picks[self.screened.data.in_use(picks) < 0]).size:
+        picks, ids = inputs.positions(indices, len(self.candidates)), self.data.labels[1]
+        if (gone := picks[self.candidates.place[picks] < 0]).size:
             why = self.to_frame().reason.iloc[gone[0]]
             return Check(False, np.nan, np.nan, f"{ids[gone].tolist()[0]!r} was left out ({why})")
         faults = faults_of_edit(self.problem, self.required_size, picks, ids)
@@ -89,7 +287,9 @@ class Selection(Result):
             `step`, `calibration`, `eligible`, `required_size`; the rule's `reward` and `envelope`
             (NaN off its grid); and the `optimum`, which is NaN where it was not proven in time.
         """
-        return hindsight.path(self.screened, checks.whole(max_steps, "max_steps", 2))
+        if self.last_stage is None:
+            raise InputError("a plate has no path: its walk stops by the count of candidates alone")
+        return hindsight.path(self.last_stage, checks.whole(max_steps, "max_steps", 2))
 
     def to_html(
         self, path: str | PathLike[str] | None = None, table: pd.DataFrame | None = None
@@ -102,9 +302,9 @@ class Selection(Result):
         ----------
         path : str or path, optional
         table : pandas.DataFrame, optional
-            More columns to show for each pick. Its index holds the candidates' IDs; if they have
-            none, it has a row for each, in their order. If the selection read no SMILES, a column
-            called `smiles` gives the structures.
+            More columns to show for each pick; after `pick`, the candidates' own by default. Its
+            index holds the candidates' IDs; if they have none, it has a row for each, in their
+            order. If the selection read no SMILES, a column called `smiles` gives the structures.
         """
         return _saved(page.whole(self, table), path)
 

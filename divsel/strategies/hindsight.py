@@ -8,13 +8,12 @@ import pandas as pd
 
 from divsel.conformal.screened import Screened
 from divsel.optimise.solve import solve_one_of_many
-from divsel.support.errors import InputError
 from divsel.support.parallel import in_workers, progress_bar
 
 
 def optima(screened: Screened, steps: np.ndarray) -> list[float]:
     """The proven optimum at each rising step, the empty set included; NaN if time ran out."""
-    options, empty, found = screened.options, screened.measure.empty, list[float]()
+    options, empty, found = screened.options, screened.candidates.measure.empty, list[float]()
     picks, proven_for = None, 0  # the last proven set, and the smallest size allowed then
     for step in steps[::-1].tolist():
         eligible, required = screened.eligible_at(step), screened.sweep.required_size(step)
@@ -28,8 +27,8 @@ def optima(screened: Screened, steps: np.ndarray) -> list[float]:
             best = solve_one_of_many(problem, options.solver, options.presolve, options.time_limit)
             proven = max(best.value, empty) if best.status == "optimal" else math.nan
             found.append(empty if best.bound <= empty else proven)
-            members = screened.data.in_use(problem.positions[best.indices])
-            picks = np.setdiff1d(members, screened.included) if best.status == "optimal" else None
+            members = np.setdiff1d(problem.positions[best.indices], screened.candidates.included)
+            picks = members if best.status == "optimal" else None
             proven_for = required
     return found[::-1]
 
@@ -38,15 +37,16 @@ def limit(screened: Screened) -> float:
     """The best optimum of any step. While K stays the same, a later step is never worse."""
     sweep, steps = screened.sweep, screened.sweep.steps
     last_of_its_size = np.diff(sweep.required[sweep.calibration[steps]], append=-1) != 0
-    return float(np.max([screened.measure.empty, *optima(screened, steps[last_of_its_size])]))
+    return float(
+        np.max([screened.candidates.measure.empty, *optima(screened, steps[last_of_its_size])])
+    )
 
 
 def path(screened: Screened, max_steps: int) -> pd.DataFrame:
     """See `Selection.path`."""
     sweep = screened.sweep
     steps, tables = sweep.steps, {}
-    if screened.rule is None:
-        raise InputError("a plate has no path: its walk stops by the count of candidates alone")
+    assert screened.rule is not None
     for step in steps[::-1].tolist():
         if found := screened.rule.look_up(step, int(sweep.calibration[step])):
             tables[step] = (found[0].reward[found[1]], found[0].envelope[found[1]])
@@ -56,7 +56,9 @@ def path(screened: Screened, max_steps: int) -> pd.DataFrame:
         steps = np.union1d(kept, [screened.step or sweep.last])
     counts = sweep.calibration[steps]
     known = np.array([tables.get(step, (math.nan, math.nan)) for step in steps]).reshape(-1, 2)
-    known = np.maximum(known, screened.measure.empty)  # the penalty for ending empty is no φ
+    known = np.maximum(
+        known, screened.candidates.measure.empty
+    )  # the penalty for ending empty is no φ
     runs = np.array_split(steps, max(min(len(steps) // 4, 40), 1))
     proofs = in_workers(partial(optima, screened), runs, screened.options.n_jobs)
     bar = progress_bar(screened.options.progress, "optima", proofs, total=len(runs))

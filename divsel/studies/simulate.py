@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from divsel.api.compare import Heuristic
-from divsel.api.selecting import warn_before_training
 from divsel.cleaning.steps import clean
 from divsel.data import attributes, checks, inputs, leaks
 from divsel.data.options import Options
@@ -17,11 +15,14 @@ from divsel.learn.training_rows import Features, to_learn_from
 from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.hits import ExpectedHits
-from divsel.report.summary import on_cleaning
+from divsel.report.notes import on_cleaning
+from divsel.strategies import strategy_for
+from divsel.studies.compare import Heuristic
 from divsel.studies.study import Study
 from divsel.studies.trial import Audit, Trial, reads_a_matrix
 from divsel.support.errors import InputError
 from divsel.support.parallel import in_workers, progress_bar
+from divsel.support.wording import OPTION
 
 DEFAULT_FDR = 0.2
 MAX_REPEATS = 1_000_000
@@ -95,7 +96,7 @@ def simulate(
     n_cal, n_new = _sizes(n_cal, n_new, table.n, first)
     if is_learned := table.predictions is None:
         for request in requests:
-            warn_before_training(n_cal, n_new, request)
+            strategy_for(request).warn_before_training(n_cal, n_new)
     audit = None if method is None else Audit(method, pred, y, z, options)
     trial = Trial(table, n_cal, n_new, audit, picker, hindsight)
 
@@ -172,22 +173,25 @@ def _measure_name(table: Data, options: Options) -> str:
 
 def _sizes(n_cal: int | None, n_new: int | None, n_rows: int, options: Options) -> tuple[int, int]:
     if n_new is not None:
-        n_new = checks.whole(n_new, "n_new", 1)
+        n_new = checks.whole(n_new, OPTION.n_new, 1)
     if n_cal is not None:
-        n_cal = checks.whole(n_cal, "n_cal", 1)
+        n_cal = checks.whole(n_cal, OPTION.n_cal, 1)
     else:
         n_cal = n_rows // 2 if n_new is None or n_new >= n_rows else n_rows - n_new
     if not 0 < n_cal < n_rows:
         raise InputError(
-            f"a split needs at least {max(n_cal, 1) + 1:,} rows, and the table has {n_rows:,}: "
-            "lower n_cal, or add rows"
+            t"a split needs at least {max(n_cal, 1) + 1:,} rows, and the table has {n_rows:,}: "
+            t"lower {OPTION.n_cal}, or add rows"
         )
     n_new = n_new or n_rows - n_cal
     most = MOST_DRAWN_FOR_A_MATRIX if reads_a_matrix(options) else MOST_DRAWN
     if n_new > max(most, n_rows - n_cal):
-        raise InputError(f"at most {most:,} candidates can be drawn with replacement: lower n_new")
+        raise InputError(
+            t"at most {most:,} candidates can be drawn with replacement: lower {OPTION.n_new}"
+        )
     if options.size is not None and options.size > n_new:
         raise InputError(
-            f"a split's {n_new:,} candidates cannot fill a size of {options.size:,}: raise n_new"
+            t"a split's {n_new:,} candidates cannot fill a size of {options.size:,}: raise "
+            t"{OPTION.n_new}"
         )
     return n_cal, n_new

@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from divsel.api.compare import Heuristic
-from divsel.api.selecting import best_set
 from divsel.conformal.plain import plain_selection
 from divsel.conformal.screened import Screened
 from divsel.data import attributes, inputs
 from divsel.data.options import Options
 from divsel.data.rows import Data
 from divsel.results.selection import Selection
+from divsel.strategies import strategy_for
 from divsel.strategies.hindsight import limit
-from divsel.strategies.plate import fill
-from divsel.strategies.strategy import screen
+from divsel.strategies.strategy import Choice
+from divsel.studies.compare import Heuristic
 
 
 class Picks(NamedTuple):
@@ -90,15 +89,16 @@ class Trial:
 
     def _one(self, options: Options, split: int) -> dict[str, Any]:
         calibration, candidates = self._draw(options.seed, split)
-        screened = screen(self.table.split(calibration, candidates), options)
+        strategy = strategy_for(options)
+        screened = strategy.screen(self.table.split(calibration, candidates))
         if self.audit is not None:
             origin = self.table.origin
             picks = self.audit.picks(origin[calibration], origin[candidates], options)
         elif self.picker is not None:
-            picks = _picked_by(self.picker, screened)
+            picks = _picked_by(self.picker, screened, strategy.pose(screened))
         else:
-            selection = best_set(screened)
-            picks = Picks(selection.indices, selection.level)
+            choice = strategy.choose(screened)
+            picks = Picks(choice.positions, _level(screened, choice))
 
         good = self.table.good[candidates]
         row: dict[str, Any] = {} if options.is_plate else {"alpha": options.fdr}
@@ -112,29 +112,25 @@ class Trial:
             row["forecast"] = screened.rule.expected_value() if screened.rule else np.nan
             row["hindsight"] = limit(screened)
         others = {} if options.is_plate else {"conformal": plain_selection(screened)[1]}
-        others["best_predicted"] = screened.pickable[: len(picks.positions)]
+        others["best_predicted"] = screened.candidates.pickable[: len(picks.positions)]
         for other, members in others.items():
             row |= {f"{other}_{name}": v for name, v in _scored(screened, members, good).items()}
         return row
 
 
-def _picked_by(picker: Heuristic, screened: Screened) -> Picks:
+def _level(screened: Screened, choice: Choice) -> float | None:
+    count = int(screened.sweep.calibration[choice.step])
+    return screened.certificate.level(count) if choice.step else None
+
+
+def _picked_by(picker: Heuristic, screened: Screened, choice: Choice) -> Picks:
     """The picker gets its own copy of the problem, so that it cannot change what it is held to."""
-    nothing = Picks(np.empty(0, np.int64))
-    if screened.options.is_plate:
-        problem, solution, level = fill(screened)
-        if not len(solution.indices):
-            return nothing
-        copy = deepcopy(problem)
-    elif screened.step:
-        problem, copy = screened.problem_at(screened.step), screened.problem_at(screened.step)
-        level = None
-    else:
-        return nothing
-    rows = inputs.positions(picker(copy), problem.n_rows)
-    if not len(rows):
-        return nothing
-    return Picks(problem.positions[rows], level, problem.check(rows).valid)
+    problem, rows = choice.problem, np.empty(0, np.int64)
+    if problem is not None and choice.solution is None:  # or else it is known to have no set
+        rows = inputs.positions(picker(deepcopy(problem)), problem.n_rows)
+    if problem is None or not len(rows):
+        return Picks(rows)
+    return Picks(problem.positions[rows], _level(screened, choice), problem.check(rows).valid)
 
 
 def _scored(screened: Screened, picks: np.ndarray, good: np.ndarray) -> dict[str, Any]:
@@ -143,15 +139,15 @@ def _scored(screened: Screened, picks: np.ndarray, good: np.ndarray) -> dict[str
         "fdp": (len(picks) - hits) / max(len(picks), 1),
         "power": hits / max(int(good.sum()), 1),
         "size": len(picks),
-        "value": screened.value(picks),
+        "value": screened.candidates.value(picks),
         "empty": not len(picks),
         "good": hits,
     }
     if screened.options.size is None:
         return figures
-    places = screened.place[screened.best_first(picks)]
-    low, high = screened.curve.interval(screened.scores[places])
+    candidates, picks = screened.candidates, screened.candidates.best_first(picks)
+    low, high = candidates.curve.interval(candidates.scores[picks])
     return figures | {
-        "expected_good": float(screened.chances[places].sum()),
+        "expected_good": float(candidates.chances[picks].sum()),
         "covered": float(low <= hits <= high) if len(picks) else np.nan,
     }

@@ -10,6 +10,8 @@ import joblib
 
 WORKER_START_SECONDS = 3.0
 """About what it costs to start worker processes and load the kernels in them."""
+RDKIT_START_SECONDS = 1.0
+"""The same for workers that load RDKit, and no kernels."""
 
 
 def progress_bar(

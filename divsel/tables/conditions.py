@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from divsel.data.criteria import NO_NUMBER, are_missing
 from divsel.files import numerals
 from divsel.files.table import Table
 from divsel.support.errors import InputError
-from divsel.support.wording import first_few
-from divsel.tables.outcomes import NO_NUMBER, are_missing, word
+from divsel.support.wording import OPTION, first_few
+from divsel.tables.outcomes import word
 from divsel.tables.relations import stem
 
 # These match whole names, less their spaces, so "Target price" and "Stock concentration" do not.
@@ -55,7 +56,7 @@ def refuse_pooled(table: Table, compounds: np.ndarray, outcomes: list[str]) -> N
                 counts = cells[rows].value_counts()
                 listed = first_few((f"{c[:60]!r} ({n:,})" for c, n in counts.items()), most=6)
                 raise InputError(
-                    f"{table.source} column {outcome!r} mixes {kind} for one compound: its column "
-                    f"{name.strip()!r} has {listed}. Pick one, as in "
-                    f'--where "{name.strip()}={counts.index[0]}"'
+                    t"{table.source} column {outcome!r} mixes {kind} for one compound: its column "
+                    t"{name.strip()!r} has {listed}. Pick one, as in "
+                    t"{OPTION.where(f'{name.strip()}={counts.index[0]}')}"
                 )

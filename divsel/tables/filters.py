@@ -1,34 +1,33 @@
-"""``--where``: which rows to keep, and which measurements to read.
+"""`where`: which rows to keep, and which measurements to read.
 
 A filter that treats both tables alike keeps them exchangeable. One on the measured table alone
 would not, so it removes no compound: it only sets measurements aside, which leaves gaps.
 """
 
 import operator
-from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from divsel.cli.console import say
-from divsel.cli.values import Comparison
 from divsel.data.criteria import signs_and_values
 from divsel.data.molecules import Molecules
 from divsel.files import numerals
-from divsel.files.table import Table, plain_name
+from divsel.files.table import Table
 from divsel.support.errors import InputError
-from divsel.support.wording import first_few
+from divsel.support.names import plain_name
+from divsel.support.wording import OPTION, first_few
 from divsel.tables.conditions import kind_of
 from divsel.tables.outcomes import are_equal, read_limit, read_numbers
 from divsel.tables.relations import is_relation
-from divsel.tables.request import attribute_columns, comparisons, outcome_columns
+from divsel.tables.request import Request
 from divsel.tables.units import describing
+from divsel.tables.values import Comparison
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 FEWEST_ROWS = 10  # with fewer, an honest column could follow the outcome by chance
-NO_COMPOUND = "it fails --where, and describes no compound"
+NO_COMPOUND = "it fails a filter, and describes no compound"
 
 
 @dataclass(frozen=True)
@@ -39,23 +38,24 @@ class Filtered:
     passing: np.ndarray  # the measured rows whose outcomes are to be read
 
     @classmethod
-    def of(cls, args: Namespace, tables: Sequence[Table]) -> Filtered:
-        """Apply each ``--where``."""
+    def of(cls, request: Request, tables: Sequence[Table]) -> Filtered:
+        """Apply each filter."""
         measured = tables[0]
         reasons = np.full(sum(map(len, tables)), "", dtype=object)
         passing = np.ones(len(measured), dtype=bool)
-        for where in args.where or ():
+        for where in request.where:
             column = where.column
             if column not in measured:
                 raise InputError(
-                    f"{measured.source} has no column {column!r} for --where. A filter on the "
-                    "candidates alone would void the guarantee: list such rows in --exclude"
+                    t"{measured.source} has no column {column!r} for {OPTION.where}. A filter on "
+                    t"the candidates alone would void the guarantee: list such rows in "
+                    t"{OPTION.exclude}"
                 )
-            names_the_assay = _names_the_assay(measured, column, args)
+            names_the_assay = _names_the_assay(measured, column, request)
             # One target or dose may give higher outcomes throughout, and is no verdict on them.
             kind = kind_of(column, measured.cells.iloc[:, measured.place(column)])
             picks_one = kind is not None and not where.is_numeric
-            _refuse_outcome(measured, where, args, names_the_assay or picks_one)
+            _refuse_outcome(measured, where, request, names_the_assay or picks_one)
             if len(tables) == 1:
                 reads_all = not names_the_assay
             else:
@@ -63,43 +63,45 @@ class Filtered:
             kept = [_passes(table, where) for table in (tables if reads_all else tables[:1])]
             passing &= kept[0]
             if reads_all:
-                reasons[~np.concatenate(kept) & (reasons == "")] = f"it fails --where {where}"
+                reasons[~np.concatenate(kept) & (reasons == "")] = f"it fails the filter {where}"
             elif count := int((~kept[0]).sum()):
-                say(
-                    f"--where {where} sets aside {count:,} of the measurements in "
-                    f"{measured.source}. A compound with no other has a missing outcome."
+                measured.notes.append(
+                    t"{OPTION.where} {where} sets aside {count:,} of the measurements in "
+                    t"{measured.source}. A compound with no other has a missing outcome."
                 )
             if len(measured) and not passing.any():
                 seen = first_few(map(repr, pd.unique(measured.stripped(column))), most=8)
                 raise InputError(
-                    f"no row of {measured.source} is left after --where {where}: "
-                    f"its column {column!r} has values such as {seen}"
+                    t"no row of {measured.source} is left after {OPTION.where} {where}: its column "
+                    t"{column!r} has values such as {seen}"
                 )
         return cls(reasons, passing)
 
 
-def split_off_controls(args: Namespace, measured: Table) -> tuple[Table, Table]:
+def split_off_controls(request: Request, measured: Table) -> tuple[Table, Table]:
     """The measured table's compounds, and then its rows that fail a filter and are no compound.
 
     Control wells have no structure, prediction or ID, so no candidate could be like them.
     """
     fails = np.zeros(len(measured), dtype=bool)
-    for where in args.where or ():
+    for where in request.where:
         if where.column in measured:
             fails |= ~_passes(measured, where)
     if not fails.any():
         return measured, measured.take(np.flatnonzero(fails))
     failing = measured.take(np.flatnonzero(fails))
     lacks = np.zeros(len(failing), dtype=bool)
-    for name in filter(None, [args.id, *attribute_columns(args)]):
+    for name in filter(None, [request.id, *request.attribute_columns]):
         lacks |= failing.stripped(name) == ""
-    if args.prediction is not None:
-        lacks |= ~numerals.are_numbers(failing.stripped(args.prediction))
-    if args.smiles is not None:
-        lacks |= ~Molecules.of(failing.stripped(args.smiles)).parsed
+    if request.prediction is not None:
+        lacks |= ~numerals.are_numbers(failing.stripped(request.prediction))
+    if request.smiles is not None:
+        lacks |= ~Molecules.of(failing.stripped(request.smiles)).parsed
     fails[fails] = lacks
     if numbers := measured.cells.index[fails].tolist():
-        say(f"Left out these rows of {measured.source} ({NO_COMPOUND}): {first_few(numbers)}.")
+        measured.notes.append(
+            f"Left out these rows of {measured.source} ({NO_COMPOUND}): {first_few(numbers)}."
+        )
     return measured.take(np.flatnonzero(~fails)), measured.take(np.flatnonzero(fails))
 
 
@@ -112,26 +114,27 @@ def _passes(table: Table, where: Comparison) -> np.ndarray:
     return are_equal(texts, str(where.value)) == (where.sign == "=")
 
 
-def _names_the_assay(table: Table, column: str, args: Namespace) -> bool:
-    names = [name for each in comparisons(args) for name in describing(table, each.column)]
+def _names_the_assay(table: Table, column: str, request: Request) -> bool:
+    names = [name for each in request.criteria for name in describing(table, each.column)]
     return plain_name(column) in map(plain_name, names)
 
 
-def _refuse_outcome(table: Table, where: Comparison, args: Namespace, is_unit: bool) -> None:
+def _refuse_outcome(table: Table, where: Comparison, request: Request, is_unit: bool) -> None:
     name, what = where.column, None
-    if plain_name(name) in (plain_name(each.column) for each in comparisons(args)):
+    if plain_name(name) in (plain_name(each.column) for each in request.criteria):
         what = "is an outcome"
-    elif plain_name(name) in map(plain_name, outcome_columns(args)) or is_relation(
+    elif plain_name(name) in map(plain_name, request.outcome_columns) or is_relation(
         name, table.cells.iloc[:, table.place(name)]
     ):
         what = "qualifies an outcome with > and <"
-    elif not is_unit and plain_name(name) != plain_name(args.prediction or ""):
-        sources = [each.column for each in comparisons(args) if _follows(table, where, each)]
+    elif not is_unit and plain_name(name) != plain_name(request.prediction or ""):
+        sources = [each.column for each in request.criteria if _follows(table, where, each)]
         what = f"seems to be derived from the outcome {sources[0]!r}" if sources else None
     if what is not None:
         raise InputError(
-            f"--where reads {name!r}, which {what}. To keep rows for their outcomes would void "
-            "the guarantee: say what is good with --good, and what a gap is with --missing"
+            t"{OPTION.where} reads {name!r}, which {what}. To keep rows for their outcomes would "
+            t"void the guarantee: say what is good with {OPTION.good}, and what a gap is with "
+            t"{OPTION.missing}"
         )
 
 

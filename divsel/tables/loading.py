@@ -1,9 +1,8 @@
-"""Tables of text become the library's clean `Data`."""
+"""Whole tables become the clean rows and the options that a strategy takes."""
 
-from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,57 +10,130 @@ import pandas as pd
 
 from divsel.cleaning.steps import clean
 from divsel.data.options import Options
-from divsel.data.rows import ID_PLACES, TABLES, Data
+from divsel.data.rows import ID_PLACES, MERGED, Data, Role
 from divsel.data.smiles import Smiles
+from divsel.files.ids import refuse_confusable
 from divsel.files.table import Table, locating
 from divsel.support.errors import InputError
+from divsel.support.names import plain_name
+from divsel.support.wording import OPTION, Text
 from divsel.tables.conditions import refuse_pooled
-from divsel.tables.filters import NO_COMPOUND, Filtered
+from divsel.tables.filters import NO_COMPOUND, Filtered, split_off_controls
+from divsel.tables.lists import id_column_for, read_lists, read_owned
 from divsel.tables.outcomes import read_outcomes
-from divsel.tables.request import Request, comparisons, described_by
+from divsel.tables.request import Request
+from divsel.tables.sources import paths_among, read_input, with_implied_smiles
+from divsel.tables.terms import Terms, refuse_leak
 
 
-def load(
-    args: Namespace,
-    tables: Sequence[Table],
-    ids: Sequence[pd.Index],
-    request: Request,
-    options: Options,
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """The measured table and, if there is one, the candidates'; and what was made of them."""
+
+    data: Data
+    options: dict[str, Any]  # the keywords of `select`
+    tables: Sequence[Table]
+    left_out: pd.DataFrame  # each row that was merged or left out, with its file and its row there
+    notes: list[Text]
+
+
+def load(request: Request, measured: Any, candidates: Any = None) -> Loaded:
+    """With no candidates, it is one table for a study to split."""
+    notes: list[Text] = []
+    request = with_implied_smiles(request, [measured, candidates], notes)
+    tables = _read(request, measured, candidates)
+    tables[0], controls = split_off_controls(request, tables[0])
+    ids = [_row_names(table) for table in tables]
+    terms = Terms.of(request, tables)
+    asked = request.options | _thresholds(request)
+    asked |= {"objective": terms.objective, "constraints": terms.constraints}
+    asked["owned"] = read_owned(request, terms, notes)
+    if candidates is not None:
+        refuse_confusable(ids[1], request.out)
+        asked |= read_lists(request, ids[1], notes)
+    data = _clean_rows(request, tables, ids, terms, Options.of(**asked))
+    notes += [note for table in tables for note in table.notes]
+    return Loaded(data, asked, tables, _left_out(data, tables, controls, request.owned), notes)
+
+
+def _read(request: Request, measured: Any, candidates: Any) -> list[Table]:
+    outcomes, budgets = request.outcome_columns, request.budget_columns
+    for name in [request.prediction or "", *request.attribute_columns, *budgets]:
+        if plain_name(name) in map(plain_name, outcomes):
+            refuse_leak(name)
+    if request.prediction is None and not request.described_by:
+        raise InputError(
+            t"give {OPTION.prediction}, or {OPTION.smiles} or {OPTION.features} to train a model on"
+        )
+    if request.prediction is None and request.options.get("best") is not None:
+        raise InputError(t"{OPTION.best} needs {OPTION.prediction}")
+    shared = [*filter(None, (request.id, request.prediction)), *request.attribute_columns]
+    if candidates is None:
+        table = read_input(request, measured, "the table", shared + outcomes + budgets)
+        if not len(table):
+            raise InputError(f"{table.source} has a header, but no rows")
+        return [table]
+    known = read_input(request, measured, "the measured table", shared + outcomes)
+    new = read_input(request, candidates, "the library", shared + budgets, candidates=True)
+    if len(known) and known.cells.equals(new.cells):
+        raise InputError(
+            f"{known.source} and {new.source} hold the same rows, and the guarantee "
+            "needs other candidates. To try divsel on one table, use divsel simulate"
+        )
+    return [known, replace(new, id_column=id_column_for(request, new))]
+
+
+def _thresholds(request: Request) -> dict[str, Any]:
+    """Which predictions rank first: as the user says, or else as the criteria agree."""
+    ends = {
+        "high" if each.sign[0] == ">" else "low" for each in request.criteria if each.is_numeric
+    }
+    best = request.options.get("best")
+    if best is None and request.prediction is not None and len(ends) > 1:
+        raise InputError(
+            t"some criteria want high values and some low, so say which predictions rank first: "
+            t"{OPTION.best('high')} or {OPTION.best('low')}"
+        )
+    best = best or (ends.pop() if len(ends) == 1 else None)
+    return {"best": best, "good_above": request.good_above, "good_below": request.good_below}
+
+
+def _row_names(table: Table) -> pd.Index:
+    """The IDs or, with no such column, the rows' numbers."""
+    if table.id_column is None:
+        return pd.Index(table.cells.index, dtype=np.int64).rename(None)
+    return pd.Index(table.text(table.id_column), dtype=object, name=table.own_name(table.id_column))
+
+
+def _clean_rows(
+    request: Request, tables: list[Table], ids: list[pd.Index], terms: Terms, options: Options
 ) -> Data:
-    """The measured table and, if there is one, the candidates'."""
-    filtered = Filtered.of(args, tables)
-    outcomes = read_outcomes(tables[0], args, filtered.passing)
+    filtered = Filtered.of(request, tables)
+    outcomes = read_outcomes(tables[0], request, filtered.passing)
     in_use = tables[0].take(passing := np.flatnonzero(filtered.passing))
-    columns = [each.column for each in comparisons(args)]
+    columns = [each.column for each in request.criteria]
     # The IDs are tried first, since cleaning would refuse one whose rows differ for another cause.
-    refuse_pooled(in_use, ids[0].to_numpy()[passing], columns)
-    predictions = list[Any]([None, None])
-    if args.prediction is not None:
-        predictions[: len(tables)] = [table.numbers(args.prediction) for table in tables]
-    elif not described_by(args):
-        raise InputError("give --prediction, or --smiles or --features to train a model on")
-    elif args.best is not None:
-        raise InputError("--best needs --prediction")
-    z = [frame.set_axis(labels) for frame, labels in zip(request.attributes, ids)] + [None]
+    compounds = ids[0].to_numpy(object, copy=True)
+    refuse_pooled(in_use, compounds[passing], columns)
+
+    predictions: list[Any] = [None, None]
+    if request.prediction is not None:
+        predictions[: len(tables)] = [table.numbers(request.prediction) for table in tables]
+    z = [frame.set_axis(labels) for frame, labels in zip(terms.attributes, ids)] + [None]
     features: Any = None
-    if described_by(args):
-        features = pd.concat([a[described_by(args)] for a in request.attributes], ignore_index=True)
-    if features is not None and args.smiles is not None:
-        features = Smiles(features[args.smiles].to_numpy(object), args.smiles)
+    if request.described_by:
+        features = pd.concat([a[request.described_by] for a in terms.attributes], ignore_index=True)
+    if request.smiles is not None:
+        features = Smiles(features[request.smiles].to_numpy(object), request.smiles)
     with tracing(tables):
         data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
         data = clean(_without(data, filtered.reasons, options), options, strict_ids=True)
-    refuse_pooled(in_use, _compounds(data)[passing], columns)
+
+    for row in data.log.left_out:
+        if row.role is Role.CALIBRATION and row.cause == MERGED:
+            compounds[row.position] = row.twin
+    refuse_pooled(in_use, compounds[passing], columns)
     return data
-
-
-def _compounds(data: Data) -> np.ndarray:
-    """For each measured row, the ID of the row that it was merged with, or else its own."""
-    ids = np.array(list(map(str, data.labels[0])), dtype=object)
-    for row in data.left_out:
-        if row.table == TABLES[0] and row.reason.startswith("merged with "):
-            ids[row.position] = row.reason.removeprefix("merged with ")
-    return ids
 
 
 def _without(data: Data, reasons: np.ndarray, options: Options) -> Data:
@@ -70,38 +142,28 @@ def _without(data: Data, reasons: np.ndarray, options: Options) -> Data:
         return data
     gone = data.labels[1][goes[data.n :]]
     if len(included := gone[gone.isin(options.include)]):
-        raise InputError(f"--include names {included[0]!r}, which fails --where: change either")
-    return replace(data.leaving_out(goes, reasons[goes].tolist()), filtered=len(gone))
+        raise InputError(
+            t"{OPTION.include} names {included[0]!r}, which fails {OPTION.where}: change either"
+        )
+    return data.leaving_out(goes, reasons[goes].tolist()).logging(filtered=len(gone))
 
 
 def tracing(tables: Sequence[Table]) -> AbstractContextManager[None]:
-    """Trace the library's errors about rows back to the files."""
+    """Trace errors about rows back to the tables that they came from."""
     names = ("z", "z_new"), ("z_cal", "z_new"), ("y_cal",), ID_PLACES
     return locating({name: table for pair in names for name, table in zip(pair, tables)})
 
 
-def row_names(table: Table, column: str | None) -> pd.Index:
-    """The IDs or, with no such column, the rows' numbers in the file."""
-    if column is None:
-        return pd.Index(table.cells.index, dtype=np.int64).rename(None)
-    return pd.Index(table.text(column), dtype=object, name=table.own_name(column))
-
-
-def left_out_table(
-    data: Data, tables: Sequence[Table], owned: str | None, controls: Table
-) -> pd.DataFrame:
-    """The rows that were merged or left out, each with its file and its row there."""
-    column, numbers = data.labels[0].name, controls.cells.index
-    ids = numbers if column is None else controls.stripped(column)
-    listed: list[tuple[Any, ...]] = [
-        (TABLES[0], i, NO_COMPOUND, controls.source, row) for i, row in zip(ids, numbers)
-    ]
-    for row in sorted(data.left_out):
-        if row.table == "owned":  # its IDs are its rows' numbers
-            listed.append((row.table, row.id, row.reason, owned, row.id))
-            continue
-        table = tables[TABLES.index(row.table)]
-        listed.append(
-            (row.table, row.id, row.reason, table.source, table.cells.index[row.position])
-        )
+def _left_out(data: Data, tables: Sequence[Table], controls: Table, owned: Any) -> pd.DataFrame:
+    numbers = controls.cells.index
+    ids = numbers if controls.id_column is None else controls.stripped(controls.id_column)
+    role = Role.CALIBRATION.value
+    listed = [(role, i, NO_COMPOUND, controls.source, row) for i, row in zip(ids, numbers)]
+    for row in data.log.in_order():
+        if row.role is Role.OWNED:  # its IDs are its rows' numbers
+            source, number = next(iter(paths_among(owned)), "owned"), row.id
+        else:
+            table = tables[row.role is Role.CANDIDATE]
+            source, number = table.source, table.cells.index[row.position]
+        listed.append((row.role.value, row.id, row.reason, source, number))
     return pd.DataFrame(listed, columns=["table", "id", "reason", "file", "row"])

@@ -1,38 +1,34 @@
-"""Which rows of a file are good."""
+"""Which rows of a table are good."""
 
 import re
-from argparse import Namespace
 from collections import Counter
-from collections.abc import Collection
 from unicodedata import normalize
 
 import numpy as np
 
-from divsel.cli.console import say
-from divsel.cli.values import Comparison, Percentage
-from divsel.data.criteria import Criterion, signs_and_values
+from divsel.data.criteria import NO_NUMBER, Criterion, are_missing, signs_and_values
 from divsel.data.outcomes import Outcomes
 from divsel.files import numerals
-from divsel.files.table import Table
+from divsel.files.table import Table, locating
 from divsel.support.errors import InputError
-from divsel.support.wording import first_few
+from divsel.support.wording import OPTION, first_few
 from divsel.tables.relations import relations
-from divsel.tables.request import comparisons
+from divsel.tables.request import Request
 from divsel.tables.units import refuse_mixed
+from divsel.tables.values import Comparison, Percentage
 
-MISSING = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
-MISSING |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}
-NO_NUMBER = {"-", "--", "–", "—", "none", "nt", "n.t."}  # as labels, these may well mean "no"
-GAP_CODES = (-999, -9999, -99999)
-SET_ASIDE = "no outcome that passes --where"
+SET_ASIDE = "no outcome that passes the filters"
 
 
-def read_outcomes(table: Table, args: Namespace, passing: np.ndarray) -> Outcomes:
+def read_outcomes(table: Table, request: Request, passing: np.ndarray) -> Outcomes:
     """Which rows are good, and by how much. Only the `passing` rows' outcomes are read."""
-    wanted, rows = comparisons(args), table.take(np.flatnonzero(passing))
-    if args.relation and not any(comparison.is_numeric for comparison in wanted):
-        raise InputError("--relation needs a threshold: --good-above, --good-below or --good")
-    criteria = [(_compared if c.is_numeric else _matched)(rows, c, args) for c in wanted]
+    wanted, rows = request.criteria, table.take(np.flatnonzero(passing))
+    if request.relation and not any(comparison.is_numeric for comparison in wanted):
+        raise InputError(
+            t"{OPTION.relation} needs a threshold: {OPTION.good_above}, {OPTION.good_below} or "
+            t"{OPTION.good}"
+        )
+    criteria = [(_compared if c.is_numeric else _matched)(rows, c, request) for c in wanted]
     return Outcomes.meeting([criterion.among(passing, SET_ASIDE) for criterion in criteria])
 
 
@@ -48,12 +44,6 @@ def are_equal(texts: np.ndarray, value: str) -> np.ndarray:
     numbers = numerals.readings([value, *distinct])["point"]
     equal = {t for t, x in zip(distinct, numbers[1:]) if x == numbers[0] or word(t) == word(value)}
     return np.array([text in equal for text in texts], dtype=bool)
-
-
-def are_missing(texts: np.ndarray, also: Collection[str] = ()) -> np.ndarray:
-    """A spreadsheet's errors, such as #N/A, start with a #."""
-    words = (text.casefold() for text in texts)
-    return np.array([not w or w in MISSING or w in also or w[0] == "#" for w in words], dtype=bool)
 
 
 def read_numbers(table: Table, column: str, texts: np.ndarray) -> np.ndarray:
@@ -73,38 +63,30 @@ def read_limit(table: Table, comparison: Comparison) -> float:
     return float(limit)
 
 
-def _compared(table: Table, comparison: Comparison, args: Namespace) -> Criterion:
+def _compared(table: Table, comparison: Comparison, request: Request) -> Criterion:
     column, limit = comparison.column, read_limit(table, comparison)
     cells = table.stripped(column)
     signs, texts = signs_and_values(np.where(are_missing(cells), "", cells))
     values = read_numbers(table, column, texts)
-    _refuse_gap_codes(table, column, values)
     refuse_mixed(table.take(np.flatnonzero(~np.isnan(values))), column)
-    signs = np.where(signs == "", relations(table, column, args), signs)
-    return Criterion.of_numbers(column, comparison.sign, limit, values, signs)
+    signs = np.where(signs == "", relations(table, column, request), signs)
+    with locating({"z": table}):
+        return Criterion.of_numbers(column, comparison.sign, limit, values, signs)
 
 
-def _refuse_gap_codes(table: Table, column: str, values: np.ndarray) -> None:
-    """As an IC50, -999 would pass for the most potent of all."""
-    is_code = np.isin(values, GAP_CODES)
-    if not (values[~is_code] < -100).any():
-        advice = "empty the cell and give --missing, or correct it"
-        table.refuse(is_code, "a number that seems to stand for a gap", advice, column)
-
-
-def _matched(table: Table, comparison: Comparison, args: Namespace) -> Criterion:
+def _matched(table: Table, comparison: Comparison, request: Request) -> Criterion:
     column, value = comparison.column, str(comparison.value)
     texts = table.stripped(column)
     equal = are_equal(texts, value)
     known = equal | ~are_missing(texts)
     seen = first_few(map(repr, dict.fromkeys(texts)), most=8)
-    if args.good is None and args.good_value is None:
+    if not request.good and request.good_value is None:
         if not set(map(word, texts[known])) <= {"0", "1"}:
             numeric = numerals.are_numbers(texts[known]).mean() > 0.5
-            flags = "--good-above or --good-below" if numeric else "--good-value"
+            flags = t"{OPTION.good_above} or {OPTION.good_below}" if numeric else OPTION.good_value
             raise InputError(
-                f"{table.source} column {column!r} has values such as {seen}: "
-                f"say which are good with {flags}"
+                t"{table.source} column {column!r} has values such as {seen}: "
+                t"say which are good with {flags}"
             )
     elif len(texts) and not equal.any():
         raise InputError(
@@ -115,6 +97,6 @@ def _matched(table: Table, comparison: Comparison, args: Namespace) -> Criterion
     if len(others := Counter(map(word, texts[known & ~equal]))) > 1:
         counted = (f"{other!r} ({count:,})" for other, count in others.most_common())
         verdict = "bad" if is_wanted else "good"
-        say(f"These outcomes count as {verdict}: {first_few(counted, most=12)}")
+        table.notes.append(f"These outcomes count as {verdict}: {first_few(counted, most=12)}")
     meaning = f"{column} {'is' if is_wanted else 'is not'} {value}"
     return Criterion.of_labels(column, meaning, np.where(known, equal == is_wanted, np.nan))

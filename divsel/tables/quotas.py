@@ -1,29 +1,30 @@
 """The limits on shares and counts, each for its column of groups."""
 
-from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from divsel.files.table import plain_name
 from divsel.model.constraints.quota import LIMITS, Groups
 from divsel.support.errors import InputError
+from divsel.support.names import plain_name
+from divsel.support.wording import OPTION, Keyword
+from divsel.tables.request import Request
 
 
-def limits_by_column(args: Namespace, labels: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
+def limits_by_column(request: Request, labels: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
     """The keywords of a `Quota` for each column, from the groups that each has."""
     found: dict[str, dict[str, Any]] = {column: {} for column in labels}
     for kind in LIMITS:
-        flag = f"--{kind.replace('_', '-')}"
-        for name, value in getattr(args, kind) or ():
+        flag = Keyword(kind)
+        for name, value in getattr(request, kind):
             column, group = _resolved(name, labels, flag)
             limits = found[column].setdefault(kind, {})
             if limits.setdefault(group, int(value) if value.is_integer() else value) != value:
-                raise InputError(f"{flag} takes one limit for {group!r} of {column!r}, and has two")
+                raise InputError(t"{flag} takes one limit for {group!r} of {column!r}, and has two")
     for column in list(found)[1:]:
         if not found[column]:
             raise InputError(
-                f"--group {column!r} does nothing, since an objective reads the first --group: "
-                f"give it a limit, as in --max-share '{column}:=0.5'"
+                t"{OPTION.group} {column!r} does nothing, since an objective reads the first "
+                t"{OPTION.group}: give it a limit, as in {OPTION.max_share} '{column}:=0.5'"
             )
     return [{kind: _plain(limit) for kind, limit in each.items()} for each in found.values()]
 
@@ -32,12 +33,16 @@ def _plain(limits: dict[Any, float]) -> Any:
     return limits[Groups.OTHERS] if list(limits) == [Groups.OTHERS] else limits
 
 
-def _resolved(name: str | None, labels: Mapping[str, Sequence[str]], flag: str) -> tuple[str, Any]:
+def _resolved(
+    name: str | None, labels: Mapping[str, Sequence[str]], flag: Keyword
+) -> tuple[str, Any]:
     """The column and the group that COL:GROUP, COL:, GROUP or nothing stands for."""
     first = next(iter(labels))
     if name is None:
         if len(labels) > 1:
-            raise InputError(f"with several --group, {flag} must name its column: '{first}:=X'")
+            raise InputError(
+                t"with several {OPTION.group}, {flag} must name its column: '{first}:=X'"
+            )
         return first, Groups.OTHERS
     having = [column for column in labels if _spelled(name, labels[column]) in labels[column]]
     if len(having) == 1:
@@ -50,8 +55,8 @@ def _resolved(name: str | None, labels: Mapping[str, Sequence[str]], flag: str) 
     if len(labels) == 1:
         return first, name
     raise InputError(
-        f"{flag} names {name!r}, which is a group of {'several' if having else 'none'} of the "
-        f"columns {', '.join(map(repr, labels))}: write COL:GROUP=X"
+        t"{flag} names {name!r}, which is a group of {'several' if having else 'none'} of the "
+        t"columns {', '.join(map(repr, labels))}: write COL:GROUP=X"
     )
 
 

@@ -1,16 +1,16 @@
 """A column of ">" and "<" beside the outcome, which says that its values are only bounds."""
 
 import re
-from argparse import Namespace
 
 import numpy as np
 import pandas as pd
 
-from divsel.cli.console import say
 from divsel.files import numerals
-from divsel.files.table import Table, plain_name
+from divsel.files.table import Table
 from divsel.support.errors import InputError
-from divsel.tables.request import attribute_columns, budget_columns, named_relations
+from divsel.support.names import plain_name
+from divsel.support.wording import OPTION
+from divsel.tables.request import Request
 
 SIGNS = {
     **{sign: sign for sign in ("<", ">", "<=", ">=")},
@@ -26,19 +26,19 @@ _FILLER = re.compile(
 )
 
 
-def relations(table: Table, outcome: str, args: Namespace) -> np.ndarray:
+def relations(table: Table, outcome: str, request: Request) -> np.ndarray:
     """The sign that stands before each of the outcome's values, or the empty text."""
-    named = named_relations(args)
+    named = request.named_relations
     is_named, column = plain_name(outcome) in named, named.get(plain_name(outcome))
     place = None if column is None else table.place(column)
     if not is_named:
-        place = _find(table, outcome, args)
+        place = _find(table, outcome, request)
     if place is None:
         return np.full(len(table), "", dtype=object)
     signs, name = _signs(table.cells.iloc[:, place]), table.cells.columns[place].strip()
     table.refuse(signs.isna().to_numpy(), "a relation that is not >, <, or =", "correct it", name)
     if not is_named:
-        say(f"The column {name!r} is read as the > or < before each {outcome!r}.")
+        table.notes.append(f"The column {name!r} is read as the > or < before each {outcome!r}.")
     return signs.to_numpy(object)
 
 
@@ -58,11 +58,11 @@ def is_relation(name: str, cells: pd.Series) -> bool:
     return bool(signs.isna().mean() < 0.1 and has_symbol)
 
 
-def _find(table: Table, outcome: str, args: Namespace) -> int | None:
+def _find(table: Table, outcome: str, request: Request) -> int | None:
     """The outcome's own column of signs, if it has one. If that is not clear, ask."""
     places = [i for i, column in enumerate(table.cells.items()) if is_relation(*column)]
     target = table.place(outcome)
-    owners = {place: _owner(table, place, target, args) for place in places if place != target}
+    owners = {place: _owner(table, place, target, request) for place in places if place != target}
     own = [place for place, owner in owners.items() if owner == target]
     if len(own) == 1 and not _runs_the_other_way(table, own[0], target):
         return own[0]
@@ -76,12 +76,13 @@ def _find(table: Table, outcome: str, args: Namespace) -> int | None:
     if not unclear:
         return None
     name = table.cells.columns[unclear[0]].strip()
-    whose = f"{outcome}=" if args.good and len(args.good) > 1 else ""
+    whose = f"{outcome}=" if len(request.criteria) > 1 else ""
     raise InputError(
-        f"{table.source} has > or < in its column {name!r}, and it is not clear that they qualify "
-        f"{outcome!r} (for a pIC50 they would run the other way). If they do, pass --relation "
-        f"{whose + name!r}. If not, take the column that they qualify as the outcome, or pass "
-        f"--relation {repr(whose + 'none') if whose else 'none'} to read every value as exact"
+        t"{table.source} has > or < in its column {name!r}, and it is not clear that they qualify "
+        t"{outcome!r} (for a pIC50 they would run the other way). If they do, pass "
+        t"{OPTION.relation} {whose + name!r}. If not, take the column that they qualify as the "
+        t"outcome, or pass {OPTION.relation} {repr(whose + 'none') if whose else 'none'} to read "
+        t"every value as exact"
     )
 
 
@@ -90,10 +91,10 @@ def stem(name: str) -> str:
     return " ".join(re.findall(r"\w+", _FILLER.sub(" ", plain_name(name).replace(".", " "))))
 
 
-def _owner(table: Table, place: int, target: int, args: Namespace) -> int | None:
+def _owner(table: Table, place: int, target: int, request: Request) -> int | None:
     """The column that the signs qualify: the one of the same name, or else the one beside them."""
     stems = [stem(name) for name in table.cells]
-    used = [args.id, args.prediction, *attribute_columns(args), *budget_columns(args)]
+    used = [request.id, request.prediction, *request.attribute_columns, *request.budget_columns]
     taken = {plain_name(name) for name in used if name} - {plain_name(table.cells.columns[target])}
 
     def holds_values(i: int) -> bool:

@@ -1,249 +1,250 @@
-"""Flags and columns become an objective, constraints, and the attributes that they read."""
+"""What `pick` and the command are asked, beyond the options of `select`.
 
-from argparse import Namespace
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from inspect import Parameter, signature
-from typing import Any
+The keywords of `pick`, its docstring and the command's flags all follow from the fields here. This
+loads nothing slow, so that `divsel --help` stays quick.
+"""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self
 
-from divsel.chem.descriptors import NO_RING
-from divsel.cli.console import say
-from divsel.cli.values import Comparison
-from divsel.data.options import DEFAULTS
-from divsel.data.smiles import ScaffoldOf
-from divsel.files import numerals
-from divsel.files.table import Table, plain_name
-from divsel.model.constraints import Apart, Budget, Quota
-from divsel.model.constraints.quota import LIMITS
+from divsel.data.options import DEFAULTS, Flag, check_fields, option
 from divsel.model.objectives import OBJECTIVES
 from divsel.support.errors import InputError
-from divsel.tables.quotas import limits_by_column
+from divsel.support.names import plain_name
+from divsel.support.wording import OPTION, Keyword, Text
+from divsel.tables import values
+from divsel.tables.values import Comparison
 
-OBJECTIVE_FLAGS = ("gamma", "close", "chance")  # each sets the parameter of that name
-
-
-def described_by(args: Namespace) -> list[str]:
-    """The columns that similarity reads."""
-    return args.features or [args.smiles] * (args.smiles is not None)
-
-
-def attribute_columns(args: Namespace) -> list[str]:
-    """The columns that every table must have."""
-    return [*(args.group or ()), *described_by(args)]
-
-
-def budget_columns(args: Namespace) -> list[str]:
-    """The columns that the candidates must have too."""
-    return [name for name, _ in args.budget or ()]
+_EXCLUSIVE = (
+    ("outcome", "good"),
+    ("good_above", "good_value"),
+    ("good_below", "good_value"),
+    ("group", "scaffolds"),
+    ("features", "smiles"),
+)
 
 
-def comparisons(args: Namespace) -> list[Comparison]:
-    """The criteria, whichever flags gave them."""
-    given = {">": args.good_above, "<": args.good_below, "=": args.good_value}
-    found = [Comparison(args.outcome, sign, v) for sign, v in given.items() if v is not None]
-    if args.good is None:
-        return found or [Comparison(args.outcome, "=", "true")]
-    if found:
-        raise InputError("--good-above, --good-below and --good-value need --outcome, not --good")
-    for each in args.good:
-        if each.value == "":
-            raise InputError(f"--good {each} has no value. For empty cells, use --missing")
-    return list(dict.fromkeys(args.good))
+def _is_given(value: Any) -> bool:
+    return value is not None and value is not False and value != []
 
 
-def named_relations(args: Namespace) -> dict[str, str | None]:
-    """For each outcome that ``--relation`` names, by plain name: its column of signs, if any."""
-    outcomes = {plain_name(each.column) for each in comparisons(args) if each.is_numeric}
-    named: dict[str, str] = {}
-    bare = set()
-    for text in args.relation or ():
-        splits = [(text[:i], text[i + 1 :].strip()) for i, sign in enumerate(text) if sign == "="]
-        pair = next(((plain_name(a), b) for a, b in splits if plain_name(a) in outcomes), None)
-        if pair is None:
-            bare.add(text)
-        elif named.setdefault(*pair) != pair[1]:
-            raise InputError(f"--relation takes one column for {pair[0]!r}, and was given two")
-    rest = outcomes - named.keys()
-    for text in bare:
-        if len(bare) > 1 or (len(rest) > 1 and text.casefold() != "none"):
-            raise InputError(
-                "--relation takes one column for each outcome: say which outcome "
-                f'{text!r} qualifies, as in --relation "OUTCOME={text}"'
-            )
-        named |= dict.fromkeys(rest, text)
-    return {key: None if name.casefold() == "none" else name for key, name in named.items()}
+def _column(about: Text) -> Any:
+    return option(None, about, Flag("COL"), check=values.text)
 
 
-def outcome_columns(args: Namespace) -> list[str]:
-    """The columns that only the measured table must have."""
-    columns = [each.column for each in comparisons(args)]
-    return list(dict.fromkeys([*columns, *filter(None, named_relations(args).values())]))
+def _limit(about: str) -> Any:
+    about = f"The {about} of GROUP (or COL:GROUP), or of every group. Repeat it for more."
+    return option((), about, Flag("[GROUP=]X", repeats=True), check=values.named_limits)
 
 
-def _best(args: Namespace) -> str | None:
-    """Which predictions rank first: as the user says, or else as the comparisons agree."""
-    ends = {"high" if c.sign[0] == ">" else "low" for c in comparisons(args) if c.is_numeric}
-    if args.best is None and args.prediction is not None and len(ends) > 1:
-        raise InputError(
-            "some criteria want high values and some low, so say which predictions rank first: "
-            "--best high or --best low"
-        )
-    return args.best or (ends.pop() if len(ends) == 1 else None)
+def _file(about: str, metavar: str = "FILE") -> Any:
+    return option(None, about, Flag(metavar), check=values.text)
 
 
-def refuse_leak(args: Namespace) -> None:
-    """The outcome may serve as nothing else."""
-    for name in [args.prediction or "", *attribute_columns(args), *budget_columns(args)]:
-        if plain_name(name) in map(plain_name, outcome_columns(args)):
-            raise InputError(
-                f"{name!r} is the outcome, so using it to predict, compare, group or limit the "
-                "rows would leak the answer: name another column"
-            )
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
-    """What is asked for, and each table's `z`."""
+    """Which columns hold what, and what is asked of them. `options` holds the other keywords."""
 
-    objective: Any
-    constraints: list[Any]
-    attributes: list[pd.DataFrame]
+    has_outcomes: ClassVar[bool] = True
+
+    id: str | None = _column("The column that names each row.")
+    smiles: str | None = _column("The structures, to compare and to learn from.")
+    candidate_id: str | None = _column(t"The candidates' {OPTION.id}, if they call it otherwise.")
+    candidate_smiles: str | None = _column(t"The same for {OPTION.smiles}.")
+    decimal: str | None = option(
+        None, "How to read 1,234 and 1.234.", Flag(), choices=("point", "comma")
+    )
+
+    outcome: str | None = _column("The measured result.")
+    good_above: Any = option(
+        None, "Good is strictly above this.", Flag("X"), check=values.threshold
+    )
+    good_below: Any = option(
+        None, "Good is strictly below this.", Flag("X"), check=values.threshold
+    )
+    good_value: str | None = option(
+        None, "Good is this text. Outcomes of 0 and 1 need none.", Flag("TEXT"), check=values.text
+    )
+    good: list[Comparison] = option(
+        (),
+        t"In place of {OPTION.outcome}: a criterion, with > >= < <= = or !=. Repeat it for more.",
+        Flag('"COL>X"', repeats=True),
+        check=values.comparisons,
+    )
+    relation: list[str] = option(
+        (),
+        "The column of > and < that qualifies the outcome, where divsel cannot tell. With several "
+        "criteria, write OUTCOME=COL.",
+        Flag("COL|none", repeats=True),
+        check=values.texts,
+    )
+    where: list[Comparison] = option(
+        (),
+        "Keep such rows of both tables, or pick a unit or an assay. Repeat it for more.",
+        Flag('"COL<X"', repeats=True),
+        check=values.comparisons,
+    )
+    prediction: str | None = _column(
+        "From a model that never saw these rows. Without it, divsel learns as it screens."
+    )
+
+    group: list[str] = option(
+        (),
+        "Each row's group. Alone, it implies underrepresentation. Repeat it for quotas on more.",
+        Flag("COL", repeats=True),
+        check=values.texts,
+    )
+    scaffolds: bool = option(
+        False, "Group the structures by scaffold. It implies coverage.", Flag()
+    )
+    features: list[str] = option(
+        (),
+        "Compare the rows by these. Alone, they imply sharpe, or distinct-hits for a plate.",
+        Flag("COL,COL", values.names, repeats=True),
+        check=values.columns,
+    )
+    objective: Any = option(None, f"One of {', '.join(OBJECTIVES)} or none.", Flag("NAME"))
+    similarity: str | None = option(
+        None, "Of the features; by default rbf.", Flag(), choices=("rbf", "cosine", "tanimoto")
+    )
+    gamma: float | None = option(
+        None, "For markowitz: about 1 / (wanted size x mean similarity).", Flag("G", float)
+    )
+    close: float | None = option(
+        None, "For distinct-hits: pairs more alike than this overlap.", Flag("X", float)
+    )
+
+    budget: list[tuple[str, float]] = option(
+        (), "COL adds up to at most X.", Flag("COL=X", repeats=True), check=values.budgets
+    )
+    apart: float | None = option(
+        None, "No two picks are more similar than this.", Flag("X"), check=values.number
+    )
+    min_share: list[tuple[str | None, float]] = _limit("smallest share")
+    max_share: list[tuple[str | None, float]] = _limit("largest share")
+    min_count: list[tuple[str | None, float]] = _limit("smallest count")
+    max_count: list[tuple[str | None, float]] = _limit("largest count")
+    constraints: Any = option((), "More constraints as objects, such as Quota, Budget or your own.")
+
+    include: Any = option(None, "The candidates that must be picked.", Flag("FILE"))
+    exclude: Any = option(None, "The candidates that must not be picked.", Flag("FILE"))
+    owned: Any = option(
+        None, "A table of what you have, for the picks to differ from.", Flag("FILE")
+    )
+
+    out: str | None = _file("Write the result here (.csv, .tsv, .xlsx, .parquet, .sdf or .smi).")
+    report: str | None = _file("Write one page to show, with the structures.", "FILE.html")
+    left_out: str | None = _file("List the rows that were merged or left out.")
+    record: str | None = _file("Save the run, for divsel check.", "FILE.json")
+    plot: str | None = _file("Draw the result (or as .svg or .pdf).", "FILE.png")
+
+    options: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, args: Namespace, tables: Sequence[Table]) -> Request:
-        """The last table holds the candidates."""
-        name, columns = _objective_name(args), _features(args, tables)
-        alike: dict[str, Any] = {"on": described_by(args), "similarity": args.similarity or "rbf"}
-        if args.smiles is not None:
-            alike["similarity"] = "tanimoto"
-        constraints: list[Any] = [] if args.apart is None else [Apart(args.apart, **alike)]
+    def of(cls, **given: Any) -> Self:
+        """The request that a user made by keyword. None means that a keyword was not given."""
+        own = {each.name for each in fields(cls) if each.metadata}
+        if unknown := given.keys() - own - DEFAULTS.keys():
+            raise TypeError(f"pick has no keyword {min(unknown)!r}")
+        options = {name: value for name, value in given.items() if name not in own}
+        return cls(options=options, **{k: given[k] for k in own if given.get(k) is not None})
 
-        taken = {*columns, *budget_columns(args), getattr(args, "chance", None)}
-        groups: list[Any] = [ScaffoldOf(args.smiles)] if args.scaffolds else []
-        labels = {"scaffold": [NO_RING]} if args.scaffolds else {}
-        for column in dict.fromkeys(args.group or ()):
-            key = column
-            while key in taken:  # the same column, read as text
-                key += " "
-            groups.append(key)
-            columns[key] = [table.text(column) for table in tables]
-            labels[column] = list(pd.unique(np.concatenate(columns[key])))
-        group = groups[0] if groups else None
-        quotas = limits_by_column(args, labels)
-        constraints += [Quota(**limits, on=on) for on, limits in zip(groups, quotas) if limits]
-        if groups and not _reads_groups(name) and not quotas[0]:
-            # This limits nothing, and puts the groups' shares into the summary.
-            constraints.append(Quota(min_count=0, on=group, final_only=True))
+    def __post_init__(self) -> None:
+        check_fields(self)
+        for pair in _EXCLUSIVE:
+            if all(_is_given(getattr(self, name)) for name in pair):
+                raise InputError(t"{Keyword(pair[1])} is not allowed with {Keyword(pair[0])}")
+        for name in ("smiles", "id"):
+            if getattr(self, f"candidate_{name}") and not getattr(self, name):
+                other = Keyword(f"candidate_{name}")
+                raise InputError(t"{other} needs {Keyword(name)}, for the measured table")
 
-        for column, limit in args.budget or ():
-            columns[column] = [t.numbers(column) if column in t else None for t in tables]
-            constraints.append(Budget(limit, column, final_only=column not in tables[0]))
-            if column not in tables[0]:
-                say(
-                    f"Only the candidates have {column!r}, so the stopping rule cannot plan for "
-                    "its budget. A --max-size that it can afford makes an empty result rarer."
-                )
-        if (chance := getattr(args, "chance", None)) is not None:
-            columns[chance] = [table.numbers(chance) for table in tables]
-        offered = {"on": group} if _reads_groups(name) else alike
-        offered = offered | {flag: getattr(args, flag, None) for flag in OBJECTIVE_FLAGS}
-        given = {k: v for k, v in offered.items() if v is not None}
-        objective = None if name == "none" else OBJECTIVES[name].classes()[0](**given)
-        frames = [
-            frame_of({k: v[i] for k, v in columns.items() if v[i] is not None}, len(table))
-            for i, table in enumerate(tables)
+    @property
+    def is_plate(self) -> bool:
+        """Whether the size is fixed, and the error rate follows."""
+        is_sized = self.options.get("size") is not None
+        return self.has_outcomes and is_sized and self.options.get("fdr") is None
+
+    @property
+    def described_by(self) -> list[str]:
+        """The columns that similarity reads."""
+        return self.features or ([] if self.smiles is None else [self.smiles])
+
+    @property
+    def attribute_columns(self) -> list[str]:
+        """The columns that every table must have."""
+        return [*self.group, *self.described_by]
+
+    @property
+    def budget_columns(self) -> list[str]:
+        """The columns that only the candidates must have."""
+        return [name for name, _ in self.budget]
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        """The columns that only the measured table must have."""
+        columns = [each.column for each in self.criteria]
+        return list(dict.fromkeys([*columns, *filter(None, self.named_relations.values())]))
+
+    @property
+    def criteria(self) -> list[Comparison]:
+        """What is good, whichever keywords said so."""
+        given = {">": self.good_above, "<": self.good_below, "=": self.good_value}
+        given = {sign: value for sign, value in given.items() if value is not None}
+        by_column = [
+            Comparison(column, sign, limit)
+            for sign in list(given)
+            if isinstance(given[sign], Mapping)
+            for column, limit in given.pop(sign).items()
         ]
-        return cls(objective, constraints, frames)
+        if self.outcome is not None and not by_column:
+            if len(given) > 1:
+                raise InputError(t"{OPTION.good_below} is not allowed with {OPTION.good_above}")
+            return [Comparison(self.outcome, *next(iter(given.items()), ("=", "true")))]
+        if given or not (self.good or by_column):
+            raise InputError(
+                t"say what is good: {OPTION.good_above}, {OPTION.good_below} and "
+                t"{OPTION.good_value} need {OPTION.outcome}, not {OPTION.good}"
+            )
+        for each in self.good:
+            if each.value == "":
+                raise InputError(
+                    t"{OPTION.good} {each} has no value. For empty cells, use {OPTION.missing}"
+                )
+        return list(dict.fromkeys([*self.good, *by_column]))
 
-    def options(self, args: Namespace) -> dict[str, Any]:
-        """The keywords that `select` and `simulate` share."""
-        given = {name: value for name, value in vars(args).items() if name in DEFAULTS}
-        given = {
-            k: v for k, v in given.items() if k not in ("include", "exclude", "owned")
-        }  # files
-        given["best"] = _best(args)
-        return given | {"objective": self.objective, "constraints": self.constraints}
-
-
-def frame_of(columns: Mapping[str, np.ndarray], n_rows: int) -> pd.DataFrame:
-    """A table's `z`. Its text is shared with the table, where pandas would make a copy."""
-    kept = {
-        name: pd.Series(values, dtype=object) if values.dtype == object else values
-        for name, values in columns.items()
-    }
-    return pd.DataFrame(kept, range(n_rows))
-
-
-def needs_structures(args: Namespace) -> bool:
-    """Whether the flags call for --smiles or --features: to compare rows, or to learn from."""
-    if args.scaffolds or args.apart is not None or getattr(args, "prediction", "") is None:
-        return True
-    if args.objective is not None:
-        return "similarity" in _parameters(args.objective)
-    return not args.group and (args.size is not None or args.command == "solve")
-
-
-def _has_quota(args: Namespace) -> bool:
-    return any(getattr(args, limit) for limit in LIMITS)
-
-
-def _parameters(objective: str) -> Mapping[str, Parameter]:
-    return {} if objective == "none" else signature(OBJECTIVES[objective].classes()[0]).parameters
-
-
-def _reads_groups(objective: str) -> bool:
-    return objective != "none" and "similarity" not in _parameters(objective)
-
-
-def _objective_name(args: Namespace) -> str:
-    """The objective that is named or implied. Flags that would do nothing are refused."""
-    grouped, described = args.group is not None or args.scaffolds, bool(described_by(args))
-    is_plate = args.command != "solve" and args.size is not None and args.fdr is None
-    implied = "underrepresentation" if grouped else "sharpe" if described else "none"
-    if is_plate and described:
-        implied = "distinct-hits"
-    elif args.objective is None and args.group is not None and described:
-        raise InputError("with both groups and similarities, say what to maximise with --objective")
-    name = args.objective or ("coverage" if args.scaffolds else implied)
-    groups, similarities = "--group or --scaffolds", "--features or --smiles"
-    for asked, what, met, needed in (
-        (args.scaffolds, "--scaffolds", args.smiles, "--smiles"),
-        (_reads_groups(name), f"--objective {name}", grouped, groups),
-        ("similarity" in _parameters(name), f"--objective {name}", described, similarities),
-        (args.similarity, "--similarity", args.features, "--features"),
-        (args.apart is not None, "--apart", described, similarities),
-        (_has_quota(args), "a limit on shares or counts", grouped, groups),
-    ):
-        if asked and not met:
-            raise InputError(f"{what} needs {needed}")
-    for flag in OBJECTIVE_FLAGS:
-        parameter, is_given = _parameters(name).get(flag), getattr(args, flag, None) is not None
-        if is_given and parameter is None:
-            takers = " or ".join(other for other in OBJECTIVES if flag in _parameters(other))
-            raise InputError(f"--{flag} needs --objective {takers}")
-        if not is_given and parameter is not None and parameter.default is Parameter.empty:
-            raise InputError(f"--objective {name} needs --{flag}")
-    return name
+    @property
+    def named_relations(self) -> dict[str, str | None]:
+        """For each outcome that `relation` names, by plain name: its column of signs, if any."""
+        outcomes = {plain_name(each.column) for each in self.criteria if each.is_numeric}
+        named: dict[str, str] = {}
+        bare = set()
+        for text in self.relation:
+            splits = [(text[:i], text[i + 1 :].strip()) for i, c in enumerate(text) if c == "="]
+            pair = next(((plain_name(a), b) for a, b in splits if plain_name(a) in outcomes), None)
+            if pair is None:
+                bare.add(text)
+            elif named.setdefault(*pair) != pair[1]:
+                raise InputError(
+                    t"{OPTION.relation} takes one column for {pair[0]!r}, and was given two"
+                )
+        rest = outcomes - named.keys()
+        for text in bare:
+            if len(bare) > 1 or (len(rest) > 1 and text.casefold() != "none"):
+                raise InputError(
+                    t"{OPTION.relation} takes one column for each outcome: say which outcome "
+                    t"{text!r} qualifies, as in {OPTION.relation(f'OUTCOME={text}')}"
+                )
+            named |= dict.fromkeys(rest, text)
+        return {key: None if name.casefold() == "none" else name for key, name in named.items()}
 
 
-def _features(args: Namespace, tables: Sequence[Table]) -> dict[str, list[Any]]:
-    """The columns that similarity reads, each with its values in every table."""
-    if args.smiles is not None:  # an empty cell is one more SMILES that is no structure
-        return {args.smiles: [table.stripped(args.smiles) for table in tables]}
-    return {name: _feature(name, tables) for name in described_by(args)}
+@dataclass(frozen=True, kw_only=True)
+class SubsetRequest(Request):
+    """For the best subset of one table, with no outcomes."""
 
+    has_outcomes = False
 
-def _feature(name: str, tables: Sequence[Table]) -> list[Any]:
-    """A column that is mostly numbers must be all numbers; any other holds categories."""
-    plain = [table.plain_numbers(name) for table in tables]
-    if all(values is not None for values in plain):  # counting them would parse each twice
-        return plain
-    texts = [table.text(name) for table in tables]
-    is_number = numerals.are_numbers(np.concatenate(texts))
-    if 2 * is_number.sum() > len(is_number):
-        return [table.numbers(name, cells) for table, cells in zip(tables, texts)]
-    say(f"The feature {name!r} is text, so its values count as categories.")
-    return texts
+    chance: str | None = _column("For distinct-hits: each row's chance of being good.")
+    write: str | None = _file("Also export the MILP (or as .lp).", "MODEL.mps")

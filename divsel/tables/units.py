@@ -4,9 +4,10 @@ import re
 from collections import Counter
 
 from divsel.files import numerals
-from divsel.files.table import Table, plain_name
+from divsel.files.table import Table
 from divsel.support.errors import InputError
-from divsel.support.wording import first_few
+from divsel.support.names import plain_name
+from divsel.support.wording import OPTION, first_few
 from divsel.tables.relations import stem
 
 _UNIT_WORDS = re.compile(r"\b(units?|uom)\b")
@@ -65,6 +66,6 @@ def refuse_mixed(table: Table, outcome: str) -> None:
         if len({_spelled(cell) for cell, _ in counts}) > 1:
             listed = first_few((f"{cell!r} ({count:,})" for cell, count in counts), most=6)
             raise InputError(
-                f"{table.source} column {outcome!r} mixes {kind}: its column {name!r} has "
-                f'{listed}. Pick one, as in --where "{name}={counts[0][0]}"'
+                t"{table.source} column {outcome!r} mixes {kind}: its column {name!r} has "
+                t"{listed}. Pick one, as in {OPTION.where(f'{name}={counts[0][0]}')}"
             )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from divsel.conformal.stopping.counting import chances
-from divsel.conformal.view import Items, View
+from divsel.conformal.view import BlindRows, View
 from divsel.data.grouping import Grouping
 from divsel.model.constraints import Quota, Rows
 from divsel.model.objectives.hits import ExpectedHits
@@ -27,7 +27,7 @@ YIELD_MARGIN = 0.3
 """The share of the allowed loss of hits that the blind choice leaves unspent."""
 
 
-def candidates_to_keep(items: Items) -> int:
+def candidates_to_keep(items: BlindRows) -> int:
     """Where the walk is to stop. What the screen cannot see needs more to choose from."""
     wells, options = items.size_limits[1], items.options
     most = 2 * wells + 3
@@ -44,14 +44,14 @@ def candidates_to_keep(items: Items) -> int:
     return max(keep, min(keep + 2 * items.n_included, most))  # each may crowd out a few others
 
 
-def has_core(items: Items) -> bool:
+def has_core(items: BlindRows) -> bool:
     """Whether the pool's best subset can be searched for, and differs from its best predicted."""
     options = items.options
     is_chosen = options.objective is not None or bool(options.planned)
     return is_chosen and options.order == "diverse" and items.measure.core is not Core.CUSTOM
 
 
-def candidates_by_rank(items: Items) -> int:
+def candidates_by_rank(items: BlindRows) -> int:
     """How many candidates are left when the ranks have done their part."""
     keep, wells = candidates_to_keep(items), items.size_limits[1]
     if not has_core(items):

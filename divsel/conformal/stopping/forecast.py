@@ -29,7 +29,8 @@ def chance_of_bad(view: View, *, reads_z: bool = True) -> np.ndarray:
     """For each row of the pool: logistic curves, averaged by their evidence."""
     rows = view.scored_rows
     seen, pool = view.seen[rows], np.searchsorted(rows, view.pool)
-    share = view.items.n / (view.items.n + view.items.m)
+    n, m = view.items.certificate.n, view.items.certificate.m
+    share = n / (n + m)
     designs = [np.column_stack([np.ones(len(rows)), u]) for u in _shapes(view.scores[rows])]
     fits = [_fit(design, seen, share, view.calibration, PRIOR_MEAN) for design in designs]
     if reads_z and (around := neighbourhoods(view, rows)) is not None:

@@ -15,6 +15,7 @@ from divsel.data.checks import real, whole
 from divsel.data.grouping import Grouping
 from divsel.data.terms import Traits
 from divsel.support.errors import InputError
+from divsel.support.wording import Keyword
 
 Limit = float | Mapping[Hashable, float] | None
 
@@ -69,9 +70,9 @@ class Quota(Traits):
                 object.__setattr__(self, name, limit := dict(limit.items()))
             for value in limit.values() if isinstance(limit, dict) else [limit]:
                 if name.endswith("share"):
-                    real(value, name, 0, 1)
+                    real(value, Keyword(name), 0, 1)
                 else:
-                    whole(value, name)
+                    whole(value, Keyword(name))
 
     def __repr__(self) -> str:
         shown = self._given() | ({} if self.on is None else {"on": self.on})

@@ -1,37 +1,77 @@
-"""The stages under `fdr`, up to the last one, which is the stopping rule's."""
+"""An error rate: `fdr` is fixed, a stopping rule picks the step, and the size follows."""
 
 import logging
 import math
 
 import numpy as np
 
-from divsel.conformal.orders.diverse import Choice, choose_order
+from divsel.conformal.certificate import Certificate
+from divsel.conformal.orders.diverse import choose_order
+from divsel.conformal.screened import Screened
 from divsel.conformal.stages import LARGE_POOL, LEAVING, LEAVING_WHEN_LARGE, Stages, is_worst
+from divsel.conformal.stopping.rule import StoppingRule
 from divsel.data.attributes import MAX_SIMILAR_ROWS
+from divsel.learn.learner import training_size
+from divsel.strategies import reasons
+from divsel.strategies.strategy import Choice, Strategy
+from divsel.support.wording import joined, spell
 
 log = logging.getLogger(__name__)
 
 FAR_FROM_PASSING = 2.2
 """Above this many times α, the pool's worst rows would leave early in any order."""
 CHEAP_POOL, AFFORDABLE_POOL = 1_500, 4_000
-"""Pools that the diverse order takes whole; and that it takes if they do not yet pass."""
+"""Rows leave by rank until the pool is cheap to compare. Past the first size they stop doing so
+once the pool is near passing, and past the second once it passes."""
 DIVERSE_STAGES, DIVERSE_STAGES_LEARNING = 2, 5
 
 
-def in_a_ranked_order(stages: Stages) -> None:
+class ErrorRate(Strategy):
+    """The most diverse self-consistent set at the step where the walk stops."""
+
+    def certificate(self, n: int, m: int, included: int) -> Certificate:
+        return Certificate(n, m, alpha=self.options.alpha)
+
+    def warn_before_training(self, n_measured: int, m: int) -> None:
+        certificate = self.certificate(n_measured - training_size(n_measured), m, 0)
+        if obstacles := reasons.foreseen_obstacles(certificate, self.options):
+            log.warning("No training can help: %s", spell(joined(obstacles)))
+
+    def lead(self, stages: Stages) -> None:
+        (_in_the_diverse_order if self.options.order == "diverse" else _in_a_ranked_order)(stages)
+
+    def stopping_rule(self, stages: Stages) -> StoppingRule:
+        stages.give_chances()
+        log.debug("the last stage plans for %r", stages.walk.view.problem)  # checks the constraints
+        return StoppingRule(stages.walk.view)
+
+    def pose(self, screened: Screened) -> Choice:
+        return Choice(screened.problem_at(screened.step) if screened.step else None, screened.step)
+
+    def judge(self, screened: Screened, choice: Choice) -> Choice:
+        if choice.problem is None or choice.solution is None:
+            return choice._replace(why_empty=reasons.no_step(screened))
+        # A set of a fixed size is wanted whatever its φ. Any other must beat the empty set.
+        least = -np.inf if self.options.size else screened.candidates.measure.empty
+        if choice.solution.value >= least:
+            return choice
+        return choice._replace(why_empty=reasons.no_set(screened, choice.problem, choice.solution))
+
+
+def _in_a_ranked_order(stages: Stages) -> None:
     """With a learner, go on in stages until a set is valid. Otherwise there is one stage."""
     if stages.learner is not None:
         _by_rank(stages, 0, None)
     stages.rank(for_forecast=stages.options.objective is not None or bool(stages.options.planned))
 
 
-def in_the_diverse_order(stages: Stages) -> None:
+def _in_the_diverse_order(stages: Stages) -> None:
     """Drop the plainly bad rows, then choose an order afresh as the stop comes nearer."""
     walk, alpha = stages.walk, stages.options.fdr
     _by_rank(stages, CHEAP_POOL if stages.learner is None else 0, FAR_FROM_PASSING * alpha)
     _by_rank(stages, AFFORDABLE_POOL, alpha)
     _fit_the_matrix(stages)
-    choice: Choice | None = None
+    choice = None
     most = DIVERSE_STAGES if stages.learner is None else DIVERSE_STAGES_LEARNING
     for stage in range(1, most + 1):
         stages.rank(for_forecast=True)
