@@ -14,7 +14,7 @@ from divsel.data import checks, inputs
 from divsel.model.objectives.measure import Core
 from divsel.model.objectives.pairs import PairSum
 from divsel.model.problem import Problem
-from divsel.optimise.job import Job, Route
+from divsel.optimise.job import Job, Policy
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.relaxation import relaxed_set
 from divsel.optimise.search import search
@@ -32,7 +32,7 @@ def greedy(problem: Problem) -> np.ndarray:
     >>> greedy(divsel.Problem([1.0, 0.0, 2.5], divsel.MaxMin(), min_size=2)).tolist()
     [0, 2]
     """
-    return _searched(problem, shakes=0, breadth=0)
+    return _searched(problem, perturbations=0, breadth=0)
 
 
 def local_search(problem: Problem, shakes: int = 8) -> np.ndarray:
@@ -43,7 +43,7 @@ def local_search(problem: Problem, shakes: int = 8) -> np.ndarray:
     shakes : int
         How many times to ban some rows for a while and search again.
     """
-    return _searched(problem, shakes=checks.whole(shakes, "shakes"), breadth=64)
+    return _searched(problem, perturbations=checks.whole(shakes, "shakes"), breadth=64)
 
 
 def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
@@ -94,8 +94,8 @@ def _searchable(problem: Problem) -> bool:
     return problem.min_size <= problem.max_size
 
 
-def _searched(problem: Problem, shakes: int, breadth: int) -> np.ndarray:
-    job = Job(problem, Route(), math.inf)
+def _searched(problem: Problem, perturbations: int, breadth: int) -> np.ndarray:
+    job = Job(problem, Policy(), math.inf)
     if _searchable(problem):
-        job.search(shakes, breadth)
+        job.search(perturbations, breadth)
     return np.empty(0, np.int64) if job.members is None else job.members

@@ -14,11 +14,11 @@ def selection_model(
     low: int,
     high: int,
     *row_sets: tuple[Any, Any],
-    tick: Callable[[], object] = lambda: None,
+    check_time: Callable[[], object] = lambda: None,
 ) -> Any:
     """Integers ``0 ≤ x ≤ most`` whose sum, `size`, is within limits, with each ``A x ≤ b``.
 
-    `tick` is called at each row, and raises to stop the work.
+    `check_time` is called at each row, and raises to stop the work.
     """
     pyo = pyomo()
     model = pyo.ConcreteModel(name="divsel")
@@ -35,7 +35,7 @@ def selection_model(
         model.rows.add(model.size <= high)
     for matrix, limits in row_sets:
         for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
-            tick()
+            check_time()
             if a < b:
                 model.rows.add(dot(matrix.data[a:b], (x[i] for i in matrix.indices[a:b])) <= limit)
             elif limit < 0:  # Pyomo refuses a row with no variable, so say "impossible" this way

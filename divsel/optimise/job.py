@@ -27,7 +27,7 @@ class OutOfTime(Exception):
     """A limit on time or work was reached. The job's best set and bound still hold."""
 
 
-class Route(NamedTuple):
+class Policy(NamedTuple):
     """Who may prove what. The default is the native route."""
 
     solver: Solver | None = None
@@ -40,14 +40,14 @@ class Route(NamedTuple):
 class Job:
     """A proof lowers `bound` and offers sets until the two meet. −inf means there is no set."""
 
-    def __init__(self, problem: Problem, route: Route, time_limit: float) -> None:
-        self.problem, self.route, self.solver = problem, route, route.solver
+    def __init__(self, problem: Problem, policy: Policy, time_limit: float) -> None:
+        self.problem, self.policy, self.solver = problem, policy, policy.solver
         self.deadline = clock() + time_limit
-        self.patience = Patience(time_limit if route.may_stall else math.inf)
+        self.patience = Patience(time_limit if policy.may_stall else math.inf)
         self.members: np.ndarray | None = None
         self.value, self.bound = -math.inf, math.inf
         self.bound_by: str | None = None  # set where the bound is not the solver's
-        self.spare_bound = math.inf  # our own, to report if the proof is cut short
+        self.fallback_bound = math.inf  # our own, to report if the proof is cut short
         self.solver_calls = 0
         self.undecided = np.zeros(problem.n_rows, dtype=bool)  # rows that presolve left open
 
@@ -72,15 +72,15 @@ class Job:
             raise OutOfTime
         return left
 
-    def building(self) -> Callable[[], None]:
+    def build_timer(self) -> Callable[[], None]:
         """A check to call while a model is built. Handing it to a solver takes as long again."""
         began = clock()
 
-        def tick() -> None:
+        def check_time() -> None:
             if clock() - began > self.seconds_left():
                 raise OutOfTime
 
-        return tick
+        return check_time
 
     def run[T](
         self,
@@ -122,8 +122,8 @@ class Job:
             self.members, self.value = members, value
         return True
 
-    def search(self, shakes: int, breadth: int = 64, *, same_size: bool = False) -> None:
-        """Local search, shaken `shakes` times by banning random members for a while.
+    def search(self, perturbations: int, breadth: int = 64, *, same_size: bool = False) -> None:
+        """Local search, shaken `perturbations` times by banning random members for a while.
 
         `breadth` is how many members are tried for a swap. With 0, the search is greedy.
         With `same_size` it keeps to the best set's size, which is several times faster.
@@ -133,9 +133,9 @@ class Job:
         sizes = problem.min_size, problem.max_size
         if same_size and self.members is not None:
             sizes = len(self.members), len(self.members)
-        cases = np.tile(kinds.count, (2 * shakes + 1, 1))
-        if shakes:
-            share = self._random.uniform(0.1, 0.6, (shakes, 1))
+        cases = np.tile(kinds.count, (2 * perturbations + 1, 1))
+        if perturbations:
+            share = self._random.uniform(0.1, 0.6, (perturbations, 1))
             cases[1::2] = self._random.binomial(cases[1::2], 1 - share)
             cases[:, kinds.forced] = 1
             cases = cases[cases.sum(axis=1) >= sizes[0]]
@@ -144,22 +144,24 @@ class Job:
             cases,
             sizes,
             self.counts,
-            (breadth, kinds.patience + 3),
-            timed=shakes > 0 or self.members is not None,  # a first set is worth the wait
+            (breadth, kinds.size_tries + 3),
+            timed=perturbations > 0 or self.members is not None,  # a first set is worth the wait
         )
 
-    def search_at_a_price(self) -> None:
+    def search_lagrangian(self) -> None:
         """Search a sum over pairs with a price on the widest constraint, such as a floor.
 
         Plain search spends that row's room on the first swaps that it meets, however little they
         gain. Here the price is moved until the row is just met, and each set is then polished.
         """
-        (matrix, _), land = self.kinds.rows, self.kinds.arrays
-        if self.members is None or not len(land.limits):
+        (matrix, _), arrays = self.kinds.rows, self.kinds.arrays
+        if self.members is None or not len(arrays.limits):
             return
         row = int(np.diff(matrix.indptr).argmax())
-        use, linear = matrix[[row]].toarray()[0], land.linear if len(land.linear) else 0.0
-        free = land._replace(limits=np.where(np.arange(len(land.limits)) == row, FAR, land.limits))
+        use, linear = matrix[[row]].toarray()[0], arrays.linear if len(arrays.linear) else 0.0
+        free = arrays._replace(
+            limits=np.where(np.arange(len(arrays.limits)) == row, FAR, arrays.limits)
+        )
         size, counts = len(self.members), self.counts
         sizes, breadth = np.array([size]), min(64, 2 + 20_000_000 // len(use) ** 2)
         price, too_low, enough = 0.0, 0.0, math.inf
@@ -171,9 +173,9 @@ class Job:
             self.run(partial(search, priced, cases, sizes, sizes, counts, breadth, 0))
             counts = cases[0]
             self._search(
-                land, self.kinds.count[None].copy(), (size, size), counts, (breadth, 0), True
+                arrays, self.kinds.count[None].copy(), (size, size), counts, (breadth, 0), True
             )
-            if use @ counts > land.limits[row]:
+            if use @ counts > arrays.limits[row]:
                 too_low = price
             elif (enough := price) == 0:
                 return
@@ -203,7 +205,7 @@ class Job:
 
     def _search(
         self,
-        land: ProblemArrays,
+        arrays: ProblemArrays,
         cases: np.ndarray,
         sizes: tuple[int, int],
         start: np.ndarray,
@@ -211,6 +213,6 @@ class Job:
         timed: bool,
     ) -> None:
         low, high = np.full(len(cases), sizes[0]), np.minimum(cases.sum(axis=1), sizes[1])
-        values = self.run(lambda: search(land, cases, low, high, start, *effort), timed=timed)
+        values = self.run(lambda: search(arrays, cases, low, high, start, *effort), timed=timed)
         if values.max() > -math.inf:
             self.offer(cases[values.argmax()])

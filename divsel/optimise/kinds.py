@@ -30,15 +30,15 @@ class Kinds:
 
     def __init__(self, problem: Problem, pairs: sparse.csr_array | None = None) -> None:
         self.problem, self.pairs = problem, pairs
-        twins = problem.measure.twins() if pairs is None else np.arange(problem.n_rows)
+        row_classes = problem.measure.row_classes() if pairs is None else np.arange(problem.n_rows)
         if len(problem.rows) and pairs is None:
             by_column = problem.rows.matrix.tocsc()
             keys = [
-                (twin, by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
-                for twin, a, b in zip(twins, by_column.indptr, by_column.indptr[1:])
+                (row_class, by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
+                for row_class, a, b in zip(row_classes, by_column.indptr, by_column.indptr[1:])
             ]
-            twins = np.fromiter(keys, dtype=object, count=len(keys))
-        self.of_row: np.ndarray = pd.factorize(twins)[0].astype(np.int64)
+            row_classes = np.fromiter(keys, dtype=object, count=len(keys))
+        self.of_row: np.ndarray = pd.factorize(row_classes)[0].astype(np.int64)
         self.count = np.bincount(self.of_row)
         self._by_kind = np.lexsort((problem.rank, self.of_row))
         self._starts = np.cumsum(self.count) - self.count
@@ -83,11 +83,11 @@ class Kinds:
         # A sparse matrix takes long to make beside a small proof, so none is made to hold nothing.
         nothing = np.zeros(len(self) + 1, np.int64), np.empty(0, np.int64), np.empty(0)
         n_groups, (starts, row, weight) = 0, compressed(matrix.tocsc()) if len(limits) else nothing
-        head_start = np.empty(0, np.int64)
+        owned_counts = np.empty(0, np.int64)
         if measure.core.is_count:
             counts = cast(GroupCounts, measure)
             n_groups, group = int(counts.counted.sum()), counts.counted_codes
-            head_start = counts.head_start[counts.counted].astype(np.int64)
+            owned_counts = counts.owned_counts[counts.counted].astype(np.int64)
             # Where the counts do not decide, lean to the kinds that use up least of the limits.
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
             np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
@@ -106,11 +106,11 @@ class Kinds:
         linear = measure.chances if isinstance(measure, ExpectedHits) else measure.linear
         return ProblemArrays(
             int(measure.core),
-            measure.score,
+            measure.formula,
             *(dense, *listed),
             np.empty(0) if linear is None else np.ascontiguousarray(linear, float),
             float(measure.constant),
-            *(group, n_groups, head_start, bias),
+            *(group, n_groups, owned_counts, bias),
             *(starts, row, weight, limits + slack, self.forced),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )
@@ -146,8 +146,8 @@ class Kinds:
         return self.arrays._replace(bias=np.zeros(len(self)), rank=rank)
 
     @cached_property
-    def patience(self) -> int:
+    def size_tries(self) -> int:
         """How many sizes in a row search must try in vain, as shares fit only some sizes."""
         arrays = self.arrays
-        cycle = arrays.n_groups + 1 if arrays.score.size_power > 0 else 1
+        cycle = arrays.n_groups + 1 if arrays.formula.size_power > 0 else 1
         return max(cycle, 10 if (arrays.weight < 0).any() else 1)

@@ -41,7 +41,7 @@ def base_model(job: Job, *row_sets: tuple[Any, Any]) -> Any:
     job.seconds_left()
     job.undecided[:] = True
     sizes = problem.min_size, problem.max_size
-    return selection_model(kinds.count, *sizes, kinds.rows, *row_sets, tick=job.building())
+    return selection_model(kinds.count, *sizes, kinds.rows, *row_sets, check_time=job.build_timer())
 
 
 def minimise(job: Job, model: Any, cost: Any, start: np.ndarray | None = None) -> Answer:

@@ -15,7 +15,7 @@ from divsel.support.jit import kernel
 
 STAGES, SWEEPS, MOST_WORK = 1_000, 15, 400_000_000
 """Each stage tries every kind so many times. There are fewer if they would read more entries."""
-FIRST_CHANCE, LAST_CHANCE = 0.01, 0.0003
+FIRST_ACCEPTANCE, LAST_ACCEPTANCE = 0.01, 0.0003
 """Of a move that loses a member."""
 PRICE_STEPS, HOPELESS_GAP = 400, 0.015
 """On a large connected part, a solver's cuts and branches do not close a gap that wide."""
@@ -39,14 +39,14 @@ def lower_the_bound(job: Job) -> None:
     for _ in range(min(PRICE_STEPS, 1 + MOST_WORK // (4 * matrix.nnz))):
         worth = 1 - across @ prices
         bound = prices.sum() + worth.clip(0) @ most
-        job.spare_bound = min(job.spare_bound, float(math.floor(bound + 1e-6)))
+        job.fallback_bound = min(job.fallback_bound, float(math.floor(bound + 1e-6)))
         last, x = x, (x + x_step * worth).clip(0, most)
         prices = (prices + y_step * (matrix @ (2 * x - last) - 1)).clip(0)
 
 
 def is_hopeless(job: Job) -> bool:
     """Whether a solver would use up the usual time limit, and prove nothing."""
-    if not job.patience.is_usual or job.value >= (1 - HOPELESS_GAP) * job.spare_bound:
+    if not job.patience.is_usual or job.value >= (1 - HOPELESS_GAP) * job.fallback_bound:
         return False
     matrix = job.kinds.rows[0]
     graph = sparse.block_array([[None, matrix.T], [matrix, None]])
@@ -56,16 +56,18 @@ def is_hopeless(job: Job) -> bool:
 
 def anneal(job: Job) -> None:
     """Offer the largest set that is met at the end of a stage."""
-    land, random = job.kinds.arrays, np.random.default_rng(0)
-    counts = np.where(np.diff(land.starts) == 0, job.kinds.count, 0)
-    holder, in_cliques = np.full(len(land.limits), -1), np.flatnonzero(counts == 0)
-    stages = min(STAGES, 1 + MOST_WORK // (SWEEPS * len(land.row)))
-    for chance in np.geomspace(FIRST_CHANCE, LAST_CHANCE, stages):
-        lucky = random.random(10 * len(in_cliques) + 1) < chance
-        _sweep(land.starts, land.row, random.permutation(in_cliques), lucky, holder, counts)
+    arrays, random = job.kinds.arrays, np.random.default_rng(0)
+    counts = np.where(np.diff(arrays.starts) == 0, job.kinds.count, 0)
+    member_of, in_cliques = np.full(len(arrays.limits), -1), np.flatnonzero(counts == 0)
+    stages = min(STAGES, 1 + MOST_WORK // (SWEEPS * len(arrays.row)))
+    for acceptance in np.geomspace(FIRST_ACCEPTANCE, LAST_ACCEPTANCE, stages):
+        may_lose = random.random(10 * len(in_cliques) + 1) < acceptance
+        _sweep(
+            arrays.starts, arrays.row, random.permutation(in_cliques), may_lose, member_of, counts
+        )
         if counts.sum() > job.value:
             job.offer_rows(_best_ranked(job, job.kinds.members(counts)))
-        if job.value >= job.spare_bound:
+        if job.value >= job.fallback_bound:
             return
         if job.members is not None:  # a first set is worth the wait
             job.seconds_left()
@@ -81,23 +83,23 @@ def _sweep(
     starts: np.ndarray,
     clique: np.ndarray,
     kinds: np.ndarray,
-    lucky: np.ndarray,
-    holder: np.ndarray,
+    may_lose: np.ndarray,
+    member_of: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Let each outsider push out one member, or two if it is lucky. `holder` is by clique."""
+    """Let each outsider push out one member, or two if it is may_lose. `member_of` is by clique."""
     draw = 0
     for _ in range(SWEEPS):
         for kind in kinds:
             if counts[kind]:
                 continue
-            draw = draw + 1 if draw + 1 < len(lucky) else 0
+            draw = draw + 1 if draw + 1 < len(may_lose) else 0
             first, second, blocked = -1, -1, False
             for entry in range(starts[kind], starts[kind + 1]):
-                member = holder[clique[entry]]
+                member = member_of[clique[entry]]
                 if member < 0 or member in (first, second):
                     continue
-                if first >= 0 and (second >= 0 or not lucky[draw]):
+                if first >= 0 and (second >= 0 or not may_lose[draw]):
                     blocked = True
                     break
                 first, second = member, first
@@ -107,7 +109,7 @@ def _sweep(
                 if member >= 0:
                     counts[member] = 0
                     for entry in range(starts[member], starts[member + 1]):
-                        holder[clique[entry]] = -1
+                        member_of[clique[entry]] = -1
             counts[kind] = 1
             for entry in range(starts[kind], starts[kind + 1]):
-                holder[clique[entry]] = kind
+                member_of[clique[entry]] = kind

@@ -47,7 +47,7 @@ class PairBounds:
         self.tolerance = 1e-10 if job.problem.n_rows <= 60 else 5e-7
         # Under "auto", a large sparse model goes to the solver.
         self.branching = job.solver is None or (
-            job.route.branching
+            job.policy.branching
             and not (len(self.kinds) > SMALL_KINDS and is_sparse(self.kinds.arrays.matrix))
         )
 
@@ -64,11 +64,11 @@ class PairBounds:
 
     def ceiling(self, part: Subproblem) -> float:
         """The best φ that the subproblem could hold."""
-        return float(evaluate(self.measure.score, float(part.size), part.bound))
+        return float(evaluate(self.measure.formula, float(part.size), part.bound))
 
     def matters(self, size: int, bound: float) -> bool:
         """Whether sets with that bound are still in question. Without presolve, all are."""
-        return bool(bound < self.cutoff(size)) or not self.job.route.presolve
+        return bool(bound < self.cutoff(size)) or not self.job.policy.presolve
 
     @cached_property
     def safe_shift(self) -> float:
@@ -80,7 +80,7 @@ class PairBounds:
     def probe(self, part: Subproblem, passes: int, *, tune: bool = False) -> None:
         """Fix counts, after tuning the shift if asked. With few open, the native route branches."""
         job, cutoff = self.job, self.cutoff(part.size)
-        reduced = Reduced(self.kinds, part, rounded=job.route.presolve)
+        reduced = Reduced(self.kinds, part, rounded=job.policy.presolve)
         if tune:
             self._tune_shift(part, reduced)
         form, root = reduced.kernel_input(part)

@@ -43,12 +43,12 @@ def settle(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
     milp, seen, ties = _PairModel(job, part, cutoff()), set[bytes](), 0
     model, reduced, has_cuts = milp.model, milp.reduced, False
     while True:
-        known = job.counts if job.route.presolve else job.good_set_of(part.size)
+        known = job.counts if job.policy.presolve else job.good_set_of(part.size)
         start = None if has_cuts else milp.point_of(known)
         if start is not None and start.tobytes() not in seen:
             seen.add(start.tobytes())
             milp.touch(start)
-        elif start is None and job.route.presolve:
+        elif start is None and job.policy.presolve:
             model.rows.add(milp.cost <= min(milp.scaled(cutoff()), 1e12) + 1)
         point, bound, finished, cost = minimise(job, model, milp.cost, start)
         slack = RESOLUTION + 2e-8 * abs(bound) if math.isfinite(bound) else 0.0
@@ -85,7 +85,7 @@ class _PairModel:
         self.size = size = part.size - reduced.held
         room = reduced.room.clip(max=max(size, 1))
         rows = [] if reduced.rows is None else [(reduced.rows, reduced.limits)]
-        self.model = selection_model(room, size, size, *rows, tick=job.building())
+        self.model = selection_model(room, size, size, *rows, check_time=job.build_timer())
         self.x = list(self.model.x.values())
         # Each count is a sum of ordered 0/1 steps, in which its square is linear.
         self.kind = np.repeat(np.arange(len(room)), room)
@@ -95,7 +95,7 @@ class _PairModel:
         alike = reduced.matrix > self.least
         self.n_products = (room @ alike @ room - room**2 @ alike.diagonal()) // 2
         # Where the relaxation passes the cutoff, the plane at x₀ is all that the solver needs.
-        plane_only = part.bound >= cutoff and not job.route.presolve
+        plane_only = part.bound >= cutoff and not job.policy.presolve
         affordable = max(FEW_PRODUCTS, PRODUCTS_PER_ROW * len(self.kind))
         self.is_exact = self.n_products <= affordable and not plane_only
         self.factor: np.ndarray | None = None
@@ -172,9 +172,9 @@ class _PairModel:
         excess = reduced.matrix - self.least
         weights = reduced.linear[kind] + excess.diagonal()[kind] * (1 + 2 * self.place)
         model.both, paired = pyomo().VarList(bounds=(0, 1)), []
-        tick = self.job.building()
+        check_time = self.job.build_timer()
         for i, j in zip(*np.nonzero(np.triu(excess, 1))):
-            tick()
+            check_time()
             for a in np.flatnonzero(kind == i):
                 for b in np.flatnonzero(kind == j):
                     model.rows.add(dot([1, 1, -1], [steps[a], steps[b], model.both.add()]) <= 1)
@@ -190,9 +190,9 @@ class _PairModel:
         model.along = pyo.Var(range(len(self.factor)))
         model.square = pyo.Var(range(len(self.factor)), domain=pyo.NonNegativeReals)
         model.rows.add(model.squares == total(model.square.values()))
-        tick = self.job.building()
+        check_time = self.job.build_timer()
         for along, direction in zip(model.along.values(), self.factor):
-            tick()
+            check_time()
             model.rows.add(
                 dot([*direction, -1], [*self.x, along]) == float(direction @ self.centre)
             )

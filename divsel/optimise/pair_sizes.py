@@ -69,14 +69,14 @@ class OpenSizes:
             for size, cutoff in zip(sizes, cutoffs):
                 self.job.seconds_left()
                 known = parts[size].bound if size in parts else size  # as 1ᵀΣ1 ≥ |S|
-                if known >= cutoff and self.job.route.presolve:
+                if known >= cutoff and self.job.policy.presolve:
                     parts.pop(size, None)
                     continue
                 shift = shift_at(size)
                 branch.reshift(form, root, shift)
                 bound = branch.relax(form, root, float(size), cutoff - reduced.constant)
                 bound += reduced.constant
-                if bound >= cutoff and self.job.route.presolve:
+                if bound >= cutoff and self.job.policy.presolve:
                     parts.pop(size, None)
                 elif bound > known or size not in parts:
                     bound = max(min(bound, cutoff), known)

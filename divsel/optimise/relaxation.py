@@ -16,7 +16,7 @@ from divsel.optimise.native.subproblem import Reduced, Subproblem
 
 def relaxed_set(problem: Problem) -> np.ndarray:
     """The optimal χ, with one entry for each row."""
-    kinds, score = Kinds(problem), problem.measure.score
+    kinds, formula = Kinds(problem), problem.measure.formula
     zeros, prices = np.zeros(len(kinds)), np.zeros(len(kinds.arrays.limits))
     whole = Subproblem(0, 0 * kinds.count, kinds.count, zeros, zeros, prices, 0.0)
     form, root = Reduced(kinds, whole).kernel_input(whole)
@@ -33,14 +33,14 @@ def relaxed_set(problem: Problem) -> np.ndarray:
         return value
 
     def loss(total: float) -> float:
-        return -evaluate(score, total, smallest_sum(total))
+        return -evaluate(formula, total, smallest_sum(total))
 
     total = float(problem.unrounded_size)
-    if score.per_row and total < problem.max_size:  # a ratio gains nothing from a larger total
+    if formula.per_row and total < problem.max_size:  # a ratio gains nothing from a larger total
         found = minimize_scalar(loss, bounds=(total, problem.max_size), method="bounded").x
         total = min([total, float(found), float(problem.max_size)], key=loss)
     pair_sum, chance = smallest_sum(total), (y / kinds.count)[kinds.of_row]
     multiple = min(1 / chance.max(), problem.max_size / total)
-    if score.per_row:
-        multiple = min(multiple, score.per_row * total / (-2 * score.weight * pair_sum))
+    if formula.per_row:
+        multiple = min(multiple, formula.per_row * total / (-2 * formula.weight * pair_sum))
     return multiple * chance

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from divsel.model.objectives.measure import Core, Score, evaluate
+from divsel.model.objectives.measure import Core, Formula, evaluate
 from divsel.support.jit import NO, NOBODY, YES, inner, kernel
 
 TIE, FAR = 1e-11, 1e30
@@ -22,7 +22,7 @@ class ProblemArrays(NamedTuple):
     """A problem over kinds of rows, as arrays."""
 
     core: int
-    score: Score
+    formula: Formula
     matrix: np.ndarray  # the similarities
     pair_starts: np.ndarray  # or, where that is empty, those above 0, by row
     pair_other: np.ndarray
@@ -31,7 +31,7 @@ class ProblemArrays(NamedTuple):
     constant: float
     group: np.ndarray  # n_groups for a group that the objective does not count
     n_groups: int
-    head_start: np.ndarray  # of each counted group
+    owned_counts: np.ndarray  # of each counted group
     bias: np.ndarray  # added to each kind's crowding
     starts: np.ndarray  # the constraints, by column
     row: np.ndarray
@@ -105,17 +105,17 @@ def _value(problem: ProblemArrays, state: _State, size: int) -> float:
             statistic = max(statistic, counts[kind] * state.crowding[kind])
     else:
         for group in range(problem.n_groups):
-            state.scratch[group] = problem.head_start[group]
+            state.scratch[group] = problem.owned_counts[group]
         state.scratch[problem.n_groups] = 0
         for kind in range(len(counts)):
             state.scratch[problem.group[kind]] += counts[kind]
-        fewest = size + int(problem.score.owned)
+        fewest = size + int(problem.formula.owned)
         for group in range(problem.n_groups):
             fewest = min(fewest, state.scratch[group])
             statistic += state.scratch[group] > 0
         if problem.core == FEWEST:
             statistic = float(fewest)
-    return evaluate(problem.score, float(size), statistic)
+    return evaluate(problem.formula, float(size), statistic)
 
 
 @inner
@@ -132,10 +132,10 @@ def _best_move(
     state: _State,
     available: np.ndarray,
     step: int,
-    favourite: int,
+    incumbent: int,
     constrained: bool,
 ) -> int:
-    """The best kind to add or drop, or −1. A `favourite` wins ties.
+    """The best kind to add or drop, or −1. A `incumbent` wins ties.
 
     If `constrained`, breaking the constraints less comes before crowding.
     """
@@ -156,7 +156,7 @@ def _best_move(
         if violation > least_violation + TIE:
             continue
         rank = 2 * step * problem.rank[problem.first[kind] + counts[kind] - (step < 0)]
-        rank -= kind == favourite
+        rank -= kind == incumbent
         if (
             violation < least_violation - TIE
             or cost < least_cost - TIE
@@ -211,7 +211,7 @@ def search(
     high: np.ndarray,
     start: np.ndarray,
     breadth: int,
-    patience: int,
+    size_tries: int,
 ) -> np.ndarray:
     """Find a good set in each of a run of similar cases, each starting from the last one's set.
 
@@ -229,9 +229,9 @@ def search(
     for kind in range(n_kinds):  # a group that does not count only fills up
         crowding[kind] = problem.bias[kind]
         if problem.group[kind] < problem.n_groups:
-            crowding[kind] += problem.head_start[problem.group[kind]]
+            crowding[kind] += problem.owned_counts[problem.group[kind]]
         elif problem.n_groups > 0:
-            crowding[kind] += len(problem.rank) + problem.score.owned
+            crowding[kind] += len(problem.rank) + problem.formula.owned
     # A sum counts each pair twice, and a good chance is the opposite of crowding.
     share = 0.5 if problem.core == PAIR_SUM else -1.0 if problem.core == CHANCE_SUM else 1.0
     for kind in range(len(problem.linear)):
@@ -261,7 +261,7 @@ def search(
                 misses, least_violation, best_value, best_size = 0, violation, value, size
                 for kind in range(n_kinds):
                     best[kind] = state.counts[kind]
-            if misses >= patience or not low[case] <= size + direction <= high[case]:
+            if misses >= size_tries or not low[case] <= size + direction <= high[case]:
                 size = _change_to(problem, state, best, NO)
                 only_size = problem.core == SIZE and least_violation == 0
                 if direction < 0 or best_size > first_size or size == low[case] or only_size:

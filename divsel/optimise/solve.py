@@ -15,7 +15,7 @@ from divsel.model.objectives.counts import Size
 from divsel.model.objectives.hits import ExpectedDistinctHits
 from divsel.model.objectives.measure import Core
 from divsel.model.problem import Problem
-from divsel.optimise.job import Job, OutOfTime, Route
+from divsel.optimise.job import Job, OutOfTime, Policy
 from divsel.optimise.milp import NeedsSolver
 from divsel.optimise.routes import (
     chance_sum,
@@ -109,7 +109,7 @@ def solve(
     """
     if not isinstance(problem, Problem):
         raise InputError(f"solve takes a divsel.Problem, and got a {type(problem).__name__}")
-    return _solve(problem, _route(solver, presolve, problem.n_rows > HIGHS_ROWS), time_limit)
+    return _solve(problem, _policy(solver, presolve, problem.n_rows > HIGHS_ROWS), time_limit)
 
 
 def solve_one_of_many(
@@ -119,24 +119,24 @@ def solve_one_of_many(
 
     Only a proof is of use here, so it goes on when the gap has stalled.
     """
-    route = _route(solver, presolve, prefer_native=True)
-    return _solve(problem, route._replace(may_stall=False), time_limit)
+    policy = _policy(solver, presolve, prefer_native=True)
+    return _solve(problem, policy._replace(may_stall=False), time_limit)
 
 
-def _route(solver: str | Solver, presolve: bool, prefer_native: bool) -> Route:
+def _policy(solver: str | Solver, presolve: bool, prefer_native: bool) -> Policy:
     choice = check_solver(solver, presolve)
     if not isinstance(choice, str):
-        return Route(choice, presolve, closed_forms=False, branching=False)
+        return Policy(choice, presolve, closed_forms=False, branching=False)
     if choice == "native":
-        return Route()
-    return Route(Highs(), presolve, closed_forms=presolve, branching=presolve and prefer_native)
+        return Policy()
+    return Policy(Highs(), presolve, closed_forms=presolve, branching=presolve and prefer_native)
 
 
-def _solve(problem: Problem, route: Route, time_limit: float | None) -> Solution:
-    began, job = time.perf_counter(), Job(problem, route, checks.seconds(time_limit))
+def _solve(problem: Problem, policy: Policy, time_limit: float | None) -> Solution:
+    began, job = time.perf_counter(), Job(problem, policy, checks.seconds(time_limit))
     if problem.min_size > problem.max_size:
         job.bound, job.bound_by = -math.inf, "presolve"
-    elif problem.min_size == problem.n_rows and route.presolve:
+    elif problem.min_size == problem.n_rows and policy.presolve:
         job.offer_rows(np.arange(problem.n_rows))
         job.bound, job.bound_by = job.value, "presolve"
     else:
@@ -156,11 +156,11 @@ def _certificate(job: Job, seconds: float) -> Solution:
     status, bound, gap = verdict(value, float(job.bound))
     prover = job.bound_by or str(getattr(job.solver, "name", type(job.solver).__name__))
     if status not in PROVEN:
-        spare = verdict(value, min(bound, job.spare_bound))
+        fallback = verdict(value, min(bound, job.fallback_bound))
         # Our own bound may narrow the gap that a named solver left, but never close it.
-        if job.route.closed_forms or spare[0] not in PROVEN:
-            (status, bound, gap), prover = spare, "native"
-    fixed = int((~job.undecided).sum()) if job.route.presolve else 0
+        if job.policy.closed_forms or fallback[0] not in PROVEN:
+            (status, bound, gap), prover = fallback, "native"
+    fixed = int((~job.undecided).sum()) if job.policy.presolve else 0
     proved_by = prover if status in PROVEN else None
     return Solution(members, value, bound, gap, status, seconds, job.solver_calls, fixed, proved_by)
 

@@ -49,13 +49,13 @@ class Overlap(Similarity):
         return replace(self, features=self.features.take(rows))
 
 
-class Listed(Similarity):
+class SparseSimilarity(Similarity):
     """Similarities that are mostly 0, as a record holds them."""
 
     semidefinite: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, pairs: sparse.csr_array) -> Listed:
+    def of(cls, pairs: sparse.csr_array) -> SparseSimilarity:
         """From each pair once. The features are the whole sparse matrix."""
         whole = pairs + pairs.T + sparse.eye_array(pairs.shape[0])
         return cls(sparse.csr_array(whole))
@@ -66,5 +66,5 @@ class Listed(Similarity):
     def _all_pairs(self) -> np.ndarray:
         return self.features.toarray()
 
-    def take(self, rows: np.ndarray) -> Listed:
-        return Listed(self.features[rows][:, rows])
+    def take(self, rows: np.ndarray) -> SparseSimilarity:
+        return SparseSimilarity(self.features[rows][:, rows])

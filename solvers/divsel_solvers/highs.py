@@ -107,7 +107,7 @@ class Highs(Backend):
         """Stop the search when it stalls. The list then gets the count of nodes."""
         stalls, has_stalled = list[int](), self.has_stalled
 
-        def look(event: Any) -> None:
+        def check_progress(event: Any) -> None:
             seen = event.data_out
             gap = seen.mip_primal_bound - seen.mip_dual_bound
             if stalls or (has_stalled and has_stalled(seen.mip_node_count, gap)):
@@ -115,7 +115,7 @@ class Highs(Backend):
                 event.interrupt()
 
         if has_stalled:
-            highs.cbMipInterrupt.subscribe(look)
+            highs.cbMipInterrupt.subscribe(check_progress)
         return stalls
 
 

@@ -101,7 +101,7 @@ def test_drawn_rewards_approach_the_enumerated_ones(name):
 def test_windowed_counts_are_binomial_for_equal_chances(apart):
     ends = np.array([0, 1, 7, 500, 4000])
     counts = counting.count_distributions(np.full(4000, 0.3), ends, 1300, apart=apart)
-    assert counts.chance.shape[1] < 500
+    assert counts.pmf.shape[1] < 500
     for length, first, chance in zip(np.diff(ends, prepend=0) if apart else ends, *counts):
         expected = binom.pmf(first + np.arange(len(chance)), length, 0.3)
         np.testing.assert_allclose(chance, expected, atol=1e-10)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from divsel.model.objectives.measure import Score
+from divsel.model.objectives.measure import Formula
 from divsel.model.objectives.pairs import MeanVariance
 from divsel.similarity import similarity_of
 
@@ -15,7 +15,7 @@ class Roomy:
     on: object = None
 
     def bind(self, z):
-        return Room(similarity_of(self.similarity, z), Score(per_row=2.0, weight=-0.1))
+        return Room(similarity_of(self.similarity, z), Formula(per_row=2.0, weight=-0.1))
 
 
 class Room(MeanVariance):

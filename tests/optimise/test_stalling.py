@@ -43,13 +43,13 @@ def test_a_hopeless_proof_stops_with_a_true_bound_unless_there_is_no_limit(monke
 def test_a_better_set_found_late_can_rule_out_every_size(monkeypatch):
     search = job.Job.search
 
-    def poor_until_shaken(self, shakes, **_):
+    def poor_until_perturbed(self, perturbations, **_):
         if self.members is None:
             self.offer_rows(np.arange(45))
-        elif shakes:
-            search(self, shakes)
+        elif perturbations:
+            search(self, perturbations)
 
-    monkeypatch.setattr(job.Job, "search", poor_until_shaken)
+    monkeypatch.setattr(job.Job, "search", poor_until_perturbed)
     monkeypatch.setattr(pair_sum, "SHARED_SHIFTS", 1e9)
     for seed in range(10):
         groups = np.random.default_rng(seed).integers(20, size=60)

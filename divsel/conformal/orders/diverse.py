@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from divsel.conformal.orders.redundancy import leaving_keys
-from divsel.conformal.stopping.counting import chances
+from divsel.conformal.stopping.counting import inclusion_probabilities
 from divsel.conformal.stopping.forecast import informed
 from divsel.conformal.stopping.rule import StoppingRule
 from divsel.conformal.view import View
@@ -35,7 +35,7 @@ class Choice(NamedTuple):
 def choose_order(view: View, earlier: Choice | None) -> Choice:
     """The best of a few orders by the forecast's own value. No row leaves to find that out."""
     log_odds, measure = informed(view), view.problem.measure
-    bad, is_candidate = np.exp(log_odds), 1 - chances(log_odds, view.calibration)
+    bad, is_candidate = np.exp(log_odds), 1 - inclusion_probabilities(log_odds, view.calibration)
     odds_of_row = np.zeros(len(view.scores))
     odds_of_row[view.pool] = log_odds
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from divsel.conformal.stopping.counting import chances
+from divsel.conformal.stopping.counting import inclusion_probabilities
 from divsel.conformal.view import Items, View
 from divsel.data.grouping import Grouping
 from divsel.model.constraints import Quota, Rows
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.objectives.measure import Core, Measure
 from divsel.model.problem import Problem
-from divsel.optimise.job import Job, Route
+from divsel.optimise.job import Job, Policy
 from divsel.optimise.search import search
 
 SPARE = 0.15
@@ -82,7 +82,7 @@ def core_of(view: View, bad: np.ndarray) -> np.ndarray:
     items, good = view.items, 1 - bad
     keep, wells = candidates_to_keep(items), items.size_limits[1]
     by_chance = np.argsort(bad, kind="stable")
-    share = 1 - chances(np.log(bad), view.calibration)[by_chance[: 2 * keep]].mean()
+    share = 1 - inclusion_probabilities(np.log(bad), view.calibration)[by_chance[: 2 * keep]].mean()
     size, hits = min(math.ceil(keep / share), view.step), ExpectedHits.of(good)
     if items.options.objective is None:
         return _best_subset(hits, _enlarged(view.problem.rows, size / wells), size, by_chance)
@@ -107,7 +107,7 @@ def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray)
     """
     if isinstance(measure, ExpectedHits) and not len(rows):
         return np.isin(np.arange(len(by_chance)), by_chance[:size])
-    job = Job(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)), Route(), math.inf)
+    job = Job(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)), Policy(), math.inf)
     kinds = job.kinds
     widths = [math.ceil(size * factor) for factor in (1, 1.3, 1.7, 2.5, 4)] + [len(by_chance)]
     cases = np.array([kinds.counts(by_chance[:width]) for width in widths])
@@ -115,6 +115,6 @@ def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray)
     values = search(kinds.arrays, cases, sizes, sizes, cases[0].copy(), min(size, 200), 0)
     best = cases[len(values) - 1 - values[::-1].argmax()]
     if measure.core is Core.PAIR_SUM and job.offer(best):
-        job.search_at_a_price()
+        job.search_lagrangian()
         best = job.counts
     return np.isin(np.arange(len(by_chance)), kinds.members(best))

@@ -8,13 +8,13 @@ from divsel.support.jit import kernel
 
 
 class Counts(NamedTuple):
-    """Distributions of a count: ``chance[j, k]`` is the chance that count j is ``first[j] + k``."""
+    """Distributions of a count: ``pmf[j, k]`` is the chance that count j is ``first[j] + k``."""
 
     first: np.ndarray
-    chance: np.ndarray
+    pmf: np.ndarray
 
 
-def chances(log_odds: np.ndarray, count: int) -> np.ndarray:
+def inclusion_probabilities(log_odds: np.ndarray, count: int) -> np.ndarray:
     """Independent chances with those odds, all scaled so that they expect about `count` rows.
 
     Scaling the odds changes nothing once the count is given. It keeps the likely cells far from
@@ -23,37 +23,42 @@ def chances(log_odds: np.ndarray, count: int) -> np.ndarray:
     target, low, high = np.clip(count, 0.3, len(log_odds) - 0.3), -60.0, 60.0
     tilt = np.log(target / (len(log_odds) - target)) - log_odds.mean()
     for _ in range(60):  # Newton's method, kept inside a bracket
-        chance = 1 / (1 + np.exp(-np.clip(log_odds + tilt, -30, 30)))
-        miss = chance.sum() - target
+        inclusion = 1 / (1 + np.exp(-np.clip(log_odds + tilt, -30, 30)))
+        miss = inclusion.sum() - target
         if abs(miss) < 0.1:
             break
         low, high = (low, tilt) if miss > 0 else (tilt, high)
-        tilt -= miss / (chance @ (1 - chance))
+        tilt -= miss / (inclusion @ (1 - inclusion))
         tilt = tilt if low < tilt < high else (low + high) / 2
-    return chance
+    return inclusion
 
 
 def count_distributions(
-    chance: np.ndarray, ends: np.ndarray, most: int, *, apart: bool = False, whole: bool = False
+    inclusion: np.ndarray, ends: np.ndarray, most: int, *, apart: bool = False, whole: bool = False
 ) -> Counts:
     """Poisson-binomial counts up to `most`: before each end or, if `apart`, since the last one.
 
     Unless they must be `whole`, only a window about each mean is kept.
     """
-    lengths, variances = ends, np.concatenate([[0], np.cumsum(chance * (1 - chance))])[ends]
+    lengths, variances = ends, np.concatenate([[0], np.cumsum(inclusion * (1 - inclusion))])[ends]
     if apart:
         lengths, variances = np.diff(ends, prepend=0), np.diff(variances, prepend=0)
     width = min(most, lengths.max()) + 1
     if not whole:
         width = min(width, int(14 * np.sqrt(variances.max())) + 12)
     counts = Counts(np.zeros(len(ends), np.int64), np.zeros((len(ends), width)))
-    _convolve(chance, ends, most, apart, *counts)
+    _convolve(inclusion, ends, most, apart, *counts)
     return counts
 
 
 @kernel
 def _convolve(
-    chance: np.ndarray, ends: np.ndarray, most: int, apart: bool, first: np.ndarray, out: np.ndarray
+    inclusion: np.ndarray,
+    ends: np.ndarray,
+    most: int,
+    apart: bool,
+    first: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     width = out.shape[1]
     now, spare = np.zeros(width + 2), np.zeros(width + 2)  # a zero at each end
@@ -64,7 +69,7 @@ def _convolve(
             for k in range(width):
                 now[k + 1] = k == 0
         while row < ends[j]:
-            q = chance[row]
+            q = inclusion[row]
             row, mean = row + 1, mean + q
             slide = int(mean - offset > width / 2 and offset + width <= min(most, row - start))
             stay, come = now[slide + 1 :], now[slide:]

@@ -15,10 +15,10 @@ from divsel.support.jit import inner, kernel
 def _moves(before: Counts, between: Counts, j: int, k: int, out: np.ndarray) -> tuple[int, int]:
     """Put the chance of moving from (j, k) to each (j − 1, i) in `out`; return the range of i."""
     top = before.first[j] + k - before.first[j - 1] - between.first[j]
-    low, high = max(top - between.chance.shape[1] + 1, 0), min(top + 1, len(out))
+    low, high = max(top - between.pmf.shape[1] + 1, 0), min(top + 1, len(out))
     total = 0.0
     for i in range(low, high):
-        out[i] = between.chance[j, top - i] * before.chance[j - 1, i]
+        out[i] = between.pmf[j, top - i] * before.pmf[j - 1, i]
         total += out[i]
     if total == 0:
         return 0, 0
@@ -28,16 +28,16 @@ def _moves(before: Counts, between: Counts, j: int, k: int, out: np.ndarray) -> 
 
 
 @kernel
-def reach(before: Counts, between: Counts, start: int, chance: np.ndarray) -> None:
+def reach(before: Counts, between: Counts, start: int, visits: np.ndarray) -> None:
     """Fill in the chance that the walk from cell `start` of the last step visits each cell."""
-    moves = np.zeros(chance.shape[1])
-    chance[-1, start] = 1.0
-    for j in range(len(chance) - 1, 0, -1):
+    moves = np.zeros(visits.shape[1])
+    visits[-1, start] = 1.0
+    for j in range(len(visits) - 1, 0, -1):
         for k in range(len(moves)):
-            if chance[j, k] > 0:
+            if visits[j, k] > 0:
                 low, high = _moves(before, between, j, k, moves)
                 for i in range(low, high):
-                    chance[j - 1, i] += chance[j, k] * moves[i]
+                    visits[j - 1, i] += visits[j, k] * moves[i]
 
 
 @kernel

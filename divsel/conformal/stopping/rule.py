@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from divsel.conformal.stopping.counting import chances, count_distributions
+from divsel.conformal.stopping.counting import count_distributions, inclusion_probabilities
 from divsel.conformal.stopping.envelope import reach, snell
 from divsel.conformal.stopping.forecast import FORECASTS
 from divsel.conformal.stopping.rewards import Cells, Rewards, Sampled, choose_rewards
@@ -13,7 +13,7 @@ from divsel.conformal.view import View
 
 UNLIKELY = 1e-3
 """Cells below this share of their step's likeliest get no reward of their own."""
-CAUTION = 2.0
+EMPTY_PENALTY = 2.0
 """Ending with nothing costs this many times what the best cell would gain.
 
 Otherwise the rule stops where a quota is barely met, since the set is largest there, and comes back
@@ -100,42 +100,42 @@ class StoppingRule:
     def plan(self, step: int, calibration: int) -> Plan:
         """Build the tables for the walk down from a cell."""
         view, whole = self.view, self._rewards.every_cell
-        chance = chances(self._log_odds[:step], calibration)
-        steps = self._grid(chance)
-        before = count_distributions(chance, steps, calibration, whole=whole)
-        between = count_distributions(chance, steps, calibration, whole=whole, apart=True)
-        visits = np.zeros(before.chance.shape)
+        inclusion = inclusion_probabilities(self._log_odds[:step], calibration)
+        steps = self._grid(inclusion)
+        before = count_distributions(inclusion, steps, calibration, whole=whole)
+        between = count_distributions(inclusion, steps, calibration, whole=whole, apart=True)
+        visits = np.zeros(before.pmf.shape)
         reach(before, between, calibration - before.first[-1], visits)
         unlikely = UNLIKELY ** min(1 + 2 * len(self.plans), 5)  # a forecast that failed may again
         covered = visits > (0 if whole else unlikely * visits.max(axis=1, keepdims=True))
 
-        count = before.first[:, None] + np.arange(before.chance.shape[1])
+        count = before.first[:, None] + np.arange(before.pmf.shape[1])
         low, high = view.size_limits(steps[:, None], count)
         allowed, empty = (low <= high) & (visits > 0), view.problem.measure.empty
         j, k = np.nonzero(self._thin(allowed & covered))
         value, size, lost = (np.full(visits.shape, default) for default in (empty, 0.0, 1.0))
         if len(j):
             cells = Cells(steps[j], count[j, k], low[j, k], high[j, k])
-            for table, known in zip((value, size, lost), self._rewards.estimate(cells, chance)):
+            for table, known in zip((value, size, lost), self._rewards.estimate(cells, inclusion)):
                 _fill(table, allowed, j, k, known)
 
         bonus = self.options.size_bonus * max(value.max(), 0) / view.eligible
         cautious = self.options.rewards == "fast" and self.options.size_bonus > 0
-        penalty = CAUTION * (value.max() - empty) * cautious
+        penalty = EMPTY_PENALTY * (value.max() - empty) * cautious
         reward = value + bonus * size - penalty * lost
         envelope = np.full(visits.shape, empty - penalty)
         # This fills `envelope`, and turns `allowed` into where to stop and `value` into `expected`.
         snell(before, between, reward, allowed, 1e-9 * np.abs(reward).max(), envelope, value)
         return Plan(steps, before.first, visits, covered, reward, envelope, allowed, value)
 
-    def _grid(self, chance: np.ndarray) -> np.ndarray:
+    def _grid(self, inclusion: np.ndarray) -> np.ndarray:
         """The steps at which stopping is considered, with 0 and the present one."""
         view, most = self.view, self._rewards.most_steps
-        steps = np.flatnonzero(view.block_end[: len(chance) + 1])
+        steps = np.flatnonzero(view.block_end[: len(inclusion) + 1])
         if len(steps) <= most:
             return steps
         inner = steps[1:-1]
-        mean = np.cumsum(chance)[inner - 1]
+        mean = np.cumsum(inclusion)[inner - 1]
         fewest = (mean - 3 * np.sqrt(mean)).clip(0, view.calibration).astype(np.int64)
         inner = inner[view.are_valid(inner, fewest)]
         if len(inner) > most:  # denser early on, where one row changes more

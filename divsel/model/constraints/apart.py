@@ -62,17 +62,19 @@ class Apart(Traits):
         return clique_rows(close | close.T), -np.inf, 1.0
 
 
-def clique_rows(close: np.ndarray, tick: Callable[[], object] = lambda: None) -> sparse.csr_array:
+def clique_rows(
+    close: np.ndarray, check_time: Callable[[], object] = lambda: None
+) -> sparse.csr_array:
     """Cliques that cover every close pair: fewer rows than pairs, and a tighter relaxation.
 
-    `tick` is called at each clique, and raises to stop the work.
+    `check_time` is called at each clique, and raises to stop the work.
     """
     # A set of rows is the bits of a whole number, which is far quicker to intersect than an array.
     near = [int.from_bytes(row, "little") for row in np.packbits(close, axis=1, bitorder="little")]
     uncovered, cliques = near.copy(), []
     for first in range(len(close)):
         while uncovered[first]:
-            tick()
+            check_time()
             clique, inside, joinable = [first], 1 << first, near[first]
             while joinable:
                 wanted = joinable & uncovered[first] or joinable

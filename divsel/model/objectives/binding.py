@@ -60,7 +60,7 @@ class Custom(Measure):
             raise InputError(f"{self.name}'s value must be finite, and is {value}")
         return value
 
-    def twins(self) -> np.ndarray:
+    def row_classes(self) -> np.ndarray:
         return np.arange(len(self.rows))
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:

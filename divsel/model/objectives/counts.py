@@ -11,7 +11,7 @@ from divsel.data.grouping import Grouping, turns
 from divsel.data.terms import Traits
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo, total
-from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
+from divsel.model.objectives.measure import Core, Formula, Measure, split_by_size
 from divsel.support.errors import InputError
 
 
@@ -83,7 +83,7 @@ class GroupCounts(Measure):
     counted: np.ndarray
 
     @property
-    def head_start(self) -> np.ndarray:
+    def owned_counts(self) -> np.ndarray:
         """What each group counts before any row is picked."""
         return np.zeros(len(self.counted), np.int64)
 
@@ -100,7 +100,7 @@ class GroupCounts(Measure):
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, grouping=self.grouping.take(rows))
 
-    def twins(self) -> np.ndarray:
+    def row_classes(self) -> np.ndarray:
         return self.grouping.codes
 
     def store(self, n_rows: int) -> dict[str, Any]:
@@ -124,7 +124,7 @@ class GroupCounts(Measure):
         """The most even set of that size: the groups take turns, each with its best ranked."""
         order = np.argsort(rank)
         codes = self.grouping.codes[order]
-        turn = np.where(self.counted[codes], turns(codes) + self.head_start[codes], np.inf)
+        turn = np.where(self.counted[codes], turns(codes) + self.owned_counts[codes], np.inf)
         return order[np.argsort(turn, kind="stable")[:size]]
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
@@ -146,7 +146,7 @@ class Size(GroupCounts):
 
     name = "size"
     core = Core.SIZE
-    score = Score()
+    formula = Formula()
 
     @classmethod
     def of(cls, n_rows: int) -> Size:
@@ -172,15 +172,15 @@ class SmallestShare(GroupCounts):
     owned: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        score = Score(size_power=1.0, owned=float(self.head_start.sum()))
-        object.__setattr__(self, "score", score)
+        formula = Formula(size_power=1.0, owned=float(self.owned_counts.sum()))
+        object.__setattr__(self, "formula", formula)
 
     @property
-    def head_start(self) -> np.ndarray:
-        return super().head_start if self.owned is None else self.owned
+    def owned_counts(self) -> np.ndarray:
+        return super().owned_counts if self.owned is None else self.owned
 
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
-        return replace(self.take(rows), owned=self.head_start + self.grouping.counts(owned))
+        return replace(self.take(rows), owned=self.owned_counts + self.grouping.counts(owned))
 
     def store(self, n_rows: int) -> dict[str, Any]:
         return super().store(n_rows) | ({} if self.owned is None else {"owned": self.owned})
@@ -198,10 +198,10 @@ class SmallestShare(GroupCounts):
         return -1 / max(int(self.counted.sum()), 1)
 
     def statistic(self, rows: np.ndarray) -> float:
-        return int((self.grouping.counts(rows) + self.head_start)[self.counted].min())
+        return int((self.grouping.counts(rows) + self.owned_counts)[self.counted].min())
 
     def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
-        joined = (available + self.head_start)[..., self.counted]
+        joined = (available + self.owned_counts)[..., self.counted]
         return self.optimum_given(joined.min(axis=-1), low, high)
 
     def optimum_given(self, fewest: Any, low: Any, high: Any) -> tuple[Any, Any]:
@@ -209,7 +209,7 @@ class SmallestShare(GroupCounts):
 
         The share never falls as every group is filled to a higher level, so take the highest.
         """
-        owned = np.sort(self.head_start[self.counted])
+        owned = np.sort(self.owned_counts[self.counted])
         totals = np.cumsum(owned)
         # The picks that fill every group to each group's level; then the groups that `high` fills.
         filling = np.arange(1, len(owned) + 1) * owned - totals
@@ -218,18 +218,18 @@ class SmallestShare(GroupCounts):
         below = np.searchsorted(owned, each)
         needed = below * each - np.append(0, totals)[below]
         size = np.where(each > 0, np.maximum(low, needed), high)
-        return each / (size + self.score.owned), size
+        return each / (size + self.formula.owned), size
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        pyo, owned = pyomo(), self.head_start[self.counted].tolist()
+        pyo, owned = pyomo(), self.owned_counts[self.counted].tolist()
         block.fewest = pyo.Var(domain=pyo.Integers, bounds=(0, size.ub + min(owned)))
         block.groups = pyo.ConstraintList()
-        for members, head_start in zip(self._members(x), owned):
-            block.groups.add(block.fewest <= total(members) + head_start)
+        for members, n_owned in zip(self._members(x), owned):
+            block.groups.add(block.fewest <= total(members) + n_owned)
         return block.fewest
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        sizes = np.arange(size.lb, size.ub + 1) + self.score.owned
+        sizes = np.arange(size.lb, size.ub + 1) + self.formula.owned
         fewest = self.count_variable(block, x, size)
         parts = split_by_size(block, fewest, size, sizes // self.counted.sum())
         return dot(sizes[-1] ** 2 / sizes, parts)  # so that unequal shares differ by 1 or more
@@ -240,7 +240,7 @@ class GroupsCovered(GroupCounts):
 
     name = "groups covered"
     core = Core.COVERED
-    score = Score()
+    formula = Formula()
 
     @property
     def shown_grouping(self) -> Grouping:

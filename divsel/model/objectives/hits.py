@@ -14,10 +14,10 @@ from divsel.data.checks import real
 from divsel.data.inputs import numbers
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo
-from divsel.model.objectives.measure import Core, Measure, Score
+from divsel.model.objectives.measure import Core, Formula, Measure
 from divsel.model.objectives.pairs import PairObjective, PairSum
 from divsel.similarity import Similarity, SimilarityOption, similarity_of
-from divsel.similarity.overlap import Listed, Overlap
+from divsel.similarity.overlap import Overlap, SparseSimilarity
 from divsel.support.errors import InputError, refuse_rows
 
 USUAL_CLOSE = {"tanimoto": 0.3, "rbf": 0.7, "cosine": 0.9}
@@ -105,8 +105,8 @@ class ExpectedDistinctHits(PairSum):
     @classmethod
     def of(cls, overlap: Similarity, chances: np.ndarray) -> Self:
         """With nothing owned."""
-        score = Score(per_row=1.5, weight=-0.5)
-        return cls(overlap, score, chances=chances, owned_overlap=np.zeros(len(chances)))
+        formula = Formula(per_row=1.5, weight=-0.5)
+        return cls(overlap, formula, chances=chances, owned_overlap=np.zeros(len(chances)))
 
     @property
     def likeness(self) -> Similarity:
@@ -194,7 +194,7 @@ class ExpectedDistinctHits(PairSum):
         reading.require((first < second).all() and pairs.nnz == len(overlap), "first")
         owned = reading.array(stored, "owned_overlap", float, n_rows)
         reading.require((np.isfinite(owned) & (owned >= 0)).all(), "owned_overlap")
-        measure = cls.of(Listed.of(pairs), reading.shares(stored, "chances", n_rows))
+        measure = cls.of(SparseSimilarity.of(pairs), reading.shares(stored, "chances", n_rows))
         return replace(measure, owned_overlap=owned)
 
 
@@ -204,7 +204,7 @@ class ExpectedHits(Measure):
 
     name = "expected hits"
     core = Core.CHANCE_SUM
-    score = Score()
+    formula = Formula()
     reads_chances = True
     chances: np.ndarray
 
@@ -222,7 +222,7 @@ class ExpectedHits(Measure):
     def statistic(self, rows: np.ndarray) -> float:
         return float(self.chances[rows].sum())
 
-    def twins(self) -> np.ndarray:
+    def row_classes(self) -> np.ndarray:
         return np.unique(self.chances, return_inverse=True)[1]
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from divsel.data.attributes import Block, On
 from divsel.model import reading
 from divsel.model.linear import pyomo
-from divsel.model.objectives.measure import Core, Score
+from divsel.model.objectives.measure import Core, Formula
 from divsel.model.objectives.pairs import PairMeasure, PairObjective
 from divsel.similarity import SimilarityOption, similarity_of
 
@@ -31,7 +31,9 @@ class MaxMin(PairObjective):
 
     def bind(self, z: Block) -> SmallestDistance:
         """This objective on the rows of `z`."""
-        return SmallestDistance(similarity_of(self.similarity, z), Score(constant=1.0, weight=-1.0))
+        return SmallestDistance(
+            similarity_of(self.similarity, z), Formula(constant=1.0, weight=-1.0)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ class SmallestDistance(PairMeasure):
         among = np.triu(self.similarity.take(rows).matrix, 1).max()
         return float(max(among, self.nearest_owned[rows].max()))
 
-    def twins(self) -> np.ndarray:
+    def row_classes(self) -> np.ndarray:
         return np.arange(len(self.similarity.matrix))
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:

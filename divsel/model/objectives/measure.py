@@ -29,7 +29,7 @@ class Core(IntEnum):
         return self in (Core.SIZE, Core.FEWEST, Core.COVERED)
 
 
-class Score(NamedTuple):
+class Formula(NamedTuple):
     """φ = constant + per_row · size + weight · statistic^power / size^size_power.
 
     The size counts the set's members, and `owned` more.
@@ -44,11 +44,11 @@ class Score(NamedTuple):
 
 
 @register_jitable
-def evaluate(score: Score, size: Any, statistic: Any) -> Any:
+def evaluate(formula: Formula, size: Any, statistic: Any) -> Any:
     """φ of a set that is not empty, in Python and in kernels."""
-    size = size + score.owned
-    varying = score.weight * statistic**score.power / size**score.size_power
-    return score.constant + score.per_row * size + varying
+    size = size + formula.owned
+    varying = formula.weight * statistic**formula.power / size**formula.size_power
+    return formula.constant + formula.per_row * size + varying
 
 
 class Measure:
@@ -57,7 +57,7 @@ class Measure:
     core: ClassVar[Core]
     reads_chances: ClassVar[bool] = False  # if so, `with_chances` gives them
     name: str
-    score: Score
+    formula: Formula
     similarity: Similarity | None = None
     linear: np.ndarray | None = None  # this and `constant` are explained in `PairSum`
     constant: float = 0.0
@@ -105,13 +105,13 @@ class Measure:
         """φ of a set."""
         if len(rows) < self.fewest_members:
             return self.empty
-        return float(evaluate(self.score, len(rows), self.statistic(rows)))
+        return float(evaluate(self.formula, len(rows), self.statistic(rows)))
 
     def figure(self, rows: np.ndarray) -> tuple[str, str]:
         """What to show people of a set: a name, and a number as text."""
         return self.name, f"{self.value(rows):.4g}"
 
-    def twins(self) -> np.ndarray:
+    def row_classes(self) -> np.ndarray:
         """A number for each row, equal only for rows that this measure cannot tell apart."""
         raise NotImplementedError
 

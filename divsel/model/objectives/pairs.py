@@ -11,7 +11,7 @@ from divsel.data.checks import real
 from divsel.data.terms import Traits
 from divsel.model import reading
 from divsel.model.linear import dot, pyomo
-from divsel.model.objectives.measure import Core, Measure, Score, evaluate, split_by_size
+from divsel.model.objectives.measure import Core, Formula, Measure, evaluate, split_by_size
 from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
@@ -45,7 +45,7 @@ class Sharpe(PairObjective):
 
     def bind(self, z: Block) -> SharpeRatio:
         """This objective on the rows of `z`."""
-        return SharpeRatio(similarity_of(self.similarity, z), Score(power=-0.5, size_power=-1.0))
+        return SharpeRatio(similarity_of(self.similarity, z), Formula(power=-0.5, size_power=-1.0))
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class Markowitz(PairObjective):
 
     def bind(self, z: Block) -> MeanVariance:
         """This objective on the rows of `z`."""
-        score = Score(per_row=1.0, weight=-float(self.gamma) / 2)
-        return MeanVariance(similarity_of(self.similarity, z), score)
+        formula = Formula(per_row=1.0, weight=-float(self.gamma) / 2)
+        return MeanVariance(similarity_of(self.similarity, z), formula)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class PairMeasure(Measure):
 
     powers: ClassVar = (1.0, 0.0)  # its score's `power` and `size_power`
     similarity: Similarity = field()  # overrides the default of None
-    score: Score
+    formula: Formula
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, similarity=self.similarity.take(rows))
@@ -91,7 +91,7 @@ class PairMeasure(Measure):
         if n_rows > MAX_STORED_ROWS:
             return None
         pairs = self.similarity.matrix[np.triu_indices(n_rows, 1)].round(12)
-        return {"score": self.score._asdict(), "pairs": pairs}
+        return {"score": self.formula._asdict(), "pairs": pairs}
 
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
@@ -100,10 +100,10 @@ class PairMeasure(Measure):
         square[np.triu_indices(n_rows, 1)] = pairs
         terms = reading.field(stored, "score", dict)
         terms = {"owned": 0} | terms  # which version 1 lacks
-        score = Score(*(reading.number(terms, name) for name in Score._fields))
-        reading.require(score.owned >= 0, "score")
-        reading.require((score.power, score.size_power) == cls.powers, "score")
-        return cls(similarity_of("precomputed", square + square.T), score)
+        formula = Formula(*(reading.number(terms, name) for name in Formula._fields))
+        reading.require(formula.owned >= 0, "score")
+        reading.require((formula.power, formula.size_power) == cls.powers, "score")
+        return cls(similarity_of("precomputed", square + square.T), formula)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +132,7 @@ class PairSum(PairMeasure):
         among_owned = self.similarity.total(owned) + alone[owned].sum()
         return replace(
             self.take(rows),
-            score=self.score._replace(owned=self.score.owned + len(owned)),
+            formula=self.formula._replace(owned=self.formula.owned + len(owned)),
             linear=alone[rows] + 2 * self.similarity.sums(rows, owned),
             constant=self.constant + float(among_owned),
         )
@@ -162,11 +162,11 @@ class PairSum(PairMeasure):
 
     def sum_at(self, size: Any, value: float) -> Any:
         """The sum at which a set of that size has that φ."""
-        score, size = self.score, size + self.score.owned
-        varying = value - score.constant - score.per_row * size
-        return (varying * size**score.size_power / score.weight) ** (1 / score.power)
+        formula, size = self.formula, size + self.formula.owned
+        varying = value - formula.constant - formula.per_row * size
+        return (varying * size**formula.size_power / formula.weight) ** (1 / formula.power)
 
-    def twins(self) -> np.ndarray:
+    def row_classes(self) -> np.ndarray:
         alike = self._equally_similar()
         if self.linear is None:
             return alike
@@ -209,7 +209,7 @@ class SharpeRatio(PairSum):
             return -pair_sum
         sizes = np.arange(size.lb, size.ub + 1)
         parts = split_by_size(block, pair_sum, size, self.largest_sum(sizes))
-        joined = sizes + self.score.owned
+        joined = sizes + self.formula.owned
         return dot(-((joined[-1] / joined) ** 2), parts)
 
 
@@ -221,8 +221,8 @@ class MeanVariance(PairSum):
     @property
     def empty(self) -> float:
         """What the owned items are worth alone, which may be far below 0."""
-        return float(evaluate(self.score, 0, self.constant)) if self.score.owned else 0.0
+        return float(evaluate(self.formula, 0, self.constant)) if self.formula.owned else 0.0
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         """Maximise φ, scaled by 2 / γ so that solvers see the similarities."""
-        return self.score.per_row * size / -self.score.weight - self._sum_variable(block, x)
+        return self.formula.per_row * size / -self.formula.weight - self._sum_variable(block, x)

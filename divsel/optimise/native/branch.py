@@ -39,13 +39,13 @@ class Form(NamedTuple):
 
 
 @inner
-def _key(merit: float, i: int, index_bits: int) -> int:
-    """A whole number that sorts as the merit does, with `i` in place of its last few digits.
+def _key(priority: float, i: int, index_bits: int) -> int:
+    """A whole number that sorts as the priority does, with `i` in place of its last few digits.
 
-    The largest key then names the best variable. Unlike a search for the largest merit, that
+    The largest key then names the best variable. Unlike a search for the largest priority, that
     compiles to vector instructions.
     """
-    bits = np.float64(merit).view(np.int64)
+    bits = np.float64(priority).view(np.int64)
     return int((~bits ^ SIGN_BIT if bits < 0 else bits) & ~index_bits) | i
 
 
@@ -94,19 +94,19 @@ def _limit(form: Form, node: np.ndarray, i: int, low: float, high: float) -> Non
 
 
 @vectorised
-def _assess(form: Form, node: np.ndarray, total: float, level: float) -> tuple[float, float, float]:
+def _assess(form: Form, node: np.ndarray, total: float, dual: float) -> tuple[float, float, float]:
     """The Lagrangian at y, its duality gap, and how far the rows are from being met.
 
-    `level` is the multiplier of the size constraint.
+    `dual` is the multiplier of the size constraint.
     """
-    value, gap, infeasibility = level * total, 0.0, 0.0
+    value, gap, infeasibility = dual * total, 0.0, 0.0
     for i in range(len(form.shift)):
         y, low, high, slope = node[Y, i], node[LOW, i], node[HIGH, i], node[SLOPE, i]
         low, high = (np.floor(y), np.floor(y) + 1) if form.shift[i] > 0 else (low, high)
-        value += y * (0.5 * (slope + form.linear[i]) - level)
+        value += y * (0.5 * (slope + form.linear[i]) - dual)
         value += form.shift[i] * ((low + high) * y - low * high)
-        gap += max(level - slope - node[RISE, i], 0.0) * (node[HIGH, i] - y)
-        gap += max(slope + node[FALL, i] - level, 0.0) * (y - node[LOW, i])
+        gap += max(dual - slope - node[RISE, i], 0.0) * (node[HIGH, i] - y)
+        gap += max(slope + node[FALL, i] - dual, 0.0) * (y - node[LOW, i])
     for row in range(len(form.limits)):
         multiplier, excess = max(node[PRICE, row], 0.0), node[EXCESS, row]
         value += 0.5 * multiplier * (excess - form.limits[row])
@@ -153,8 +153,8 @@ def _relax(
             up = min(up, _key(node[SLOPE, i] + node[RISE, i], i, mask))
             down = max(down, _key(node[SLOPE, i] + node[FALL, i], i, mask))
         up, down = up & mask, down & mask
-        cheapest, dearest = node[SLOPE, up] + node[RISE, up], node[SLOPE, down] + node[FALL, down]
-        can_rise, can_fall = cheapest < np.inf, dearest > -np.inf
+        cheapest, costliest = node[SLOPE, up] + node[RISE, up], node[SLOPE, down] + node[FALL, down]
+        can_rise, can_fall = cheapest < np.inf, costliest > -np.inf
         if abs(missing) > 1e-9:
             i = up if missing > 0 else down
             if not (can_rise if missing > 0 else can_fall):
@@ -164,18 +164,18 @@ def _relax(
             _move(form, node, i, moved)
             missing -= moved - y
             continue
-        stuck = dearest - cheapest < 1e-12
+        stuck = costliest - cheapest < 1e-12
         if stuck or checks % 4 == 0:
-            level = (cheapest if can_rise else dearest) + (dearest if can_fall else cheapest)
-            level = level / 2 if can_rise or can_fall else 0.0
-            value, gap, infeasibility = _assess(form, node, total, level)
+            dual = (cheapest if can_rise else costliest) + (costliest if can_fall else cheapest)
+            dual = dual / 2 if can_rise or can_fall else 0.0
+            value, gap, infeasibility = _assess(form, node, total, dual)
             if (
                 value - gap >= cutoff
                 or gap + infeasibility <= accuracy * (cutoff - value)
                 or (stuck and infeasibility < 1e-12)
                 or checks > 400 + 20 * n
             ):
-                return value - gap, level, passes
+                return value - gap, dual, passes
             if stuck or gap < infeasibility:
                 for row in range(len(form.limits)):
                     multiplier = max(node[PRICE, row], 0.0)
@@ -213,13 +213,13 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @inner
-def _tighten(form: Form, node: np.ndarray, level: float, room: float) -> None:
+def _tighten(form: Form, node: np.ndarray, dual: float, room: float) -> None:
     """Close each direction in which one step costs more than the `room` below the cutoff."""
     for i in range(len(form.shift)):
         y = node[Y, i]
         if node[LOW, i] < node[HIGH, i] and y == np.floor(y):
-            low = y if level - node[SLOPE, i] - node[FALL, i] >= room else node[LOW, i]
-            high = y if node[SLOPE, i] + node[RISE, i] - level >= room else node[HIGH, i]
+            low = y if dual - node[SLOPE, i] - node[FALL, i] >= room else node[LOW, i]
+            high = y if node[SLOPE, i] + node[RISE, i] - dual >= room else node[HIGH, i]
             if low > node[LOW, i] or high < node[HIGH, i]:
                 _limit(form, node, i, low, high)
 
@@ -247,7 +247,7 @@ def _whole_value(form: Form, node: np.ndarray) -> float:
 
 
 @inner
-def _pick(form: Form, node: np.ndarray, level: float, tried: np.ndarray, surest: bool) -> int:
+def _pick(form: Form, node: np.ndarray, dual: float, tried: np.ndarray, surest: bool) -> int:
     """The open variable whose value is surest, or least sure; −1 if there is none.
 
     A move away from y costs about its slope, and its curvature times the square of its length.
@@ -256,11 +256,11 @@ def _pick(form: Form, node: np.ndarray, level: float, tried: np.ndarray, surest:
     for i in range(len(form.shift)):
         if node[LOW, i] < node[HIGH, i] and not (surest and tried[i]):
             slope, near = node[SLOPE, i], abs(node[Y, i] - np.rint(node[Y, i]))
-            cost = max(min(slope + node[RISE, i] - level, level - slope - node[FALL, i]), 0.0)
-            bend = (1 - form.shift[i]) * (1 - near)
-            merit = cost + bend * (1 - near) if surest else bend * near - cost
-            if merit > best:
-                pick, best = i, merit
+            cost = max(min(slope + node[RISE, i] - dual, dual - slope - node[FALL, i]), 0.0)
+            curvature = (1 - form.shift[i]) * (1 - near)
+            priority = cost + curvature * (1 - near) if surest else curvature * near - cost
+            if priority > best:
+                pick, best = i, priority
     return pick
 
 
@@ -287,7 +287,7 @@ def explore(
     n, found = len(form.shift), False
     for i in range(n):
         _move(form, root, i, root[Y, i])
-    root_bound, level, _used = _relax(form, root, total, cutoff, 0.01)
+    root_bound, dual, _used = _relax(form, root, total, cutoff, 0.01)
     if passes == 0 or root_bound >= cutoff:
         return (np.inf if root_bound >= cutoff else root_bound), found, passes
     stack, tried = np.empty((MAX_DEPTH + 2, root.shape[0], root.shape[1])), np.zeros(n, np.bool_)
@@ -295,7 +295,7 @@ def explore(
     depth, misses, at_root = 0, 0, True
     while depth >= 0:
         node, child = stack[depth], stack[depth + 1]
-        bound, level, spent = _relax(form, node, total, cutoff, 0.1)
+        bound, dual, spent = _relax(form, node, total, cutoff, 0.1)
         passes -= spent + 3
         if bound < cutoff:
             value = _whole_value(form, node)
@@ -303,12 +303,12 @@ def explore(
                 cutoff, found = value - margin, True
                 for i in range(n):
                     best[i] = np.rint(node[Y, i])
-            _tighten(form, node, level, cutoff - bound)
-        i = _pick(form, node, level, tried, misses < most_misses and at_root)
+            _tighten(form, node, dual, cutoff - bound)
+        i = _pick(form, node, dual, tried, misses < most_misses and at_root)
         if at_root:
             _copy(node, root)
             root_bound = max(root_bound, bound)
-        if bound >= cutoff or (i < 0 and _pick(form, node, level, tried, NO) < 0):
+        if bound >= cutoff or (i < 0 and _pick(form, node, dual, tried, NO) < 0):
             depth -= 1
             continue
         if passes < 0 or depth == MAX_DEPTH or (misses >= most_misses and not branching):
@@ -323,7 +323,7 @@ def explore(
         _copy(node, child)
         if at_root and misses < most_misses:
             _limit(form, child, i, cut + 1 if near_is_low else low, high if near_is_low else cut)
-            bound, level, spent = _relax(form, child, total, cutoff, 0.7)
+            bound, dual, spent = _relax(form, child, total, cutoff, 0.7)
             passes -= spent
             if bound >= cutoff:
                 _limit(form, node, i, low if near_is_low else cut + 1, cut if near_is_low else high)

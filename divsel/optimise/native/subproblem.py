@@ -60,22 +60,22 @@ class Reduced:
     """
 
     def __init__(self, kinds: Kinds, part: Subproblem, *, rounded: bool = False) -> None:
-        land, self.open = kinds.arrays, part.open
+        arrays, self.open = kinds.arrays, part.open
         whole = len(self.open) == len(kinds)
-        self.matrix = land.matrix if whole else land.matrix[self.open].take(self.open, axis=1)
+        self.matrix = arrays.matrix if whole else arrays.matrix[self.open].take(self.open, axis=1)
         held = np.flatnonzero(part.low)
-        crowding = part.low[held] @ land.matrix[held]
+        crowding = part.low[held] @ arrays.matrix[held]
         self.constant, self.linear = float(crowding @ part.low), 2 * crowding[self.open]
-        self.constant += land.constant
-        if len(land.linear):
-            self.constant += float(land.linear @ part.low)
-            self.linear += land.linear[self.open]
+        self.constant += arrays.constant
+        if len(arrays.linear):
+            self.constant += float(arrays.linear @ part.low)
+            self.linear += arrays.linear[self.open]
         self.held = int(part.low.sum())
         self.room = (part.high - part.low)[self.open]
         self.rows: Any = None
         self.binding, self.limits = np.empty(0, np.int64), np.empty(0)
-        if len(land.limits):
-            limits = kinds.limits_at(part.size) if rounded else land.limits
+        if len(arrays.limits):
+            limits = kinds.limits_at(part.size) if rounded else arrays.limits
             rows, limits = kinds.rows[0][:, self.open], limits - kinds.rows[0] @ part.low
             self.binding = np.flatnonzero(rows.maximum(0) @ self.room > limits)
             self.rows, self.limits = rows[self.binding], limits[self.binding]

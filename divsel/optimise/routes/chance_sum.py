@@ -16,9 +16,9 @@ def prove(job: Job) -> None:
     assert isinstance(problem.measure, ExpectedHits)
     chances, forced = problem.measure.chances, problem.rows.forced()
     likeliest = np.sort(np.lexsort((problem.rank, -chances, ~forced))[: problem.max_size])
-    job.spare_bound = problem.measure.value(likeliest)
+    job.fallback_bound = problem.measure.value(likeliest)
     is_valid = job.offer_rows(likeliest)
-    if job.route.closed_forms and (is_valid or forced.sum() > problem.max_size):
+    if job.policy.closed_forms and (is_valid or forced.sum() > problem.max_size):
         job.bound, job.bound_by = job.value if is_valid else -math.inf, "closed form"
         return
     try:

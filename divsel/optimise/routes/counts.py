@@ -18,19 +18,22 @@ def prove(job: Job) -> None:
     """Find the optimal φ, then the largest set that has it, then the most even."""
     problem, measure = job.problem, cast(GroupCounts, job.problem.measure)
     value, size = measure.optimum(measure.grouping.counts(), problem.min_size, problem.max_size)
-    job.spare_bound = float(value)  # constraints can only lower it
+    job.fallback_bound = float(value)  # constraints can only lower it
     unconstrained = np.sort(measure.most_even(int(size), problem.rank))
     is_valid = job.offer_rows(unconstrained)
     try:
         if not is_valid:
             _search(job, int(size))
             if measure.core is Core.SIZE:
-                size = job.spare_bound
-        if job.route.closed_forms and (
-            is_valid or (job.value == job.spare_bound and job.counts.sum() == size)
+                size = job.fallback_bound
+        if job.policy.closed_forms and (
+            is_valid or (job.value == job.fallback_bound and job.counts.sum() == size)
         ):
-            is_closed_form = is_valid or job.spare_bound == value or len(problem.rows) == 1
-            job.bound, job.bound_by = job.spare_bound, "closed form" if is_closed_form else "native"
+            is_closed_form = is_valid or job.fallback_bound == value or len(problem.rows) == 1
+            job.bound, job.bound_by = (
+                job.fallback_bound,
+                "closed form" if is_closed_form else "native",
+            )
         else:
             _solve(job, measure)
     finally:
@@ -47,7 +50,7 @@ def _search(job: Job, most: int) -> None:
         packing.lower_the_bound(job)
         packing.anneal(job)
         if job.members is not None:
-            if job.route.closed_forms and packing.is_hopeless(job):  # a named solver is called
+            if job.policy.closed_forms and packing.is_hopeless(job):  # a named solver is called
                 raise OutOfTime
             return
     elif len(kinds) > QUICK_KINDS:  # start from the rows that use up least of the limits
@@ -56,16 +59,16 @@ def _search(job: Job, most: int) -> None:
         order = np.argsort(use, kind="stable")
         size = bisect(range(1, most + 1), False, key=lambda k: bool(rows.broken(order[:k])))
         if job.offer(kinds.counts(order[:size])) and is_size and is_budget:
-            job.spare_bound = float(size)  # if the cheapest rows do not fit, no others do
+            job.fallback_bound = float(size)  # if the cheapest rows do not fit, no others do
             return
     job.search(0)
 
 
 def _solve(job: Job, measure: GroupCounts) -> None:
-    model, is_ratio = base_model(job), measure.score.size_power == 1
+    model, is_ratio = base_model(job), measure.formula.size_power == 1
     merged = cast(GroupCounts, job.kinds.measure)
     count = merged.count_variable(model, list(model.x.values()), model.size)
-    owned = int(measure.score.owned)
+    owned = int(measure.formula.owned)
     while True:
         # A whole number that is positive just for the sets that beat the best one. For a ratio,
         # maximising it again and again is Dinkelbach's method.

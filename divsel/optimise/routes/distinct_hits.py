@@ -34,25 +34,25 @@ def prove(job: Job) -> None:
     """Choose between this model and the route of any sum over pairs."""
     problem, measure = job.problem, job.problem.measure
     assert isinstance(measure, ExpectedDistinctHits)
-    route, n_rows = job.route, problem.n_rows
+    policy, n_rows = job.policy, problem.n_rows
     is_small = n_rows <= SMALL_ROWS and problem.min_size == problem.max_size
     many_pairs = DENSE * n_rows / (2 if is_small else 1)
-    takes_most = 2 * problem.min_size > n_rows and route.closed_forms  # the MILP is weak there
+    takes_most = 2 * problem.min_size > n_rows and policy.closed_forms  # the MILP is weak there
     is_dense = (
         n_rows <= (SHIFT_KINDS if takes_most else MATRIX_ROWS) and measure.pairs.nnz > many_pairs
     )
-    is_one_of_many = route.branching and n_rows <= SMALL_KINDS
-    if job.solver is None or is_one_of_many or (is_dense and route.presolve):
-        job.route = route._replace(branching=route.closed_forms)  # never for a named solver
+    is_one_of_many = policy.branching and n_rows <= SMALL_KINDS
+    if job.solver is None or is_one_of_many or (is_dense and policy.presolve):
+        job.policy = policy._replace(branching=policy.closed_forms)  # never for a named solver
         pair_sum.prove(job)
         return
     job.kinds = Kinds(problem, measure.pairs)
     best_first = np.cumsum(np.sort(measure.gains)[::-1])
-    job.spare_bound = float(best_first[problem.min_size - 1 : problem.max_size].max())
+    job.fallback_bound = float(best_first[problem.min_size - 1 : problem.max_size].max())
     try:
         job.search(0)
-        job.search_at_a_price()
-        job.search(shakes=8)
+        job.search_lagrangian()
+        job.search(perturbations=8)
         _solve(job, measure)
     finally:
         job.prefer_best_ranked()
@@ -66,8 +66,8 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
     modelled = np.full(n_rows, pairs.nnz <= FEW_PAIRS)
     few, room = (job.counts == 1) != most_are_in, ROOM
     # By what each row seems to gain among the few, for as long as the model lacks its pairs.
-    seeming = overlap.sum(axis=1) - measure.gains if most_are_in else measure.gains
-    likeliest = np.argsort(-seeming, kind="stable")
+    apparent_gain = overlap.sum(axis=1) - measure.gains if most_are_in else measure.gains
+    likeliest = np.argsort(-apparent_gain, kind="stable")
     while True:
         modelled[likeliest[: int(room * few.sum())]] = True
         modelled |= few
@@ -118,8 +118,8 @@ def _formulate(job: Job, model: Any, modelled: np.ndarray, most_are_in: bool) ->
     variables, is_z = [*model.x.values(), *model.both.values()], matrix.indices < n_rows
     limits -= base * matrix[:, :n_rows].sum(axis=1)
     weights = np.where(is_z, sign, 1) * matrix.data
-    tick = job.building()
+    check_time = job.build_timer()
     for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
-        tick()
+        check_time()
         model.rows.add(dot(weights[a:b], (variables[i] for i in matrix.indices[a:b])) <= limit)
     return dot(np.append(gains, -pairs.data), variables) + constant

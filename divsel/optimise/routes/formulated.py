@@ -42,15 +42,17 @@ def prove(job: Job) -> None:
             return
         if not trusted:
             return
-        bound, blur = -answer.bound / scale, RESOLUTION / scale
+        bound, resolution = -answer.bound / scale, RESOLUTION / scale
         # A value of 0 has no scale of its own.
         typical = smallest if job.members is None else max(abs(job.value), smallest)
-        sharp = blur <= OPTIMAL_GAP / 2 * typical
-        if sharp:
+        is_precise = resolution <= OPTIMAL_GAP / 2 * typical
+        if is_precise:
             _check_agreement(job, answer, scale, largest)
-        job.bound = job.value if sharp and abs(bound - job.value) <= blur else bound + blur
+        job.bound = (
+            job.value if is_precise and abs(bound - job.value) <= resolution else bound + resolution
+        )
         finer = min(USUAL_COST / typical, LARGEST_COST / largest)
-        if sharp or not answer.finished or finer <= scale:
+        if is_precise or not answer.finished or finer <= scale:
             return
         scale = finer
 

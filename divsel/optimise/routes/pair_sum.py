@@ -35,9 +35,9 @@ SHARED_SHIFTS, TREE_SHIFTS = 10, 500
 """About how many shifts it takes to bound all the sizes, and to search even a small tree."""
 LAST_PASSES = 200_000
 """How long the kernel may branch on a few kinds: hundredths of a second."""
-UNSHAKEN_KINDS = 100
+EASY_KINDS = 100
 """With this few open kinds, a proof is likely to end sooner than a harder search would."""
-LAST_SHAKES = 100
+LAST_PERTURBATIONS = 100
 """Before a proof is given up, the search is shaken so many more times."""
 
 
@@ -46,7 +46,7 @@ def prove(job: Job) -> None:
     problem = job.problem
     sizes = np.arange(problem.min_size, problem.max_size + 1.0)
     least = sizes + problem.measure.constant  # as 1ᵀΣ1 ≥ |S|
-    job.spare_bound = float(evaluate(problem.measure.score, sizes, least).max())
+    job.fallback_bound = float(evaluate(problem.measure.formula, sizes, least).max())
     try:
         job.search(0)
         if job.solver is None or find_a_set(job):
@@ -59,7 +59,7 @@ class _Proof(PairBounds):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.queue: list[tuple[float, int, Subproblem]] = []
-        self.order, self.shaken, self.solver_was_asked = count(), False, False
+        self.order, self.has_intensified, self.solver_was_asked = count(), False, False
         self.searched_sizes: set[int] = set()
 
     def run(self) -> None:
@@ -83,7 +83,7 @@ class _Proof(PairBounds):
             job.bound = self.target
         finally:
             ceilings = [self.ceiling(part) for *_, part in self.queue]
-            job.spare_bound = min(job.spare_bound, max([self.target, *ceilings]))
+            job.fallback_bound = min(job.fallback_bound, max([self.target, *ceilings]))
             job.bound_by = "native" if self.branching else None
             for *_, part in self.queue:
                 job.undecided |= (part.low < part.high)[self.kinds.of_row]
@@ -96,14 +96,16 @@ class _Proof(PairBounds):
             else relative_gap(self.job.value, self.ceiling(part))
         )
 
-    def shake(self) -> None:
+    def intensify(self) -> None:
         """Search harder, once: the problem is not an easy one, so a better set will pay."""
-        if not self.shaken:
-            self.shaken = True
-            self.job.search_at_a_price()
-            shakes = 8 if self.branching or len(self.kinds) > SMALL_KINDS else 100
+        if not self.has_intensified:
+            self.has_intensified = True
+            self.job.search_lagrangian()
+            perturbations = 8 if self.branching or len(self.kinds) > SMALL_KINDS else 100
             # With no constraints, the native route's own tree soon finds a better size.
-            self.job.search(shakes, same_size=self.branching and not len(self.job.problem.rows))
+            self.job.search(
+                perturbations, same_size=self.branching and not len(self.job.problem.rows)
+            )
 
     def search_once(self, part: Subproblem) -> None:
         """Before the first split at each size, search from the relaxation's minimiser."""
@@ -116,8 +118,8 @@ class _Proof(PairBounds):
         job = self.job
         is_long = shifts * shift_work(len(part.open)) > job.patience.stretch / 2
         if is_long and self.branching and self.gap(part) > HOPELESS_GAP:
-            self.shake()
-            job.search(shakes=LAST_SHAKES)
+            self.intensify()
+            job.search(perturbations=LAST_PERTURBATIONS)
             if self.gap(part) > HOPELESS_GAP:
                 raise OutOfTime
 
@@ -139,7 +141,7 @@ class _Proof(PairBounds):
 
     def share_shifts(self, sizes: OpenSizes) -> None:
         """Tune a shift at a few sizes, so as to rule out many."""
-        if not self.job.route.presolve or len(self.kinds) > SHIFT_KINDS:
+        if not self.job.policy.presolve or len(self.kinds) > SHIFT_KINDS:
             return
         while self.queue and len(sizes.parts.keys() - sizes.tuned.keys()) > FEW_SIZES:
             before = len(sizes.parts)
@@ -157,11 +159,11 @@ class _Proof(PairBounds):
         if not n_open:
             job.offer(part.low)
             return []
-        if part.next is Next.PROBE and job.route.presolve:
+        if part.next is Next.PROBE and job.policy.presolve:
             self.probe(part, 500 + 3 * n_open)
             return [replace(part, next=Next.SHIFT)]
         if part.next is Next.SPLIT and self.branching:
-            self.shake()
+            self.intensify()
             self.search_once(part)
             self.stop_if_hopeless(part, TREE_SHIFTS)
             return part.split(part.kind_to_split())
@@ -169,9 +171,9 @@ class _Proof(PairBounds):
             self.solver_was_asked = True
             settle(job, part, lambda: self.cutoff(part.size))
             return []
-        if n_open > UNSHAKEN_KINDS or not self.branching:
-            self.shake()
-        if not job.route.presolve:
+        if n_open > EASY_KINDS or not self.branching:
+            self.intensify()
+        if not job.policy.presolve:
             self.probe(part, 0, tune=True)  # only for the point about which the MILP is written
             part.bound = min(part.bound, self.cutoff(part.size))
             return [replace(part, next=Next.SPLIT)]

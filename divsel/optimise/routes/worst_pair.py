@@ -23,13 +23,13 @@ def prove(job: Job) -> None:
     # Each of `need` members has `need` − 1 others no nearer than the closest pair.
     if need > 1:
         nearest = np.maximum(nearest, [np.partition(row, need - 2)[need - 2] for row in matrix])
-    job.spare_bound = 1 - float(np.partition(nearest, need - 1)[need - 1])
+    job.fallback_bound = 1 - float(np.partition(nearest, need - 1)[need - 1])
     try:
         job.search(0)
-        job.search(shakes=min(200, 200_000 // problem.n_rows))
+        job.search(perturbations=min(200, 200_000 // problem.n_rows))
         if find_a_set(job):
             while _improves(job, matrix, measure.nearest_owned):
-                job.search(shakes=10)
+                job.search(perturbations=10)
             job.bound = job.value
     finally:
         job.prefer_best_ranked()
@@ -43,8 +43,8 @@ def _improves(job: Job, matrix: np.ndarray, nearest_owned: np.ndarray) -> bool:
     forced = job.problem.rows.forced()
     barred |= close[forced].any(axis=0)
     close[barred] = close[:, barred] = False
-    if job.route.branching:
-        if job.value >= job.spare_bound:
+    if job.policy.branching:
+        if job.value >= job.fallback_bound:
             job.bound_by = "native"
             return False
         # The search ignores the constraints, so then it can rule a set out, but seldom find one.

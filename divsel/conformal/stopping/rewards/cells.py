@@ -23,9 +23,9 @@ class Rewards(Protocol):
     most_cells: int
     every_cell: bool  # however unlikely
 
-    def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
+    def estimate(self, cells: Cells, inclusion: np.ndarray) -> np.ndarray:
         """Three lines: each cell's mean optimal φ, mean size, and chance that the optimum is empty.
 
-        `chance` is each row's chance of being a calibration row.
+        `inclusion` is each row's chance of being a calibration row.
         """
         ...

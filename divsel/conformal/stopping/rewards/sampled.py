@@ -36,7 +36,7 @@ class Sampled:
         constrained = len(problem.rows) > 0  # then the chance of no valid set needs more draws
         self.searched = constrained or not problem.measure.core.is_count
         move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
-        sizes_tried = (1 + self.kinds.patience) // 2 if self.searched else 1
+        sizes_tried = (1 + self.kinds.size_tries) // 2 if self.searched else 1
         self.most_cells = max(WORK // (4 if constrained else 1) // (move * sizes_tried), 200)
         self.most_steps = self.most_cells // 5
         wanted, affordable = 64 if constrained else 10, ALL_WORK
@@ -50,26 +50,28 @@ class Sampled:
             self.most_steps, self.most_cells = 20, 60
         self.draws = self.options.draws or min(wanted, max(2, affordable // (2 * each + 1) * 2))
 
-    def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
+    def estimate(self, cells: Cells, inclusion: np.ndarray) -> np.ndarray:
         kinds, options, measure = self.kinds, self.options, self.kinds.measure
         # To and fro through each step's cells, so that each is next to the one before.
         backwards = np.unique(cells.step, return_inverse=True)[1] % 2
-        route = np.lexsort((cells.calibration * (1 - 2 * backwards), cells.step))
-        step, calibration, low, high = (column[route] for column in cells)
-        land = kinds.arrays if self.searched else None
+        tour = np.lexsort((cells.calibration * (1 - 2 * backwards), cells.step))
+        step, calibration, low, high = (column[tour] for column in cells)
+        arrays = kinds.arrays if self.searched else None
 
         def draw(number: int) -> np.ndarray:
-            u = np.random.default_rng([options.seed, 2, number // 2]).uniform(1e-12, 1, len(chance))
+            u = np.random.default_rng([options.seed, 2, number // 2]).uniform(
+                1e-12, 1, len(inclusion)
+            )
             u = 1 - u if number % 2 else u  # draws come in opposite pairs, which lowers the noise
-            by_key = np.argsort(u * (1 - chance) / ((1 - u) * chance))
+            by_key = np.argsort(u * (1 - inclusion) / ((1 - u) * inclusion))
             cases = np.empty((len(step), len(kinds)), np.int64)
             _available(by_key, kinds.of_row, step, calibration, cases)
-            if land is None:
+            if arrays is None:
                 assert isinstance(measure, GroupCounts)
                 by_group = np.zeros((len(step), len(measure.counted)), np.int64)
                 by_group[:, measure.grouping.codes] = cases
                 return np.array([*measure.optimum(by_group, low, high), np.zeros(len(step))])
-            value = search(land, cases, low, high, 0 * kinds.count, BREADTH, kinds.patience)
+            value = search(arrays, cases, low, high, 0 * kinds.count, BREADTH, kinds.size_tries)
             found = value >= measure.empty
             value[~found] = measure.empty
             return np.array([value, found * cases.sum(axis=1), ~found])
@@ -79,7 +81,7 @@ class Sampled:
         )  # threads would cost more than they save
         draws = in_threads(draw, range(self.draws), 1 if small else options.n_jobs)
         mean = np.empty((3, len(step)))
-        mean[:, route] = sum(progress_bar(options.progress, "rewards", draws, total=self.draws))
+        mean[:, tour] = sum(progress_bar(options.progress, "rewards", draws, total=self.draws))
         return mean / self.draws
 
 

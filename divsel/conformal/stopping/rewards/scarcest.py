@@ -26,21 +26,21 @@ class Scarcest:
         self.measure = measure
         self.most_steps = int(np.clip(4e6 / (calibration + 1) ** 1.5, 100, 1500))
 
-    def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
+    def estimate(self, cells: Cells, inclusion: np.ndarray) -> np.ndarray:
         measure, (steps, line) = self.measure, np.unique(cells.step, return_inverse=True)
         # The groups that do not count act as one more group, which is never truncated.
-        n_groups, codes = int(measure.counted.sum()), measure.counted_codes[: len(chance)]
+        n_groups, codes = int(measure.counted.sum()), measure.counted_codes[: len(inclusion)]
         sizes = np.bincount(codes, minlength=n_groups + 1)
-        owned = np.append(measure.head_start[measure.counted], 0)
+        owned = np.append(measure.owned_counts[measure.counted], 0)
         if (sizes + owned)[:n_groups].min() == 0:
             return np.outer([0.0, 1.0, 0.0], cells.high)
         members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
         rows = np.array([np.searchsorted(group, steps) for group in members])
         most = int(cells.calibration.max())
-        counts = [count_distributions(chance[g], ends, most) for g, ends in zip(members, rows)]
-        table = np.zeros((*rows.shape, max(count.chance.shape[1] for count in counts)))
+        counts = [count_distributions(inclusion[g], ends, most) for g, ends in zip(members, rows)]
+        table = np.zeros((*rows.shape, max(count.pmf.shape[1] for count in counts)))
         for into, count in zip(table, counts):
-            into[:, : count.chance.shape[1]] = count.chance
+            into[:, : count.pmf.shape[1]] = count.pmf
         first = np.array([count.first for count in counts])
         rows += owned[:, None]  # they are like candidates that are always there
         means = np.zeros((3, len(line)))

@@ -50,11 +50,11 @@ class Solved:
                 f"{MAX_LABELLINGS:,}: {INSTEAD}"
             )
 
-    def estimate(self, cells: Cells, chance: np.ndarray) -> np.ndarray:
+    def estimate(self, cells: Cells, inclusion: np.ndarray) -> np.ndarray:
         kinds, n_rows, numbers = self.kinds, self.problem.n_rows, dict[Task, int]()
         of_kind = sparse.csr_array((np.ones(n_rows), (np.arange(n_rows), kinds.of_row)))
         mixtures = []
-        for low, (eligible, weights) in zip(cells.low.tolist(), self._labellings(cells, chance)):
+        for low, (eligible, weights) in zip(cells.low.tolist(), self._labellings(cells, inclusion)):
             # Labellings that leave the same number of each kind pose the same problem.
             counts = eligible @ of_kind[: eligible.shape[1]]
             packed = np.packbits(kinds.place < counts[:, kinds.of_row], axis=1)
@@ -65,14 +65,16 @@ class Solved:
         return np.array([weights @ optima[tasks] for tasks, weights in mixtures]).T
 
     def _labellings(
-        self, cells: Cells, chance: np.ndarray
+        self, cells: Cells, inclusion: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each cell, which rows are eligible in each labelling, and the labellings' weights."""
         steps, most = np.arange(cells.step[-1] + 1), int(cells.calibration.max())
-        before = count_distributions(chance, steps, most, whole=True).chance
+        before = count_distributions(inclusion, steps, most, whole=True).pmf
         # The chance that row t is a calibration row, given c among the first t.
         is_last = np.zeros_like(before)
-        is_last[1:, 1:] = chance[steps[:-1], None] * before[:-1, :-1] / before[1:, 1:].clip(1e-300)
+        is_last[1:, 1:] = (
+            inclusion[steps[:-1], None] * before[:-1, :-1] / before[1:, 1:].clip(1e-300)
+        )
         uniform = np.random.default_rng([self.options.seed, 2]).random
         shared = None
         for step, count in zip(cells.step.tolist(), cells.calibration.tolist()):
@@ -80,12 +82,12 @@ class Solved:
                 eligible = np.ones((math.comb(step, count), step), dtype=bool)
                 for labelling, rows in zip(eligible, combinations(range(step), count)):
                     labelling[list(rows)] = False
-                logs = ~eligible @ np.log(chance[:step] / (1 - chance[:step]))
+                logs = ~eligible @ np.log(inclusion[:step] / (1 - inclusion[:step]))
                 weights = np.exp(logs - logs.max())
             else:
                 shared = uniform((len(steps), self.draws)) if shared is None else shared
                 eligible, weights = np.empty((self.draws, step), dtype=bool), np.ones(self.draws)
-                _walk_down(is_last, shared, count, eligible)
+                _draw_labellings(is_last, shared, count, eligible)
             yield eligible, weights / weights.sum()
 
     def _solve_all(self, tasks: list[Task]) -> np.ndarray:
@@ -142,7 +144,9 @@ def _solve_batch(problem: Problem, options: Options, tasks: list[Task]) -> list[
 
 
 @kernel
-def _walk_down(is_last: np.ndarray, uniform: np.ndarray, count: int, eligible: np.ndarray) -> None:
+def _draw_labellings(
+    is_last: np.ndarray, uniform: np.ndarray, count: int, eligible: np.ndarray
+) -> None:
     for draw in range(len(eligible)):
         left = count
         for step in range(eligible.shape[1], 0, -1):
