@@ -17,7 +17,6 @@ from divsel.model.problem import Problem
 from divsel.optimise.job import Job, Policy
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.relaxation import relaxed_set
-from divsel.optimise.search import search
 from divsel.support.errors import InputError
 
 __all__ = ["greedy", "local_search", "relax_and_repair", "relax_and_round", "repair"]
@@ -71,13 +70,12 @@ def repair(problem: Problem, indices: Iterable[int]) -> np.ndarray:
     members = inputs.positions(indices, problem.n_rows)
     if not _searchable(problem):
         return members[:0]
-    size = np.array([min(max(len(members), problem.min_size), problem.max_size)])
+    size = min(max(len(members), problem.min_size), problem.max_size)
     rank = problem.rank + problem.n_rows * ~np.isin(np.arange(problem.n_rows), members)
-    kinds = Kinds(Problem.of(problem.measure, problem.rows, size[0], size[0], rank=rank))
+    kinds = Kinds(Problem.of(problem.measure, problem.rows, size, size, rank=rank))
     for breadth in (0, 64):
-        found = kinds.count[None].copy()
-        search(kinds.arrays, found, size, size, kinds.counts(members), breadth, 0)
-        if problem.check(repaired := kinds.members(found[0])):
+        repaired = kinds.members(kinds.search_at(size, kinds.counts(members), breadth))
+        if problem.check(repaired):
             return repaired
     return members[:0]
 

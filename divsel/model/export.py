@@ -11,25 +11,14 @@ from divsel.data import checks
 from divsel.model.constraints import Rows
 from divsel.model.linear import pyomo
 from divsel.model.milp import selection_model
-from divsel.model.objectives.hits import ExpectedDistinctHits
 from divsel.model.objectives.measure import Measure
-from divsel.support.errors import InputError
 from divsel.support.files import replacing
-
-MAX_EXPORTED_SIMILAR_ROWS = 2_000
 
 
 def to_pyomo(measure: Measure, rows: Rows, low: int, high: int) -> Any:
     """See `Problem.to_pyomo`."""
-    n_rows = rows.matrix.shape[1]
-    is_sparse = isinstance(measure, ExpectedDistinctHits)  # which has limits of its own
-    if measure.similarity is not None and not is_sparse and n_rows > MAX_EXPORTED_SIMILAR_ROWS:
-        raise InputError(
-            f"this model has a row for each pair of {n_rows:,} rows, and the limit is "
-            f"{MAX_EXPORTED_SIMILAR_ROWS:,} rows: use divsel.solve"
-        )
     pyo = pyomo()
-    model = selection_model(np.ones(n_rows), low, high, rows.scaled)
+    model = selection_model(np.ones(rows.matrix.shape[1]), low, high, rows.scaled)
     model.phi = pyo.Block()
     goal = measure.formulate(model.phi, list(model.x.values()), model.size)
     model.objective = pyo.Objective(expr=goal, sense=pyo.maximize)

@@ -34,13 +34,21 @@ def selection_model(
     if high < low:
         model.rows.add(model.size <= high)
     for matrix, limits in row_sets:
-        for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
-            check_time()
-            if a < b:
-                model.rows.add(dot(matrix.data[a:b], (x[i] for i in matrix.indices[a:b])) <= limit)
-            elif limit < 0:  # Pyomo refuses a row with no variable, so say "impossible" this way
-                model.rows.add(model.size <= low - 1)
+        add_rows(model, x, matrix, limits, check_time)
     return model
+
+
+def add_rows(
+    model: Any, variables: list[Any], matrix: Any, limits: Any, check_time: Callable[[], object]
+) -> None:
+    """Add ``matrix @ variables ≤ limits`` to a `selection_model`. The matrix is in CSR form."""
+    for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
+        check_time()
+        if a < b:
+            used = (variables[i] for i in matrix.indices[a:b])
+            model.rows.add(dot(matrix.data[a:b], used) <= limit)
+        elif limit < 0:  # Pyomo refuses a row with no variable, so say "impossible" this way
+            model.rows.add(model.size <= model.size.lb - 1)
 
 
 def cost_at(cost: Any, point: Mapping[Any, float]) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from divsel.model.check import set_faults
 from divsel.model.problem import Problem
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.patience import Patience
-from divsel.optimise.search import FAR, ProblemArrays, search
+from divsel.optimise.search import FAR, PAIR_SUM, search
 from divsel.support.jit import clock
 from divsel_solvers import Solver
 from divsel_solvers.backend import in_background
@@ -20,7 +20,9 @@ from divsel_solvers.backend import in_background
 QUICK_KINDS = 300
 """Up to this many kinds, compiled code returns too soon to be worth a thread."""
 PRICES = 14
-"""How many prices of a constraint local search tries."""
+"""How many multipliers `Job.search_lagrangian` tries."""
+SWAP_WORK = 20_000_000
+"""About how many array entries one round of swaps may read."""
 
 
 class OutOfTime(Exception):
@@ -123,58 +125,48 @@ class Job:
         return True
 
     def search(self, perturbations: int, breadth: int = 64, *, same_size: bool = False) -> None:
-        """Local search, shaken `perturbations` times by banning random members for a while.
+        """Iterated local search. Each perturbation bans some random rows, and then frees them.
 
         `breadth` is how many members are tried for a swap. With 0, the search is greedy.
         With `same_size` it keeps to the best set's size, which is several times faster.
         """
-        kinds, problem = self.kinds, self.problem
-        breadth = min(breadth, 2 + 20_000_000 // len(kinds) ** 2)
-        sizes = problem.min_size, problem.max_size
+        kinds, low, high = self.kinds, self.problem.min_size, self.problem.max_size
         if same_size and self.members is not None:
-            sizes = len(self.members), len(self.members)
+            low = high = len(self.members)
         cases = np.tile(kinds.count, (2 * perturbations + 1, 1))
         if perturbations:
             share = self._random.uniform(0.1, 0.6, (perturbations, 1))
             cases[1::2] = self._random.binomial(cases[1::2], 1 - share)
             cases[:, kinds.forced] = 1
-            cases = cases[cases.sum(axis=1) >= sizes[0]]
-        self._search(
-            kinds.arrays,
-            cases,
-            sizes,
-            self.counts,
-            (breadth, kinds.size_tries + 3),
-            timed=perturbations > 0 or self.members is not None,  # a first set is worth the wait
-        )
+            cases = cases[cases.sum(axis=1) >= low]
+        sizes = np.full(len(cases), low), np.minimum(cases.sum(axis=1), high)
+        effort = min(breadth, 2 + SWAP_WORK // len(kinds) ** 2), kinds.size_tries + 3
+        work = partial(search, kinds.arrays, cases, *sizes, self.counts, *effort)
+        # The first search ignores the time limit, so that there is a set to return.
+        values = self.run(work, timed=perturbations > 0 or self.members is not None)
+        if values.max() > -math.inf:
+            self.offer(cases[values.argmax()])
 
     def search_lagrangian(self) -> None:
-        """Search a sum over pairs with a price on the widest constraint, such as a floor.
+        """Search a sum over pairs with its widest constraint moved into the objective, at a price.
 
-        Plain search spends that row's room on the first swaps that it meets, however little they
-        gain. Here the price is moved until the row is just met, and each set is then polished.
+        Plain search uses up that constraint's slack on the first swaps that it meets, however
+        little they gain. Here the price is bisected until the constraint is just met, and each set
+        is then improved under the true constraints.
         """
-        (matrix, _), arrays = self.kinds.rows, self.kinds.arrays
-        if self.members is None or not len(arrays.limits):
+        kinds, arrays = self.kinds, self.kinds.arrays
+        if self.members is None or not len(arrays.limits) or arrays.core != PAIR_SUM:
             return
-        row = int(np.diff(matrix.indptr).argmax())
-        use, linear = matrix[[row]].toarray()[0], arrays.linear if len(arrays.linear) else 0.0
-        free = arrays._replace(
-            limits=np.where(np.arange(len(arrays.limits)) == row, FAR, arrays.limits)
-        )
+        row = int(np.diff(kinds.rows[0].indptr).argmax())
+        use, linear = kinds.rows[0][[row]].toarray()[0], arrays.linear if len(arrays.linear) else 0
+        limits = np.where(np.arange(len(arrays.limits)) == row, FAR, arrays.limits)
         size, counts = len(self.members), self.counts
-        sizes, breadth = np.array([size]), min(64, 2 + 20_000_000 // len(use) ** 2)
+        breadth = min(64, 2 + SWAP_WORK // len(kinds) ** 2)
         price, too_low, enough = 0.0, 0.0, math.inf
         for _ in range(PRICES):
-            cases, priced = (
-                self.kinds.count[None].copy(),
-                free._replace(linear=linear + price * use),
-            )
-            self.run(partial(search, priced, cases, sizes, sizes, counts, breadth, 0))
-            counts = cases[0]
-            self._search(
-                arrays, self.kinds.count[None].copy(), (size, size), counts, (breadth, 0), True
-            )
+            priced = arrays._replace(linear=linear + price * use, limits=limits)
+            counts = self.run(partial(kinds.search_at, size, counts, breadth, priced))
+            self.search_from(counts, size, breadth)
             if use @ counts > arrays.limits[row]:
                 too_low = price
             elif (enough := price) == 0:
@@ -182,37 +174,21 @@ class Job:
             price = max(4 * price, 1.0) if enough == math.inf else (too_low + enough) / 2
 
     def good_set_of(self, size: int) -> np.ndarray:
-        """A start for a solver, by kind: the best set, or what search finds at another size."""
+        """A warm start for a solver, by kind: the best set, or what search finds at that size."""
         counts = self.counts
         found = None if counts.sum() == size else self.search_from(counts, size)
         return counts if found is None else found
 
-    def search_from(self, start: np.ndarray, size: int) -> np.ndarray | None:
+    def search_from(self, start: np.ndarray, size: int, breadth: int = 64) -> np.ndarray | None:
         """Offer what local search finds at that size, and return it if it is valid."""
-        cases, sizes = self.kinds.count[None].copy(), np.array([size])
-        self.run(lambda: search(self.kinds.arrays, cases, sizes, sizes, start, 64, 0))
-        return cases[0] if self.offer(cases[0]) else None
+        found = self.run(partial(self.kinds.search_at, size, start, breadth))
+        return found if self.offer(found) else None
 
     def prefer_best_ranked(self) -> None:
         """Swap members for better-ranked rows, or for evenness, wherever nothing is lost."""
         if self.members is not None:
             kinds, size = self.kinds, len(self.members)
             # This runs past the time limit, so its work is bounded. A swap reads every constraint.
-            swap = len(kinds) + len(kinds.arrays.row) // 4
-            effort = (min(size, 2 + 20_000_000 // swap), 0)
-            cases = kinds.count[None].copy()
-            self._search(kinds.ranked_arrays, cases, (size, size), self.counts, effort, timed=False)
-
-    def _search(
-        self,
-        arrays: ProblemArrays,
-        cases: np.ndarray,
-        sizes: tuple[int, int],
-        start: np.ndarray,
-        effort: tuple[int, int],
-        timed: bool,
-    ) -> None:
-        low, high = np.full(len(cases), sizes[0]), np.minimum(cases.sum(axis=1), sizes[1])
-        values = self.run(lambda: search(arrays, cases, low, high, start, *effort), timed=timed)
-        if values.max() > -math.inf:
-            self.offer(cases[values.argmax()])
+            breadth = min(size, 2 + SWAP_WORK // (len(kinds) + len(kinds.arrays.row) // 4))
+            work = partial(kinds.search_at, size, self.counts, breadth, kinds.ranked_arrays)
+            self.offer(self.run(work, timed=False))

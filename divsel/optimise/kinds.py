@@ -15,7 +15,7 @@ from divsel.model.constraints.rows import ROUNDING
 from divsel.model.objectives.counts import GroupCounts
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.problem import Problem
-from divsel.optimise.search import ProblemArrays
+from divsel.optimise.search import ProblemArrays, search
 from divsel.support.errors import InputError
 from divsel.support.jit import compressed
 
@@ -114,6 +114,14 @@ class Kinds:
             *(starts, row, weight, limits + slack, self.forced),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )
+
+    def search_at(
+        self, size: int, start: np.ndarray, breadth: int, arrays: ProblemArrays | None = None
+    ) -> np.ndarray:
+        """The set of that size that local search reaches from `start`. It may not be valid."""
+        found, sizes = self.count[None].copy(), np.array([size])
+        search(self.arrays if arrays is None else arrays, found, sizes, sizes, start, breadth, 0)
+        return found[0]
 
     def limits_at(self, size: int) -> np.ndarray:
         """The constraints' limits for sets of just that size, rounded down where that is safe.

@@ -13,7 +13,7 @@ from divsel.optimise.patience import LARGE
 from divsel.support.errors import InputError
 from divsel_solvers import Highs, SolverError, Status
 
-TYPICAL_COST, RESOLUTION = 1000, 1e-5
+SCALED_COST, RESOLUTION = 1000, 1e-5
 """Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
 
 
@@ -114,7 +114,7 @@ def find_a_set(job: Job) -> bool:
 
 def lower_the_bound(job: Job, model: Any, goal: Any, typical: float) -> Answer:
     """Maximise a `goal` that is never below φ. `typical` is about what a good member adds to it."""
-    scale = TYPICAL_COST / max(float(typical) or 1.0, 1e-4)
+    scale = SCALED_COST / max(float(typical) or 1.0, 1e-4)
     answer = best_valid(job, model, -scale * goal + 0 * model.size)
     bound = -answer.bound / scale
     # Solvers' tolerances are absolute, so a bound that close to the value is the value.

@@ -20,15 +20,13 @@ from divsel.data.grouping import turns
 from divsel.model.linear import dot, pyomo, total
 from divsel.model.milp import exclude, selection_model
 from divsel.optimise.job import Job, OutOfTime
-from divsel.optimise.milp import minimise
+from divsel.optimise.milp import RESOLUTION, SCALED_COST, minimise
 from divsel.optimise.native.shift import centred
 from divsel.optimise.native.subproblem import Reduced, Subproblem
 from divsel_solvers import SolverError
 
 TANGENTS = np.array([-0.8, -0.55, -0.35, -0.2, -0.08, 0.08, 0.2, 0.35, 0.55, 0.8])
 TANGENT_ROUNDS = 3
-LARGEST_COST, RESOLUTION = 1000, 1e-5
-"""Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
 FEW_PRODUCTS, PRODUCTS_PER_ROW, MOST_PRODUCTS = 45, 2, 20_000
 
 
@@ -101,7 +99,7 @@ class _PairModel:
         self.factor: np.ndarray | None = None
         if self.is_exact:
             self.constant, weights, variables = self._products()
-            self.unit = max(np.abs(weights).max(), 1e-9) / LARGEST_COST
+            self.unit = max(np.abs(weights).max(), 1e-9) / SCALED_COST
             self.cost = dot(weights / self.unit, variables)
             return
         self.shift = shift = part.shift[reduced.open]
@@ -113,7 +111,7 @@ class _PairModel:
         weights -= weights.mean()
         between = reduced.matrix[~np.eye(len(room), dtype=bool)]
         self.unit = (
-            max(np.abs(weights).max(), np.ptp(between) if len(between) else 0, 1e-9) / LARGEST_COST
+            max(np.abs(weights).max(), np.ptp(between) if len(between) else 0, 1e-9) / SCALED_COST
         )
         self.model.squares = pyomo().Var(domain=pyomo().NonNegativeReals)
         self.cost = dot([*weights / self.unit, 1], [*self.steps, self.model.squares])

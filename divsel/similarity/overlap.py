@@ -32,9 +32,7 @@ class Overlap(Similarity):
         return ramp(self.features.block(rows, columns), self.close)
 
     def close_pairs(self, above: float, most: float = np.inf) -> sparse.csr_array | None:
-        if above != 0:
-            return super().close_pairs(above, most)
-        pairs = self.features.close_pairs(self.close, most)
+        pairs = self.features.close_pairs(self.close + above * (1 - self.close), most)
         if pairs is not None:
             pairs.data = ramp(pairs.data, self.close)
         return pairs

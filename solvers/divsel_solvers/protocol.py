@@ -42,4 +42,3 @@ class Solver(Protocol):
         `start` holds feasible values for some of the variables, and may be ignored.
         `time_limit` is in seconds, and may be infinite.
         """
-        ...

@@ -114,7 +114,7 @@ def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray)
     sizes = np.full(len(cases), size)
     values = search(kinds.arrays, cases, sizes, sizes, cases[0].copy(), min(size, 200), 0)
     best = cases[len(values) - 1 - values[::-1].argmax()]
-    if measure.core is Core.PAIR_SUM and job.offer(best):
+    if job.offer(best):
         job.search_lagrangian()
         best = job.counts
     return np.isin(np.arange(len(by_chance)), kinds.members(best))

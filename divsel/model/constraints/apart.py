@@ -45,7 +45,7 @@ class Apart(Traits):
         """Rows that each allow one member of a set of rows that are all too alike."""
         return self.rows_among(z, np.arange(z.shape[0]))
 
-    def rows_among(self, z: Block, among: np.ndarray) -> tuple[Any, Any, Any]:
+    def rows_among(self, z: Block, among: np.ndarray, *_: object) -> tuple[Any, Any, Any]:
         """`rows`, with only the similarities among those rows computed."""
         similarity = similarity_of(self.similarity, z).take(among)
         above = self.max_similarity + 1e-12

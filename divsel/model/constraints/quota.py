@@ -98,10 +98,10 @@ class Quota(Traits):
 
     def rows(self, z: Block) -> tuple[Any, Any, Any]:
         """A row for each group's count, and one in whole numbers for each share."""
-        return self.rows_for_size(z, np.arange(z.shape[0]), 1, is_rough=False)
+        return self.rows_among(z, np.arange(z.shape[0]))
 
-    def rows_for_size(
-        self, z: Block, among: np.ndarray, fewest: int, *, is_rough: bool
+    def rows_among(
+        self, z: Block, among: np.ndarray, fewest: int = 1, is_rough: bool = False
     ) -> tuple[Any, Any, Any]:
         """`rows`, for sets of `fewest` or more of those rows.
 

@@ -48,11 +48,9 @@ class Rows:
         """
         plain = type(constraint).__repr__ is object.__repr__
         name = type(constraint).__name__ if plain else repr(constraint)
-        if hasattr(constraint, "rows_for_size"):
-            rows = constraint.rows_for_size(z, among, fewest, is_rough=is_rough)
+        if hasattr(constraint, "rows_among"):  # a built-in one that is costly on all rows
+            rows = constraint.rows_among(z, among, fewest, is_rough)
             matrix, lower, upper = _checked(name, rows, len(among))
-        elif hasattr(constraint, "rows_among"):
-            matrix, lower, upper = _checked(name, constraint.rows_among(z, among), len(among))
         else:
             matrix, lower, upper = _checked(name, constraint.rows(z), z.shape[0])
             matrix = matrix[:, among]

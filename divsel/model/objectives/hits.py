@@ -13,9 +13,9 @@ from divsel.data.attributes import Block, On
 from divsel.data.checks import real
 from divsel.data.inputs import numbers
 from divsel.model import reading
-from divsel.model.linear import dot, pyomo
+from divsel.model.linear import dot
 from divsel.model.objectives.measure import Core, Formula, Measure
-from divsel.model.objectives.pairs import PairObjective, PairSum
+from divsel.model.objectives.pairs import PairObjective, PairSum, product_variables
 from divsel.similarity import Similarity, SimilarityOption, similarity_of
 from divsel.similarity.overlap import Overlap, SparseSimilarity
 from divsel.support.errors import InputError, refuse_rows
@@ -168,12 +168,8 @@ class ExpectedDistinctHits(PairSum):
         return "distinct good picks (estimate)", f"{chosen.chances @ stays_distinct:,.1f}"
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        pyo, pairs = pyomo(), self.pairs.tocoo()
-        block.both = pyo.Var(range(pairs.nnz), bounds=(0, 1))
-        block.products = pyo.ConstraintList()
-        for both, i, j in zip(block.both.values(), pairs.row.tolist(), pairs.col.tolist()):
-            block.products.add(dot([1, 1, -1], [x[i], x[j], both]) <= 1)
-        return dot(np.append(self.gains, -pairs.data), [*x, *block.both.values()])
+        pairs = self.pairs.tocoo()
+        return dot(np.append(self.gains, -pairs.data), [*x, *product_variables(block, x, pairs)])
 
     def store(self, n_rows: int) -> dict[str, Any] | None:
         try:

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real
@@ -15,7 +16,7 @@ from divsel.model.objectives.measure import Core, Formula, Measure, evaluate, sp
 from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
-MAX_STORED_ROWS = 1_000
+MAX_STORED_ROWS, MAX_EXPORTED_ROWS = 1_000, 2_000
 
 
 class PairObjective(Traits):
@@ -78,20 +79,39 @@ class Markowitz(PairObjective):
 
 @dataclass(frozen=True, eq=False)
 class PairMeasure(Measure):
-    """A measure of the members' similarities."""
+    """A measure of the members' similarities, with an optional `linear` term for each row."""
 
-    powers: ClassVar = (1.0, 0.0)  # its score's `power` and `size_power`
+    powers: ClassVar = (1.0, 0.0)  # the formula's `power` and `size_power`, to check a record by
+    linear_key: ClassVar = "linear"  # what a record calls `linear`
     similarity: Similarity = field()  # overrides the default of None
     formula: Formula
+    linear: np.ndarray | None = None
+
+    @property
+    def linear_or_zeros(self) -> np.ndarray:
+        """`linear`, or zeros if there is none."""
+        return np.zeros(len(self.similarity)) if self.linear is None else self.linear
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, similarity=self.similarity.take(rows))
+        linear = None if self.linear is None else self.linear[rows]
+        return replace(self, similarity=self.similarity.take(rows), linear=linear)
+
+    def _similar_pairs(self) -> sparse.coo_array:
+        """Each pair that is at all alike, once. A textbook model has a row for each."""
+        if len(self.similarity) > MAX_EXPORTED_ROWS:
+            raise InputError(
+                f"this model has a row for each pair of {len(self.similarity):,} rows, and the "
+                f"limit is {MAX_EXPORTED_ROWS:,} rows: use divsel.solve"
+            )
+        matrix = self.similarity.matrix
+        return sparse.coo_array(np.triu(matrix * (matrix > 1e-12), 1))
 
     def store(self, n_rows: int) -> dict[str, Any] | None:
         if n_rows > MAX_STORED_ROWS:
             return None
         pairs = self.similarity.matrix[np.triu_indices(n_rows, 1)].round(12)
-        return {"score": self.formula._asdict(), "pairs": pairs}
+        stored = {"score": self.formula._asdict(), "pairs": pairs}
+        return stored if self.linear is None else stored | {self.linear_key: self.linear}
 
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
@@ -115,7 +135,6 @@ class PairSum(PairMeasure):
     """
 
     core = Core.PAIR_SUM
-    linear: np.ndarray | None = None
     constant: float = 0.0
 
     def __post_init__(self) -> None:
@@ -123,12 +142,8 @@ class PairSum(PairMeasure):
             if values is not None and not np.all(np.isfinite(values) & (values >= 0)):
                 raise ValueError(f"the measure's {name!r} must be finite and not negative")
 
-    def take(self, rows: np.ndarray) -> Self:
-        linear = None if self.linear is None else self.linear[rows]
-        return replace(self, similarity=self.similarity.take(rows), linear=linear)
-
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
-        alone = np.zeros(len(self.similarity)) if self.linear is None else self.linear
+        alone = self.linear_or_zeros
         among_owned = self.similarity.total(owned) + alone[owned].sum()
         return replace(
             self.take(rows),
@@ -143,13 +158,11 @@ class PairSum(PairMeasure):
 
     def largest_sum(self, size: Any) -> Any:
         """No set of that size has a larger sum."""
-        dearest = 0.0 if self.linear is None else float(self.linear.max(initial=0))
-        return size**2 + size * dearest + self.constant
+        costliest = 0.0 if self.linear is None else float(self.linear.max(initial=0))
+        return size**2 + size * costliest + self.constant
 
     def store(self, n_rows: int) -> dict[str, Any] | None:
         stored = super().store(n_rows)
-        if stored is not None and self.linear is not None:
-            stored["linear"] = self.linear
         if stored is not None and self.constant:
             stored["constant"] = self.constant
         return stored
@@ -185,15 +198,18 @@ class PairSum(PairMeasure):
 
     def _sum_variable(self, block: Any, x: Sequence[Any]) -> Any:
         """The textbook linearisation of the sum: a variable for each product."""
-        pyo, matrix = pyomo(), self.similarity.matrix
-        first, second = np.nonzero(np.triu(matrix > 1e-12, 1))
-        block.both = pyo.Var(range(len(first)), bounds=(0, 1))
-        block.products = pyo.ConstraintList()
-        for both, i, j in zip(block.both.values(), first.tolist(), second.tolist()):
-            block.products.add(x[i] + x[j] - both <= 1)
-        alone = np.ones(len(x)) if self.linear is None else 1 + self.linear
-        weights = np.concatenate([alone, 2 * matrix[first, second]])
-        return dot(weights, [*x, *block.both.values()]) + self.constant
+        pairs = self._similar_pairs()
+        weights = np.concatenate([1 + self.linear_or_zeros, 2 * pairs.data])
+        return dot(weights, [*x, *product_variables(block, x, pairs)]) + self.constant
+
+
+def product_variables(block: Any, x: Sequence[Any], pairs: sparse.coo_array) -> list[Any]:
+    """A variable for each pair that is at least x_i x_j, and equals it wherever it has a cost."""
+    block.both = pyomo().Var(range(pairs.nnz), bounds=(0, 1))
+    block.products = pyomo().ConstraintList()
+    for both, i, j in zip(block.both.values(), pairs.row.tolist(), pairs.col.tolist()):
+        block.products.add(dot([1, 1, -1], [x[i], x[j], both]) <= 1)
+    return list(block.both.values())
 
 
 class SharpeRatio(PairSum):

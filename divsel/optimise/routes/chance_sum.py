@@ -1,6 +1,7 @@
 """The largest sum of chances: the likeliest rows, or a MILP if those break a constraint."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from divsel.optimise.milp import base_model, lower_the_bound
 def prove(job: Job) -> None:
     """No set beats the rows that are forced in, together with the likeliest of the rest."""
     problem = job.problem
-    assert isinstance(problem.measure, ExpectedHits)
-    chances, forced = problem.measure.chances, problem.rows.forced()
+    chances, forced = cast(ExpectedHits, problem.measure).chances, problem.rows.forced()
     likeliest = np.sort(np.lexsort((problem.rank, -chances, ~forced))[: problem.max_size])
     job.fallback_bound = problem.measure.value(likeliest)
     is_valid = job.offer_rows(likeliest)

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from divsel.model.check import relative_gap
 from divsel.model.linear import dot, pyomo
+from divsel.model.milp import add_rows
 from divsel.model.objectives.hits import ExpectedDistinctHits
 from divsel.optimise.cliques import clique_cuts
 from divsel.optimise.job import Job
@@ -32,8 +33,7 @@ GAP = 5e-7
 
 def prove(job: Job) -> None:
     """Choose between this model and the route of any sum over pairs."""
-    problem, measure = job.problem, job.problem.measure
-    assert isinstance(measure, ExpectedDistinctHits)
+    problem, measure = job.problem, cast(ExpectedDistinctHits, job.problem.measure)
     policy, n_rows = job.policy, problem.n_rows
     is_small = n_rows <= SMALL_ROWS and problem.min_size == problem.max_size
     many_pairs = DENSE * n_rows / (2 if is_small else 1)
@@ -117,9 +117,6 @@ def _formulate(job: Job, model: Any, modelled: np.ndarray, most_are_in: bool) ->
     model.both = pyomo().Var(range(pairs.nnz), bounds=(0, 1))
     variables, is_z = [*model.x.values(), *model.both.values()], matrix.indices < n_rows
     limits -= base * matrix[:, :n_rows].sum(axis=1)
-    weights = np.where(is_z, sign, 1) * matrix.data
-    check_time = job.build_timer()
-    for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
-        check_time()
-        model.rows.add(dot(weights[a:b], (variables[i] for i in matrix.indices[a:b])) <= limit)
+    matrix.data = np.where(is_z, sign, 1) * matrix.data
+    add_rows(model, variables, matrix, limits, job.build_timer())
     return dot(np.append(gains, -pairs.data), variables) + constant

@@ -12,15 +12,13 @@ from typing import Any
 from divsel.model.check import OPTIMAL_GAP, relative_gap
 from divsel.model.linear import pyomo
 from divsel.optimise.job import Job
-from divsel.optimise.milp import Answer, base_model, best_valid, has_a_set
+from divsel.optimise.milp import RESOLUTION, SCALED_COST, Answer, base_model, best_valid, has_a_set
 from divsel.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
-RESOLUTION = 1e-5
-"""Solvers may take costs that differ by less than this for equal."""
-USUAL_COST, LARGEST_COST = 1e3, 1e10
-"""Past the largest, floating-point error alone nears the resolution."""
+LARGEST_COST = 1e10
+"""With larger costs, floating-point error alone comes near the solvers' resolution."""
 WIDEST_ROW = 1e7
 """Beside a coefficient this many times larger, a row's others are lost in the tolerances."""
 
@@ -34,7 +32,7 @@ def prove(job: Job) -> None:
     smallest, largest = min(costs), max(costs)
     trusted = _rows_are_well_scaled(model.phi, measure.name)
 
-    scale = USUAL_COST / largest
+    scale = SCALED_COST / largest
     while True:
         answer = best_valid(job, model, -scale * goal)
         if answer.bound == math.inf:
@@ -51,7 +49,7 @@ def prove(job: Job) -> None:
         job.bound = (
             job.value if is_precise and abs(bound - job.value) <= resolution else bound + resolution
         )
-        finer = min(USUAL_COST / typical, LARGEST_COST / largest)
+        finer = min(SCALED_COST / typical, LARGEST_COST / largest)
         if is_precise or not answer.finished or finer <= scale:
             return
         scale = finer

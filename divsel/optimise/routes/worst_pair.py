@@ -19,7 +19,7 @@ def prove(job: Job) -> None:
     """Raise the smallest distance until no set can."""
     problem = job.problem
     measure = cast(SmallestDistance, problem.measure)
-    matrix, need, nearest = measure.similarity.matrix, problem.min_size, measure.nearest_owned
+    matrix, need, nearest = measure.similarity.matrix, problem.min_size, measure.linear_or_zeros
     # Each of `need` members has `need` − 1 others no nearer than the closest pair.
     if need > 1:
         nearest = np.maximum(nearest, [np.partition(row, need - 2)[need - 2] for row in matrix])
@@ -28,7 +28,7 @@ def prove(job: Job) -> None:
         job.search(0)
         job.search(perturbations=min(200, 200_000 // problem.n_rows))
         if find_a_set(job):
-            while _improves(job, matrix, measure.nearest_owned):
+            while _improves(job, matrix, measure.linear_or_zeros):
                 job.search(perturbations=10)
             job.bound = job.value
     finally:

@@ -28,4 +28,3 @@ class Rewards(Protocol):
 
         `inclusion` is each row's chance of being a calibration row.
         """
-        ...

@@ -76,9 +76,8 @@ class Sampled:
             value[~found] = measure.empty
             return np.array([value, found * cases.sum(axis=1), ~found])
 
-        small = (
-            len(step) * (len(kinds) + 100 * self.searched) < 20_000
-        )  # threads would cost more than they save
+        # On so little work, threads would cost more than they save.
+        small = len(step) * (len(kinds) + 100 * self.searched) < 20_000
         draws = in_threads(draw, range(self.draws), 1 if small else options.n_jobs)
         mean = np.empty((3, len(step)))
         mean[:, tour] = sum(progress_bar(options.progress, "rewards", draws, total=self.draws))
