@@ -51,7 +51,7 @@ class Traits:
         return []
 
     def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray] | None:
-        """The pace of each group in the balanced order, if this term sets one."""
+        """Each group's wanted share in the balanced order, if this term sets one."""
         return None
 
     def check_for_selection(self) -> None:

@@ -30,17 +30,20 @@ class OutOfTime(Exception):
 
 
 class Policy(NamedTuple):
-    """Who may prove what. The default is the native route."""
+    """Who may prove what, as ``solver=`` decides. The default is that of "native"."""
 
     solver: Solver | None = None
     presolve: bool = True
-    closed_forms: bool = True
-    branching: bool = True
-    may_stall: bool = True  # or else only the clock ends a proof
+    closed_forms: bool = True  # whether divsel's own bounds may be the proof
+    branching: bool = True  # whether divsel's own branch and bound may be
+    may_stall: bool = True  # whether a proof may be given up before the time limit
 
 
 class Job:
-    """A proof lowers `bound` and offers sets until the two meet. −inf means there is no set."""
+    """The state of a solve. A proof lowers `bound` and offers sets, until `value` meets it.
+
+    A bound of −inf means that no valid set exists.
+    """
 
     def __init__(self, problem: Problem, policy: Policy, time_limit: float) -> None:
         self.problem, self.policy, self.solver = problem, policy, policy.solver
@@ -48,8 +51,8 @@ class Job:
         self.patience = Patience(time_limit if policy.may_stall else math.inf)
         self.members: np.ndarray | None = None
         self.value, self.bound = -math.inf, math.inf
-        self.bound_by: str | None = None  # set where the bound is not the solver's
-        self.fallback_bound = math.inf  # our own, to report if the proof is cut short
+        self.bound_by: str | None = None  # who proved the bound, if the solver did not
+        self.fallback_bound = math.inf  # divsel's own, reported if the proof is cut short
         self.solver_calls = 0
         self.undecided = np.zeros(problem.n_rows, dtype=bool)  # rows that presolve left open
 
@@ -75,7 +78,10 @@ class Job:
         return left
 
     def build_timer(self) -> Callable[[], None]:
-        """A check to call while a model is built. Handing it to a solver takes as long again."""
+        """A check to call while a model is built, which raises once half the time is used.
+
+        The other half is needed, because handing the model to a solver takes as long again.
+        """
         began = clock()
 
         def check_time() -> None:

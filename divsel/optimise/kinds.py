@@ -43,7 +43,7 @@ class Kinds:
         self._by_kind = np.lexsort((problem.rank, self.of_row))
         self._starts = np.cumsum(self.count) - self.count
         self.first = self._by_kind[self._starts]
-        self.place = np.empty(problem.n_rows, np.int64)  # of each row, within its kind
+        self.place = np.empty(problem.n_rows, np.int64)  # each row's rank within its kind
         self.place[self._by_kind] = turns(self.of_row[self._by_kind])
         self._merged = len(self.count) < problem.n_rows
         self.measure = problem.measure.take(self.first) if self._merged else problem.measure
@@ -92,7 +92,7 @@ class Kinds:
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
             np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
             bias /= 2 * bias.max() + 1e-300
-        # No less than `Rows.broken` allows any set, or presolve would rule out valid ones.
+        # The slack must be at least that of `Rows.broken`, or presolve would rule out valid sets.
         slack = (
             ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
         )
@@ -155,7 +155,7 @@ class Kinds:
 
     @cached_property
     def size_tries(self) -> int:
-        """How many sizes in a row search must try in vain, as shares fit only some sizes."""
+        """After how many sizes without a gain search stops. Shares fit only some sizes."""
         arrays = self.arrays
         cycle = arrays.n_groups + 1 if arrays.formula.size_power > 0 else 1
         return max(cycle, 10 if (arrays.weight < 0).any() else 1)

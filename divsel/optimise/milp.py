@@ -14,7 +14,9 @@ from divsel.support.errors import InputError
 from divsel_solvers import Highs, SolverError, Status
 
 SCALED_COST, RESOLUTION = 1000, 1e-5
-"""Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
+"""Solvers' tolerances are absolute, so a typical cost is scaled to `SCALED_COST`, and costs that
+differ by less than `RESOLUTION` are taken as equal.
+"""
 
 
 class NeedsSolver(InputError):

@@ -14,11 +14,13 @@ from divsel.optimise.patience import LARGE
 from divsel.support.jit import kernel
 
 STAGES, SWEEPS, MOST_WORK = 1_000, 15, 400_000_000
-"""Each stage tries every kind so many times. There are fewer if they would read more entries."""
+"""Each temperature makes `SWEEPS` passes over the kinds. There are `STAGES` temperatures, or fewer
+if they would read more than `MOST_WORK` entries.
+"""
 FIRST_ACCEPTANCE, LAST_ACCEPTANCE = 0.01, 0.0003
-"""Of a move that loses a member."""
+"""The probability of accepting a move that loses a member, at the first and the last stage."""
 PRICE_STEPS, HOPELESS_GAP = 400, 0.015
-"""On a large connected part, a solver's cuts and branches do not close a gap that wide."""
+"""On a large connected graph, a solver does not close a gap wider than `HOPELESS_GAP`."""
 
 
 def is_packing(job: Job) -> bool:
@@ -87,7 +89,10 @@ def _sweep(
     member_of: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Let each outsider push out one member, or two if it is may_lose. `member_of` is by clique."""
+    """Let each outsider replace one member, or two where the next draw of `may_lose` allows it.
+
+    `member_of` holds each clique's member, or −1.
+    """
     draw = 0
     for _ in range(SWEEPS):
         for kind in kinds:

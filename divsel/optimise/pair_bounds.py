@@ -17,11 +17,13 @@ from divsel.optimise.pair_milp import is_sparse
 FEW_KINDS = 36
 """With this few open kinds, the kernel branches: a shift for each node costs more than it saves."""
 NATIVE_MISSES, PRESOLVE_MISSES = 8, 32
-"""Probes in a row that may fail. An open row costs a solver more than it costs the native route."""
+"""Probing ends after this many failures in a row. It goes on longer before a solver is called,
+because an open row costs a solver more.
+"""
 PROBE_MISSES = 30
 """Probes with their own shift that may fail before the solver gets the rest."""
 LEAST_CERTAIN = 4
-"""The members, and the outsiders, that the solver gets where probing could settle every row."""
+"""If probing settles every row, a named solver still gets this many members and outsiders."""
 SHIFT_KINDS = 4_000
 """With more open kinds than this, a better shift takes longer than users wait."""
 EIGENVALUE_KINDS = 500
@@ -29,7 +31,7 @@ EIGENVALUE_KINDS = 500
 SMALL_KINDS = 60
 """Up to this many, each probe can afford a shift of its own."""
 STEP_WORK, PASS_WORK = 2e-4, 1.2e-9
-"""Of a call to the kernel, and for each kind in one of its passes."""
+"""The work of one call of the kernel, and of one kind in one of its passes."""
 
 
 def shift_work(n_kinds: int) -> float:
@@ -78,7 +80,10 @@ class PairBounds:
         return self.job.run(lambda: uniform_shift(self.kinds.arrays.matrix), uses_blas=True)
 
     def probe(self, part: Subproblem, passes: int, *, tune: bool = False) -> None:
-        """Fix counts, after tuning the shift if asked. With few open, the native route branches."""
+        """Fix the counts that cannot change in a better set, after tuning the shift if asked.
+
+        With few kinds open, "native" also branches here, inside the kernel.
+        """
         job, cutoff = self.job, self.cutoff(part.size)
         reduced = Reduced(self.kinds, part, rounded=job.policy.presolve)
         if tune:

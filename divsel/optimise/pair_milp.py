@@ -26,6 +26,7 @@ from divsel.optimise.native.subproblem import Reduced, Subproblem
 from divsel_solvers import SolverError
 
 TANGENTS = np.array([-0.8, -0.55, -0.35, -0.2, -0.08, 0.08, 0.2, 0.35, 0.55, 0.8])
+"""Where each square gets its first tangents, as shares of how far a good set can lie."""
 TANGENT_ROUNDS = 3
 FEW_PRODUCTS, PRODUCTS_PER_ROW, MOST_PRODUCTS = 45, 2, 20_000
 

@@ -10,11 +10,11 @@ from collections.abc import Callable
 USUAL_LIMIT = 30.0
 """A shorter time limit does not make a solve less patient: the clock ends it."""
 STRETCHES = 6
-"""The gap is looked at so many times in a time limit's worth of work."""
+"""A time limit's worth of work is cut into this many stretches. The gap is checked after each."""
 LARGE = 1_000
 """With more kinds than this, one step of a proof takes long enough to be weighed beforehand."""
 NODE_WORK = 1.2e-5
-"""Of a node of a solver's tree, for each row of the model."""
+"""The work of one node of a solver's tree, for each row of the model."""
 
 
 class Patience:

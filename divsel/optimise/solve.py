@@ -115,9 +115,10 @@ def solve(
 def solve_one_of_many(
     problem: Problem, solver: str | Solver, presolve: bool, time_limit: float | None
 ) -> Solution:
-    """`solve`, where "auto" is native at every size that it can be: a solver takes ms to start.
+    """`solve` for a run of small problems, where a solver's start-up would take most of the time.
 
-    Only a proof is of use here, so it goes on when the gap has stalled.
+    So "auto" uses "native" wherever it can. Only a proof is of use here, so a solve goes on when
+    its gap has stalled.
     """
     policy = _policy(solver, presolve, prefer_native=True)
     return _solve(problem, policy._replace(may_stall=False), time_limit)

@@ -20,7 +20,7 @@ class Similarity:
 
     features: Any
 
-    semidefinite: ClassVar[bool] = True  # known to be, by construction
+    semidefinite: ClassVar[bool] = True  # whether every matrix is positive semidefinite
 
     def compare(self, first: Any, second: Any) -> np.ndarray:
         """The similarities of some rows of `features` to some others."""
@@ -80,7 +80,10 @@ class Similarity:
         return self.compare(self.features, self.features)
 
     def equal_rows(self) -> np.ndarray | None:
-        """A number for each distinct row, where there are so few that the matrix would be waste."""
+        """A number for each distinct row, or None unless most rows repeat.
+
+        Merging such rows first saves computing the matrix of all of them.
+        """
         refuse_too_many_similar(len(self))
         if len(self) < 500 or not self.semidefinite or sparse.issparse(self.features):
             return None

@@ -16,7 +16,7 @@ def ramp(similarity: np.ndarray, close: float) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Overlap(Similarity):
-    """The ramp of a plain similarity, which stands in the place of the features."""
+    """The `ramp` of another similarity, which is held in place of the features."""
 
     features: Similarity
     close: float

@@ -1,4 +1,4 @@
-"""The balanced order: each group leaves at its own pace."""
+"""The balanced order: rows leave so that the pool keeps each group at its wanted share."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,8 @@
-"""The diverse order: look-alikes leave first, and take their bad calibration neighbours along."""
+"""The diverse order: rows that resemble many others leave the pool first.
+
+Bad calibration rows that lie among them leave too, which lowers the required size. The *caution* of
+an order is how much a row's chance of being bad counts beside its redundancy.
+"""
 
 import math
 from collections.abc import Iterable
@@ -33,13 +37,16 @@ class Choice(NamedTuple):
 
 
 def choose_order(view: View, earlier: Choice | None) -> Choice:
-    """The best of a few orders by the forecast's own value. No row leaves to find that out."""
+    """The order, of a few that are tried, under which the stopping rule expects the best set.
+
+    Orders are compared by the forecast alone, so no row leaves the pool and no label is revealed.
+    """
     log_odds, measure = informed(view), view.problem.measure
     bad, is_candidate = np.exp(log_odds), 1 - inclusion_probabilities(log_odds, view.calibration)
     odds_of_row = np.zeros(len(view.scores))
     odds_of_row[view.pool] = log_odds
 
-    def sketch(caution: float) -> Choice:
+    def appraise(caution: float) -> Choice:
         keys = view.scores[view.pool]
         if caution < math.inf:
             keys = leaving_keys(measure, bad, is_candidate, caution)
@@ -50,16 +57,16 @@ def choose_order(view: View, earlier: Choice | None) -> Choice:
         )
 
     if measure.similarity is not None:
-        _ = measure.similarity.matrix  # once, for all the orders
-    best = sketch(math.inf)  # the prediction order
+        _ = measure.similarity.matrix  # computed here, so that all the orders share it
+    best = appraise(math.inf)  # the prediction order
     if view.step > COSTLY_POOL:
-        return _best_of(best, map(sketch, CAUTIONS[1:3]))
+        return _best_of(best, map(appraise, CAUTIONS[1:3]))
     if earlier is None or earlier.caution == math.inf:
-        best = _best_of(best, map(sketch, CAUTIONS))
+        best = _best_of(best, map(appraise, CAUTIONS))
         around = [] if best.caution == math.inf else [best.caution * NEARBY, best.caution / NEARBY]
     else:
         around = [earlier.caution * NEARBY, earlier.caution, earlier.caution / NEARBY]
-    return _best_of(best, map(sketch, around))
+    return _best_of(best, map(appraise, around))
 
 
 def _best_of(best: Choice, others: Iterable[Choice]) -> Choice:

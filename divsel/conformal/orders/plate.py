@@ -1,6 +1,7 @@
 """Which rows to keep for a plate, and how many. All of it sees only the view.
 
-The pool's *core* is its best subset, which is to outlast the other rows.
+The worst predicted rows leave the pool first. Then the pool's best subset under the objective is
+found, and the rows outside it leave before those inside.
 """
 
 import math
@@ -20,15 +21,23 @@ from divsel.optimise.job import Job, Policy
 from divsel.optimise.search import search
 
 SPARE = 0.15
-"""The share of spare candidates to stop with. More give a better plate, and a higher level."""
-WIDE, MOST_COMPARED = 12, 4_000
-"""Candidates for each well that the ranks keep, for the objective to choose among; and in all."""
+"""The walk stops with this share more candidates than wells. More spare candidates give a more
+diverse plate, but a weaker certified level.
+"""
+WIDE = 12
+"""Removal by rank leaves this many candidates for each well, for the objective to choose among."""
+MOST_COMPARED = 4_000
+"""It leaves fewer if they would exceed this, because all their pairs are compared."""
 YIELD_MARGIN = 0.3
-"""The share of the allowed loss of hits that the blind choice leaves unspent."""
+"""Of the expected hits that `min_yield` lets go, this share is saved for the final solve."""
 
 
 def candidates_to_keep(items: Items) -> int:
-    """Where the walk is to stop. What the screen cannot see needs more to choose from."""
+    """How many candidates the pool should hold when the walk stops.
+
+    The walk cannot plan for final-only constraints, owned items or an objective that it cannot
+    search, so those need more spare candidates.
+    """
     wells, options = items.size_limits[1], items.options
     most = 2 * wells + 3
     if options.final_only or items.has_owned:
@@ -41,7 +50,8 @@ def candidates_to_keep(items: Items) -> int:
         keep = math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
     else:
         keep = math.ceil((1 + SPARE) * wells) + 1
-    return max(keep, min(keep + 2 * items.n_included, most))  # each may crowd out a few others
+    # Each included row may make a few candidates redundant.
+    return max(keep, min(keep + 2 * items.n_included, most))
 
 
 def has_core(items: Items) -> bool:
@@ -52,7 +62,7 @@ def has_core(items: Items) -> bool:
 
 
 def candidates_by_rank(items: Items) -> int:
-    """How many candidates are left when the ranks have done their part."""
+    """How many candidates are left when removal by rank ends."""
     keep, wells = candidates_to_keep(items), items.size_limits[1]
     if not has_core(items):
         return keep
@@ -61,7 +71,11 @@ def candidates_by_rank(items: Items) -> int:
 
 
 def rank_keys(view: View) -> np.ndarray:
-    """Each row's rank, or better: the best of each group that the plate must mind are kept too."""
+    """Sort keys for removal by rank, where the highest leaves first.
+
+    A row's key is its rank. If the plate needs members of each group, a row that leads its group
+    gets a better key, so that a poorly predicted group does not vanish from the pool.
+    """
     scores, items = pd.Series(view.scores[view.pool]), view.items
     keys = scores.rank(method="min").to_numpy()
     groupings = [Grouping.of(z) for term, z in items.terms if isinstance(term, Quota)]
@@ -75,9 +89,10 @@ def rank_keys(view: View) -> np.ndarray:
 
 
 def core_of(view: View, bad: np.ndarray) -> np.ndarray:
-    """Which rows of the pool make the best plate, enlarged to hold the candidates to be kept.
+    """A mask of the pool's best subset, large enough to hold the candidates that are to be kept.
 
-    Some of them will be calibration rows, which no one may know yet, so it is larger for those too.
+    `bad` is each row's chance of being bad. Some members will turn out to be calibration rows, so
+    the subset is enlarged by their expected share.
     """
     items, good = view.items, 1 - bad
     keep, wells = candidates_to_keep(items), items.size_limits[1]
@@ -102,8 +117,10 @@ def _enlarged(rows: Rows, factor: float) -> Rows:
 
 
 def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray) -> np.ndarray:
-    """By local search. It starts among the likeliest rows and widens, so that the hits that it may
-    give up are not all spent on its first few swaps.
+    """A mask of the best set of that size that local search finds.
+
+    The search starts among the likeliest rows and then admits more. Otherwise its first few swaps
+    would use up all the expected hits that it may give away.
     """
     if isinstance(measure, ExpectedHits) and not len(rows):
         return np.isin(np.arange(len(by_chance)), by_chance[:size])

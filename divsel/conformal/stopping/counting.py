@@ -15,10 +15,10 @@ class Counts(NamedTuple):
 
 
 def inclusion_probabilities(log_odds: np.ndarray, count: int) -> np.ndarray:
-    """Independent chances with those odds, all scaled so that they expect about `count` rows.
+    """Each row's probability of being a calibration row, given that about `count` of them are.
 
-    Scaling the odds changes nothing once the count is given. It keeps the likely cells far from
-    underflow, so that no logarithms are needed.
+    All the odds are scaled by one factor, which changes nothing once the count is given. It keeps
+    the likely counts far from underflow, so that no logarithms are needed.
     """
     target, low, high = np.clip(count, 0.3, len(log_odds) - 0.3), -60.0, 60.0
     tilt = np.log(target / (len(log_odds) - target)) - log_odds.mean()
@@ -36,9 +36,10 @@ def inclusion_probabilities(log_odds: np.ndarray, count: int) -> np.ndarray:
 def count_distributions(
     inclusion: np.ndarray, ends: np.ndarray, most: int, *, apart: bool = False, whole: bool = False
 ) -> Counts:
-    """Poisson-binomial counts up to `most`: before each end or, if `apart`, since the last one.
+    """The Poisson-binomial distribution, up to `most`, of the count in the rows before each end.
 
-    Unless they must be `whole`, only a window about each mean is kept.
+    With `apart`, each count covers only the rows since the previous end. Unless `whole` is set,
+    only a window about each mean is kept.
     """
     lengths, variances = ends, np.concatenate([[0], np.cumsum(inclusion * (1 - inclusion))])[ends]
     if apart:

@@ -26,7 +26,7 @@ def informed(view: View) -> np.ndarray:
 
 
 def chance_of_bad(view: View, *, reads_z: bool = True) -> np.ndarray:
-    """For each row of the pool: logistic curves, averaged by their evidence."""
+    """Each pool row's chance of being bad, from several logistic fits weighted by evidence."""
     rows = view.scored_rows
     seen, pool = view.seen[rows], np.searchsorted(rows, view.pool)
     share = view.items.n / (view.items.n + view.items.m)
@@ -61,7 +61,7 @@ class _Fit(NamedTuple):
     covariance: np.ndarray
 
     def chances(self, design: np.ndarray) -> np.ndarray:
-        """By Gauss-Hermite, so that doubt about the fit raises the smallest chances."""
+        """The posterior mean by Gauss-Hermite quadrature, so doubt raises the smallest chances."""
         spread = np.sqrt(((design @ self.covariance) * design).sum(axis=1))
         logits = (design @ self.mode)[:, None] + np.outer(spread, [-(3**0.5), 0, 3**0.5])
         return (1 + np.tanh(logits / 2)) @ np.array([1, 4, 1]) / 12

@@ -23,10 +23,13 @@ empty in one run out of six.
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The tables from one cell down. Cell (j, k) is ``steps[j]`` with c = ``first[j] + k``."""
+    """The rule's tables for the rest of the walk, with a row for each step at which it may stop.
+
+    Cell (j, k) is the step ``steps[j]`` with ``first[j] + k`` calibration rows in the pool.
+    """
 
     steps: np.ndarray
-    first: np.ndarray  # the smallest c in each step's line
+    first: np.ndarray  # the smallest count of calibration rows that each step has a cell for
     visits: np.ndarray  # the chance of reaching each cell, if the walk never stops
     covered: np.ndarray  # the cells likely enough to be planned for; any other needs a new plan
     reward: np.ndarray  # for stopping there
@@ -36,7 +39,7 @@ class Plan:
 
     @cached_property
     def lines(self) -> dict[int, int]:
-        """j, by step."""
+        """The row of the tables that each step has."""
         return {step: j for j, step in enumerate(self.steps.tolist())}
 
     def first_wanted(self, chance: float) -> int:
@@ -53,7 +56,7 @@ class StoppingRule:
     """Decides, from a step and its count of calibration rows alone, whether to stop there."""
 
     def __init__(self, view: View, rough_odds: np.ndarray | None = None) -> None:
-        """Given the pool's log odds, the rule is only a quick sketch, for comparing orders."""
+        """With `rough_odds`, the pool's log odds, the rule is quick and only compares orders."""
         self.view, self.options, self._rough_odds = view, view.items.options, rough_odds
         self.plans: list[Plan] = []
 

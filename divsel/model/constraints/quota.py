@@ -106,7 +106,7 @@ class Quota(Traits):
         """`rows`, for sets of `fewest` or more of those rows.
 
         A share's row has an entry for every row, so those that no such set can break are left out.
-        Rough rows, which only plan, mind the shares of the largest groups alone.
+        Rough rows only guide the walk, so they limit the shares of the largest groups alone.
         """
         grouping = Grouping.of(z, self.named_groups).take(among)
         n_rows, n_groups, sizes = len(among), len(grouping.labels), grouping.counts()
@@ -133,7 +133,7 @@ class Quota(Traits):
         )
 
     def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray] | None:
-        """The pace of each group in the balanced order. Groups with no share split the rest."""
+        """Each group's wanted share in the balanced order. Groups with no share split the rest."""
         if self.min_share is None and self.max_share is None:
             return None
         grouping = Grouping.of(z, self.named_groups)

@@ -90,7 +90,7 @@ class Rows:
 
     @classmethod
     def forcing(cls, name: str, count: int, n_columns: int) -> Rows:
-        """The first `count` columns must be members."""
+        """Rows that force the first `count` columns to be members."""
         if not count:
             return cls.none(n_columns)
         matrix = sparse.csr_array(-sparse.eye_array(count, n_columns))

@@ -51,7 +51,7 @@ class Underrepresentation(Traits):
         return SmallestShare(grouping, counted)
 
     def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray]:
-        """The pace of each group in the balanced order."""
+        """Each group's wanted share in the balanced order."""
         measure = self.bind(z)
         return measure.grouping, measure.counted.astype(float)
 
@@ -84,7 +84,7 @@ class GroupCounts(Measure):
 
     @property
     def owned_counts(self) -> np.ndarray:
-        """What each group counts before any row is picked."""
+        """How many owned items each group has."""
         return np.zeros(len(self.counted), np.int64)
 
     @property
@@ -205,13 +205,14 @@ class SmallestShare(GroupCounts):
         return self.optimum_given(joined.min(axis=-1), low, high)
 
     def optimum_given(self, fewest: Any, low: Any, high: Any) -> tuple[Any, Any]:
-        """`optimum`, from the count of the scarcest group, with its owned items.
+        """`optimum`, from the count of the scarcest group, including its owned items.
 
-        The share never falls as every group is filled to a higher level, so take the highest.
+        Filling every group to a higher count never lowers the share, so take the highest count that
+        the size allows.
         """
         owned = np.sort(self.owned_counts[self.counted])
         totals = np.cumsum(owned)
-        # The picks that fill every group to each group's level; then the groups that `high` fills.
+        # `filling[g]` picks bring every group up to the owned count of group g.
         filling = np.arange(1, len(owned) + 1) * owned - totals
         filled = np.searchsorted(filling, high, side="right")
         each = np.minimum(fewest, (high + totals[filled - 1]) // filled)

@@ -104,7 +104,7 @@ class ExpectedDistinctHits(PairSum):
 
     @classmethod
     def of(cls, overlap: Similarity, chances: np.ndarray) -> Self:
-        """With nothing owned."""
+        """The measure with nothing owned. Its formula turns the sum over pairs into Σ p − Σ w."""
         formula = Formula(per_row=1.5, weight=-0.5)
         return cls(overlap, formula, chances=chances, owned_overlap=np.zeros(len(chances)))
 
@@ -151,7 +151,7 @@ class ExpectedDistinctHits(PairSum):
         return replace(self.take(rows), owned_overlap=overlap)
 
     def value(self, rows: np.ndarray) -> float:
-        """Not by way of the sum over pairs, in which small chances would be lost to rounding."""
+        """φ, computed directly: the sum over pairs would lose small chances to rounding."""
         if not len(rows):
             return self.empty
         pairs = self.pairs[rows][:, rows] if "pairs" in vars(self) else self.take(rows).pairs

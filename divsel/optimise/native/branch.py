@@ -15,7 +15,7 @@ import numpy as np
 
 from divsel.support.jit import NO, inner, kernel, vectorised
 
-# A node's state has one line for each of these. RISE and FALL are the slopes of the shift's term
+# A node's state has one array for each of these. RISE and FALL are the slopes of the shift's term
 # above and below y; they are infinite at a limit. EXCESS and PRICE have an entry for each row.
 Y, LOW, HIGH, SLOPE, RISE, FALL, EXCESS, PRICE = range(8)
 PENALTY = 2.0

@@ -27,9 +27,9 @@ class Subproblem:
     size: int
     low: np.ndarray
     high: np.ndarray
-    shift: np.ndarray  # valid on the open kinds
+    shift: np.ndarray  # the diagonal that makes the relaxation convex on the open kinds
     relaxed: np.ndarray  # the relaxation's latest minimiser
-    prices: np.ndarray  # and its rows' prices
+    prices: np.ndarray  # the constraints' Lagrange multipliers there, where positive
     bound: float
     next: Next = Next.PROBE
 

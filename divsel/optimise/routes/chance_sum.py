@@ -28,7 +28,7 @@ def prove(job: Job) -> None:
         costs = chances[job.kinds.first]
         lower_the_bound(job, model, dot(costs, model.x.values()), costs.max())
     finally:
-        if is_valid:  # of the optima, the solver's need not be the best ranked
+        if is_valid:  # the solver's optimum need not be the best ranked one
             job.offer_rows(likeliest)
         else:
             job.prefer_best_ranked()

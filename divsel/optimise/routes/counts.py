@@ -39,7 +39,7 @@ def prove(job: Job) -> None:
     finally:
         if not is_valid:
             job.prefer_best_ranked()
-        elif job.solver_calls:  # of the optima, the solver's need not be the most even
+        elif job.solver_calls:  # the solver's optimum need not be the most even one
             job.offer_rows(unconstrained)
 
 

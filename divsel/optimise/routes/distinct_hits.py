@@ -23,11 +23,11 @@ from divsel.optimise.pair_bounds import SHIFT_KINDS, SMALL_KINDS
 from divsel.optimise.routes import pair_sum
 
 MATRIX_ROWS, DENSE = 2_000, 6
-"""Up to so many rows, with more close pairs than that for each, the convex bound does better."""
+"""Up to `MATRIX_ROWS` rows, with over `DENSE` close pairs each, the convex bound does better."""
 SMALL_ROWS = 150
 """Up to this many rows at one size, half as many pairs are enough for that."""
 FEW_PAIRS, ROOM = 3_000, 3.0
-"""With more pairs than the first, the model starts with so many rows for each of the few."""
+"""With more than `FEW_PAIRS` pairs, the first model has `ROOM` rows for each of the few."""
 GAP = 5e-7
 
 
@@ -65,7 +65,7 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
     most_are_in = 2 * size > n_rows
     modelled = np.full(n_rows, pairs.nnz <= FEW_PAIRS)
     few, room = (job.counts == 1) != most_are_in, ROOM
-    # By what each row seems to gain among the few, for as long as the model lacks its pairs.
+    # A row whose pairs the model lacks seems to gain this much, so the solver favours it.
     apparent_gain = overlap.sum(axis=1) - measure.gains if most_are_in else measure.gains
     likeliest = np.argsort(-apparent_gain, kind="stable")
     while True:

@@ -96,7 +96,7 @@ def _check_agreement(job: Job, answer: Answer, scale: float, largest: float) -> 
 
 
 def _confirm_infeasible(job: Job) -> None:
-    """Solvers say the same of an unbounded model, so ask again without the objective."""
+    """Solvers also call an unbounded model infeasible, so ask again without the objective."""
     if has_a_set(job, base_model(job)):
         raise InputError(
             f"{job.problem.measure.name}'s value and formulate disagree: a valid set has the value "

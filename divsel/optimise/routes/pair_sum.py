@@ -1,7 +1,7 @@
-"""Sharpe and Markowitz: min 1ᵀΣ1 at each size that a bound cannot rule out.
+"""Sharpe and Markowitz: minimise 1ᵀΣ1 at each size that a bound cannot rule out.
 
-Each size is a subproblem, and the most promising one is worked on next: probing with the shift
-that it has, then with a better shift, then a split on the native route, or else the solver.
+Each size is a subproblem, and the one with the best bound is worked on next. It is probed with the
+shift that it has, and then with a better one. What remains is split, or goes to the solver.
 """
 
 import heapq
@@ -28,7 +28,7 @@ from divsel.optimise.pair_milp import settle
 from divsel.optimise.pair_sizes import OpenSizes
 
 FEW_SIZES = 4
-"""Up to this many, tuning each size's own shift costs less than sharing one."""
+"""Up to this many sizes, tuning a shift for each costs less than sharing one."""
 HOPELESS_GAP = 0.0025
 """With hundreds of kinds open, no tree of a usual size closes such a gap."""
 SHARED_SHIFTS, TREE_SHIFTS = 10, 500
@@ -38,7 +38,7 @@ LAST_PASSES = 200_000
 EASY_KINDS = 100
 """With this few open kinds, a proof is likely to end sooner than a harder search would."""
 LAST_PERTURBATIONS = 100
-"""Before a proof is given up, the search is shaken so many more times."""
+"""Before a proof is given up, local search gets this many more perturbations."""
 
 
 def prove(job: Job) -> None:
@@ -114,7 +114,7 @@ class _Proof(PairBounds):
             self.job.search_from(np.rint(part.relaxed).astype(np.int64), part.size)
 
     def stop_if_hopeless(self, part: Subproblem, shifts: int) -> None:
-        """Do not start on so many shifts if they are long work, and cannot close the gap."""
+        """Give up the proof if tuning that many shifts would take long, and the gap is wide."""
         job = self.job
         is_long = shifts * shift_work(len(part.open)) > job.patience.stretch / 2
         if is_long and self.branching and self.gap(part) > HOPELESS_GAP:

@@ -1,4 +1,4 @@
-"""MaxMin: has any set no pair as close as the best set's closest? Ask until none has."""
+"""MaxMin: look for a set whose closest pair is farther apart, until there is proven to be none."""
 
 from typing import cast
 
@@ -47,7 +47,8 @@ def _improves(job: Job, matrix: np.ndarray, nearest_owned: np.ndarray) -> bool:
         if job.value >= job.fallback_bound:
             job.bound_by = "native"
             return False
-        # The search ignores the constraints, so then it can rule a set out, but seldom find one.
+        # This search ignores the constraints. Under them its sets are seldom valid, so it gets one
+        # try at proving that there is none.
         tries = 1 if len(job.problem.rows) and job.solver is not None else None
         free, need = np.flatnonzero(~barred & ~forced), job.problem.min_size - int(forced.sum())
         members: np.ndarray | None

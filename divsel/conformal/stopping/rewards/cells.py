@@ -21,10 +21,11 @@ class Rewards(Protocol):
 
     most_steps: int
     most_cells: int
-    every_cell: bool  # however unlikely
+    every_cell: bool  # whether even the unlikeliest cells get a reward
 
     def estimate(self, cells: Cells, inclusion: np.ndarray) -> np.ndarray:
-        """Three lines: each cell's mean optimal φ, mean size, and chance that the optimum is empty.
+        """For each cell: the mean optimal φ, the mean size, and the chance of an empty set.
 
-        `inclusion` is each row's chance of being a calibration row.
+        They are the three rows of the result. `inclusion` is each row's probability of being a
+        calibration row.
         """

@@ -19,15 +19,15 @@ from divsel.support.jit import kernel
 from divsel.support.parallel import in_threads, progress_bar
 
 WORK = 1_000_000
-"""Cells times the work of one move of the search, in each draw."""
+"""The budget of one draw: its number of cells times the work of one move of the search."""
 ALL_WORK = 250_000_000
-"""Moves times their work, in all draws together: about a second."""
+"""The budget of all draws together, in the same unit. It takes about a second."""
 BREADTH = 2
 ROUGH_DRAWS, ROUGH_STEPS = 6, 32
 
 
 class Sampled:
-    """See the module."""
+    """Rewards as means over random draws. `rough` ones are quick, and only compare orders."""
 
     every_cell = False
 
@@ -52,7 +52,7 @@ class Sampled:
 
     def estimate(self, cells: Cells, inclusion: np.ndarray) -> np.ndarray:
         kinds, options, measure = self.kinds, self.options, self.kinds.measure
-        # To and fro through each step's cells, so that each is next to the one before.
+        # Alternate the direction through each step's cells, so that each search starts nearby.
         backwards = np.unique(cells.step, return_inverse=True)[1] % 2
         tour = np.lexsort((cells.calibration * (1 - 2 * backwards), cells.step))
         step, calibration, low, high = (column[tour] for column in cells)

@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-10
 
 
 class Scarcest:
-    """See the module."""
+    """Rewards from the exact distribution of the scarcest group's count."""
 
     most_cells = UNLIMITED
     every_cell = False

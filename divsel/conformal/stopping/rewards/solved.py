@@ -33,7 +33,7 @@ Task = tuple[bytes, int]  # the eligible rows as packed bits, and the smallest s
 
 
 class Solved:
-    """See the module."""
+    """Rewards as means over labellings of the pool, each of which is solved to optimality."""
 
     def __init__(self, view: View, options: Options) -> None:
         self.problem, self.options, self.kinds = view.problem, options, Kinds(view.problem)
@@ -119,7 +119,7 @@ class Solved:
 
 
 def _n_labellings(step: int, count: int, cap: int) -> int:
-    """C(step, count) or, to keep the number small, anything above `cap` if it is."""
+    """C(step, count) if that is at most `cap`, and otherwise some small number above `cap`."""
     return math.comb(step, min(count, step - count, cap.bit_length()))
 
 
