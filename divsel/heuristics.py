@@ -6,12 +6,10 @@ Each returns an empty set if it finds no valid one.
 import math
 import zlib
 from collections.abc import Iterable
-from typing import cast
 
 import numpy as np
 
 from divsel.data import checks, inputs
-from divsel.model.objectives.measure import Core
 from divsel.model.objectives.pairs import PairSum
 from divsel.model.problem import Problem
 from divsel.optimise.job import Job, Policy
@@ -52,12 +50,12 @@ def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
     and keeps each row with chance χ_i, independently. The set may be too small to be valid.
     """
     measure = problem.measure
-    if measure.core is not Core.PAIR_SUM or measure.linear is not None or measure.constant:
+    if not isinstance(measure, PairSum) or measure.linear is not None or measure.constant:
         raise InputError("the convex relaxation is for the objectives Sharpe and Markowitz")
     if problem.min_size > problem.max_size:
         return np.empty(0, np.int64)
     # The problem enters the seed, or a study would flip the same coins in every split.
-    content = zlib.crc32(cast(PairSum, measure).similarity.matrix[0].round(6).tobytes())
+    content = zlib.crc32(measure.similarity.matrix[0].round(6).tobytes())
     coins = np.random.default_rng([checks.whole(seed, "seed"), content]).random(problem.n_rows)
     return np.flatnonzero(coins < relaxed_set(problem))
 
@@ -87,7 +85,7 @@ def relax_and_repair(problem: Problem, seed: int = 0) -> np.ndarray:
 
 
 def _searchable(problem: Problem) -> bool:
-    if problem.measure.core is Core.CUSTOM:
+    if not problem.measure.is_searchable:
         raise InputError("the built-in heuristics take only the built-in objectives")
     return problem.min_size <= problem.max_size
 

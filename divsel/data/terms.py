@@ -1,6 +1,7 @@
 """The terms of a problem, which users may write themselves: an objective and constraints."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -40,10 +41,23 @@ class Constraint(Protocol):
 class Traits:
     """What a built-in term declares, so that no other code needs to know its class."""
 
-    has_look_alikes: ClassVar[bool] = False  # an objective to which the diverse order applies
+    has_look_alikes: ClassVar[bool] = False  # its measure has `leaving_keys`, for the diverse order
     compares_rows: ClassVar[bool] = False  # it has a `similarity`, and so a limit on its rows
     reads_costs: ClassVar[bool] = False  # its column is never rounded
+    reads_groups: ClassVar[bool] = False  # its columns hold the rows' groups
     minds_each_group: ClassVar[bool] = False  # a plate may need even a poorly predicted group
+
+    def describe(self) -> list[str]:
+        """What the term asks for, as lines of a report."""
+        return [f"Your own: {type(self).__name__}"]
+
+    def why_negative(self, min_size: int) -> str:
+        """Which setting can make every set of that size or more worse than the empty set."""
+        return ""
+
+    def split_chances(self, z: Block) -> tuple[Block, np.ndarray | None]:
+        """A `Problem`'s table as the objective is to read it, and the chances that it holds."""
+        return z, None
 
     @property
     def named_groups(self) -> list[Hashable]:
@@ -58,9 +72,17 @@ class Traits:
         """Refuse settings that only a `Problem` can use."""
 
 
+@dataclass(frozen=True)
+class _UsersTerm(Traits):
+    name: str
+
+    def describe(self) -> list[str]:
+        return [f"Your own: {self.name}"]
+
+
 def traits(term: Any) -> Traits:
     """A user's own term has the defaults, whatever its attributes happen to be called."""
-    return term if isinstance(term, Traits) else Traits()
+    return term if isinstance(term, Traits) else _UsersTerm(type(term).__name__)
 
 
 def checked_terms(objective: Any, constraints: Any) -> tuple[Constraint, ...]:
@@ -69,10 +91,11 @@ def checked_terms(objective: Any, constraints: Any) -> tuple[Constraint, ...]:
         raise InputError(
             f"objective must be None or an object such as divsel.Sharpe(), and is {objective!r}"
         )
-    listed = constraints if isinstance(constraints, list | tuple) else [constraints]
-    for constraint in () if constraints is None else listed:
+    if not isinstance(constraints, list | tuple):
+        constraints = [] if constraints is None else [constraints]
+    for constraint in constraints:
         if isinstance(constraint, type) or not hasattr(constraint, "rows"):
             raise InputError(
                 f"a constraint must be an object such as divsel.Budget(10), and is {constraint!r}"
             )
-    return () if constraints is None else tuple(listed)
+    return tuple(constraints)

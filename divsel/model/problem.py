@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from divsel.data import attributes, checks, inputs
-from divsel.data.terms import Constraint, Objective, checked_terms
+from divsel.data.terms import Constraint, Objective, checked_terms, traits
 from divsel.model import export
 from divsel.model.check import Check, set_faults
 from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
-from divsel.model.objectives.hits import DistinctHits
 from divsel.model.objectives.measure import Measure
 
 
@@ -72,12 +71,11 @@ class Problem:
         everyone = np.arange(tables["z"].shape[0])
         low, high = checks.size_limits(min_size, max_size, len(everyone))
         with inputs.naming("z", labels):
-            if isinstance(objective, DistinctHits) and objective.chance is not None:
-                block, chances = objective.read(tables["z"])
-                measure: Measure = objective.bind(block).with_chances(chances)
-            else:
-                block = None if objective is None else attributes.read(objective, tables)
-                measure = bind(objective, block, len(everyone))
+            features, chances = traits(objective).split_chances(tables["z"])
+            block = None if objective is None else attributes.read(objective, {"z": features})
+            measure = bind(objective, block, len(everyone))
+            if chances is not None:
+                measure = measure.with_chances(chances)
             parts = [Rows.of(c, attributes.read(c, tables), everyone, low) for c in constraints]
         self._hold(measure, Rows.stack(parts, len(everyone)), low, high, everyone, everyone)
 

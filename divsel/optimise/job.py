@@ -161,7 +161,7 @@ class Job:
         is then improved under the true constraints.
         """
         kinds, arrays = self.kinds, self.kinds.arrays
-        if self.members is None or not len(arrays.limits) or arrays.core != PAIR_SUM:
+        if self.members is None or not len(arrays.limits) or arrays.tracked != PAIR_SUM:
             return
         row = int(np.diff(kinds.rows[0].indptr).argmax())
         use, linear = kinds.rows[0][[row]].toarray()[0], arrays.linear if len(arrays.linear) else 0

@@ -4,7 +4,7 @@ A set is then a count for each kind, and takes each kind's best-ranked rows.
 """
 
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,6 @@ from scipy import sparse
 
 from divsel.data.grouping import turns
 from divsel.model.constraints.rows import ROUNDING
-from divsel.model.objectives.counts import GroupCounts
-from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.problem import Problem
 from divsel.optimise.search import ProblemArrays, search
 from divsel.support.errors import InputError
@@ -79,15 +77,11 @@ class Kinds:
                 f"{MAX_SEARCHED_KINDS:,}: round the costs, or use fewer rows"
             )
         measure, (matrix, limits) = self.measure, self.rows
-        group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
+        data, bias = measure.search_data(), np.zeros(len(self))
         # A sparse matrix takes long to make beside a small proof, so none is made to hold nothing.
         nothing = np.zeros(len(self) + 1, np.int64), np.empty(0, np.int64), np.empty(0)
-        n_groups, (starts, row, weight) = 0, compressed(matrix.tocsc()) if len(limits) else nothing
-        owned_counts = np.empty(0, np.int64)
-        if measure.core.is_count:
-            counts = cast(GroupCounts, measure)
-            n_groups, group = int(counts.counted.sum()), counts.counted_codes
-            owned_counts = counts.owned_counts[counts.counted].astype(np.int64)
+        starts, row, weight = compressed(matrix.tocsc()) if len(limits) else nothing
+        if data.group is not None:
             # Where the counts do not decide, lean to the kinds that use up least of the limits.
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
             np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
@@ -103,14 +97,14 @@ class Kinds:
             )
         elif measure.similarity is not None:
             dense = measure.similarity.matrix
-        linear = measure.chances if isinstance(measure, ExpectedHits) else measure.linear
         return ProblemArrays(
-            int(measure.core),
+            int(data.statistic),
             measure.formula,
             *(dense, *listed),
-            np.empty(0) if linear is None else np.ascontiguousarray(linear, float),
-            float(measure.constant),
-            *(group, n_groups, owned_counts, bias),
+            np.empty(0) if data.linear is None else np.ascontiguousarray(data.linear, float),
+            float(data.constant),
+            np.zeros(len(self), np.int64) if data.group is None else data.group,
+            *(len(data.owned_counts), data.owned_counts, bias),
             *(starts, row, weight, limits + slack, self.forced),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )

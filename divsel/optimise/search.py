@@ -1,39 +1,39 @@
 """The one local search, for rewards, incumbents and heuristics.
 
-Each core says how *crowded* a row's place is by the other members: by the sum of its similarities
-to them, by the nearest of them, or by their number in its group. At a given size the search swaps
-a crowded member for a less crowded outsider; then it tries the neighbouring sizes. Breaking the
-constraints less always comes first.
+Each statistic says how *crowded* a row is by the members: by the sum of its similarities to them,
+by the nearest of them, or by their number in its group. At a given size the search swaps a crowded
+member for a less crowded outsider, and then it tries the neighbouring sizes. A move that breaks
+the constraints less is always preferred.
 """
 
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from divsel.model.objectives.measure import Core, Formula, evaluate
+from divsel.model.objectives.measure import Formula, Statistic, evaluate
 from divsel.support.jit import NO, NOBODY, YES, inner, kernel
 
 TIE, FAR = 1e-11, 1e30
 ADD, DROP = cast(list[int], np.array([1, -1]))
-SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CUSTOM, CHANCE_SUM = map(int, Core)
+SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CHANCE_SUM = map(int, Statistic)
 
 
 class ProblemArrays(NamedTuple):
     """A problem over kinds of rows, as arrays."""
 
-    core: int
+    tracked: int  # a `Statistic`
     formula: Formula
-    matrix: np.ndarray  # the similarities
-    pair_starts: np.ndarray  # or, where that is empty, those above 0, by row
+    matrix: np.ndarray  # the similarities; empty if they are held sparsely
+    pair_starts: np.ndarray  # this and the next two are the sparse similarities, as CSR
     pair_other: np.ndarray
     pair_weight: np.ndarray
-    linear: np.ndarray  # the measure's `linear`, or its chances; empty if it has neither
+    linear: np.ndarray  # each kind's own term in the statistic; empty if there is none
     constant: float
     group: np.ndarray  # n_groups for a group that the objective does not count
     n_groups: int
     owned_counts: np.ndarray  # of each counted group
     bias: np.ndarray  # added to each kind's crowding
-    starts: np.ndarray  # the constraints, by column
+    starts: np.ndarray  # this and the next two are the constraints, as CSC
     row: np.ndarray
     weight: np.ndarray
     limits: np.ndarray
@@ -57,13 +57,13 @@ def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None
     counts[kind] += step
     for entry in range(problem.starts[kind], problem.starts[kind + 1]):
         state.excess[problem.row[entry]] += step * problem.weight[entry]
-    if problem.core == PAIR_SUM and len(matrix):
+    if problem.tracked == PAIR_SUM and len(matrix):
         for other in range(len(counts)):
             crowding[other] += step * matrix[kind, other]
-    elif problem.core == PAIR_SUM:
+    elif problem.tracked == PAIR_SUM:
         for entry in range(problem.pair_starts[kind], problem.pair_starts[kind + 1]):
             crowding[problem.pair_other[entry]] += step * problem.pair_weight[entry]
-    elif problem.core != WORST_PAIR:
+    elif problem.tracked != WORST_PAIR:
         group = problem.group[kind]
         if group < problem.n_groups:
             for other in range(len(counts)):
@@ -89,18 +89,18 @@ def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None
 @inner
 def _value(problem: ProblemArrays, state: _State, size: int) -> float:
     counts, statistic = state.counts, 0.0
-    if problem.core == SIZE:
+    if problem.tracked == SIZE:
         statistic = float(size)
-    elif problem.core == PAIR_SUM:
+    elif problem.tracked == PAIR_SUM:
         for kind in range(len(counts)):
             statistic += counts[kind] * state.crowding[kind]
         for kind in range(len(problem.linear)):  # the crowding holds the other half
             statistic += counts[kind] * problem.linear[kind] / 2
         statistic += problem.constant
-    elif problem.core == CHANCE_SUM:
+    elif problem.tracked == CHANCE_SUM:
         for kind in range(len(counts)):
             statistic += counts[kind] * problem.linear[kind]
-    elif problem.core == WORST_PAIR:
+    elif problem.tracked == WORST_PAIR:
         for kind in range(len(counts)):
             statistic = max(statistic, counts[kind] * state.crowding[kind])
     else:
@@ -113,7 +113,7 @@ def _value(problem: ProblemArrays, state: _State, size: int) -> float:
         for group in range(problem.n_groups):
             fewest = min(fewest, state.scratch[group])
             statistic += state.scratch[group] > 0
-        if problem.core == FEWEST:
+        if problem.tracked == FEWEST:
             statistic = float(fewest)
     return evaluate(problem.formula, float(size), statistic)
 
@@ -233,7 +233,7 @@ def search(
         elif problem.n_groups > 0:
             crowding[kind] += len(problem.rank) + problem.formula.owned
     # A sum counts each pair twice, and a good chance is the opposite of crowding.
-    share = 0.5 if problem.core == PAIR_SUM else -1.0 if problem.core == CHANCE_SUM else 1.0
+    share = 0.5 if problem.tracked == PAIR_SUM else -1.0 if problem.tracked == CHANCE_SUM else 1.0
     for kind in range(len(problem.linear)):
         crowding[kind] += share * problem.linear[kind]
     _change_to(problem, state, start, NO)
@@ -263,7 +263,7 @@ def search(
                     best[kind] = state.counts[kind]
             if misses >= size_tries or not low[case] <= size + direction <= high[case]:
                 size = _change_to(problem, state, best, NO)
-                only_size = problem.core == SIZE and least_violation == 0
+                only_size = problem.tracked == SIZE and least_violation == 0
                 if direction < 0 or best_size > first_size or size == low[case] or only_size:
                     break
                 direction, misses = -1, 0

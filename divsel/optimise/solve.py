@@ -5,6 +5,7 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 
@@ -12,19 +13,9 @@ from divsel.data import checks
 from divsel.data.solver_choice import check_solver
 from divsel.model.check import OPTIMAL_GAP, relative_gap
 from divsel.model.objectives.counts import Size
-from divsel.model.objectives.hits import ExpectedDistinctHits
-from divsel.model.objectives.measure import Core
 from divsel.model.problem import Problem
 from divsel.optimise.job import Job, OutOfTime, Policy
 from divsel.optimise.milp import NeedsSolver
-from divsel.optimise.routes import (
-    chance_sum,
-    counts,
-    distinct_hits,
-    formulated,
-    pair_sum,
-    worst_pair,
-)
 from divsel.support.errors import InputError
 from divsel_solvers import Highs, Solver, SolverError
 
@@ -35,13 +26,6 @@ HIGHS_ROWS = 60
 BOUND_ROUNDING = 1e-7
 """How far below the value, relatively, rounding may put a bound."""
 PROVEN = ("optimal", "infeasible")
-ROUTES = {
-    **dict.fromkeys([Core.SIZE, Core.FEWEST, Core.COVERED], counts.prove),
-    Core.PAIR_SUM: pair_sum.prove,
-    Core.WORST_PAIR: worst_pair.prove,
-    Core.CUSTOM: formulated.prove,
-    Core.CHANCE_SUM: chance_sum.prove,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +118,7 @@ def _policy(solver: str | Solver, presolve: bool, prefer_native: bool) -> Policy
 
 
 def _solve(problem: Problem, policy: Policy, time_limit: float | None) -> Solution:
+    route = import_module(f"divsel.optimise.routes.{problem.measure.route}")
     began, job = time.perf_counter(), Job(problem, policy, checks.seconds(time_limit))
     if problem.min_size > problem.max_size:
         job.bound, job.bound_by = -math.inf, "presolve"
@@ -141,10 +126,8 @@ def _solve(problem: Problem, policy: Policy, time_limit: float | None) -> Soluti
         job.offer_rows(np.arange(problem.n_rows))
         job.bound, job.bound_by = job.value, "presolve"
     else:
-        is_hits = isinstance(problem.measure, ExpectedDistinctHits)
-        prove = distinct_hits.prove if is_hits else ROUTES[problem.measure.core]
         with suppress(OutOfTime):
-            prove(job)
+            route.prove(job)
     solution = _certificate(job, time.perf_counter() - began)
     log.debug("%r is %s, proved by %s", problem, solution.status, solution.proved_by)
     return solution

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import divsel
-from divsel.conformal.orders.redundancy import leaving_keys
 from divsel.conformal.stopping import forecast
 from tests import naive
 from tests.benchmarks import data
@@ -33,7 +32,7 @@ def test_peeling_equals_a_naive_loop(objective):
         expected[left] = len(left)
         left = left[priority < priority.max() - 1e-9]
     measure = objective("precomputed").bind(matrix)
-    np.testing.assert_array_equal(leaving_keys(measure, bad, weight, 2), expected)
+    np.testing.assert_array_equal(measure.leaving_keys(bad, weight, 2), expected)
 
 
 @pytest.mark.parametrize("kinds", CONSTRAINTS, ids="+".join)

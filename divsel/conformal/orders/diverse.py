@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from divsel.conformal.orders.redundancy import leaving_keys
 from divsel.conformal.stopping.counting import inclusion_probabilities
 from divsel.conformal.stopping.forecast import informed
 from divsel.conformal.stopping.rule import StoppingRule
@@ -49,7 +48,7 @@ def choose_order(view: View, earlier: Choice | None) -> Choice:
     def appraise(caution: float) -> Choice:
         keys = view.scores[view.pool]
         if caution < math.inf:
-            keys = leaving_keys(measure, bad, is_candidate, caution)
+            keys = measure.leaving_keys(bad, is_candidate, caution)
         ordered = view.ordered_by(keys)
         rule = StoppingRule(ordered, odds_of_row[ordered.pool])
         return Choice(

@@ -13,9 +13,10 @@ import pandas as pd
 from divsel.conformal.stopping.counting import inclusion_probabilities
 from divsel.conformal.view import Items, View
 from divsel.data.grouping import Grouping
+from divsel.data.terms import traits
 from divsel.model.constraints import Quota, Rows
 from divsel.model.objectives.hits import ExpectedHits
-from divsel.model.objectives.measure import Core, Measure
+from divsel.model.objectives.measure import Measure
 from divsel.model.problem import Problem
 from divsel.optimise.job import Job, Policy
 from divsel.optimise.search import search
@@ -46,7 +47,7 @@ def candidates_to_keep(items: Items) -> int:
         return wells
     if options.objective is not None and not has_core(items):
         return most
-    if options.planned or items.measure.core is Core.FEWEST:
+    if options.planned or traits(options.objective).minds_each_group:
         keep = math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
     else:
         keep = math.ceil((1 + SPARE) * wells) + 1
@@ -58,7 +59,7 @@ def has_core(items: Items) -> bool:
     """Whether the pool's best subset can be searched for, and differs from its best predicted."""
     options = items.options
     is_chosen = options.objective is not None or bool(options.planned)
-    return is_chosen and options.order == "diverse" and items.measure.core is not Core.CUSTOM
+    return is_chosen and options.order == "diverse" and items.measure.is_searchable
 
 
 def candidates_by_rank(items: Items) -> int:
@@ -79,7 +80,7 @@ def rank_keys(view: View) -> np.ndarray:
     scores, items = pd.Series(view.scores[view.pool]), view.items
     keys = scores.rank(method="min").to_numpy()
     groupings = [Grouping.of(z) for term, z in items.terms if isinstance(term, Quota)]
-    if items.measure.core is Core.FEWEST and items.grouping is not None:
+    if traits(items.options.objective).minds_each_group and items.grouping is not None:
         groupings.append(items.grouping)
     for grouping in groupings:
         if (count := len(grouping.labels)) <= items.size_limits[1]:

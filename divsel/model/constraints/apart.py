@@ -11,6 +11,7 @@ from scipy import sparse
 from divsel.data.attributes import Block, On, refuse_too_many_similar
 from divsel.data.checks import real
 from divsel.data.terms import Traits
+from divsel.model.describing import similarity_read
 from divsel.similarity import SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
@@ -40,6 +41,10 @@ class Apart(Traits):
     def __post_init__(self) -> None:
         real(self.max_similarity, "max_similarity", 0, 1)
         check_option(self.similarity)
+
+    def describe(self) -> list[str]:
+        similarity = similarity_read(self.similarity, self.on)
+        return [f"No two picks above {self.max_similarity} in {similarity}"]
 
     def rows(self, z: Block) -> tuple[Any, Any, Any]:
         """Rows that each allow one member of a set of rows that are all too alike."""

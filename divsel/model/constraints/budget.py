@@ -9,6 +9,7 @@ from divsel.data.attributes import Block, On, dense, only_column
 from divsel.data.checks import real
 from divsel.data.inputs import numbers
 from divsel.data.terms import Traits
+from divsel.model.describing import columns_read
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Budget(Traits):
 
     def __post_init__(self) -> None:
         real(self.limit, "a Budget's limit")
+
+    def describe(self) -> list[str]:
+        return [f"A total{columns_read(self.on, '') or ' cost'} of at most {self.limit:,.12g}"]
 
     def rows(self, z: Block) -> tuple[Any, Any, Any]:
         """One row: the costs."""

@@ -14,6 +14,7 @@ from divsel.data.attributes import Block, On
 from divsel.data.checks import real, whole
 from divsel.data.grouping import Grouping
 from divsel.data.terms import Traits
+from divsel.model.describing import columns_read, some
 from divsel.support.errors import InputError
 
 Limit = float | Mapping[Hashable, float] | None
@@ -51,7 +52,7 @@ class Quota(Traits):
     Quota(min_share={'woman': 0.4}, on='gender')
     """
 
-    minds_each_group = True
+    reads_groups = minds_each_group = True
     min_share: Limit = None
     max_share: Limit = None
     min_count: Limit = None
@@ -76,6 +77,19 @@ class Quota(Traits):
     def __repr__(self) -> str:
         shown = self._given() | ({} if self.on is None else {"on": self.on})
         return f"Quota({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
+
+    def describe(self) -> list[str]:
+        lines = []
+        for name, limit in self._given().items():
+            if name.startswith("min") and limit == 0:
+                continue
+            parts, by_group = [], limit if isinstance(limit, dict) else {"each group": limit}
+            for group, value in by_group.items():
+                amount = f"{100 * float(value):.4g}%" if name.endswith("share") else f"{value:,}"
+                parts.append(f"{amount} from {group.value if group is Groups.OTHERS else group}")
+            words = "At least" if name.startswith("min") else "At most"
+            lines.append(f"{words} {some(parts)}{columns_read(self.on, ', by')}")
+        return lines
 
     def _given(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in LIMITS if getattr(self, name) is not None}

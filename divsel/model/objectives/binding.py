@@ -11,7 +11,7 @@ from divsel.data.attributes import Block
 from divsel.data.terms import BoundObjective, Objective
 from divsel.model.linear import pyomo
 from divsel.model.objectives.counts import Size
-from divsel.model.objectives.measure import Core, Measure
+from divsel.model.objectives.measure import Measure
 from divsel.support.errors import InputError
 
 
@@ -34,7 +34,9 @@ def bind(objective: Objective | None, block: Block, n_rows: int) -> Measure:
 class Custom(Measure):
     """What a user's ``bind(z)`` returned, restricted to some of the rows of `z`."""
 
-    core = Core.CUSTOM
+    route = "formulated"
+    fast_rewards = "solved"
+    is_searchable = False
     name: str
     bound: BoundObjective
     n_bound: int

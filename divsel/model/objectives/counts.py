@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from divsel.data.attributes import Block, On
 from divsel.data.grouping import Grouping, turns
 from divsel.data.terms import Traits
 from divsel.model import reading
+from divsel.model.describing import columns_read
 from divsel.model.linear import dot, pyomo, total
-from divsel.model.objectives.measure import Core, Formula, Measure, split_by_size
+from divsel.model.objectives import redundancy
+from divsel.model.objectives.measure import Formula, Measure, SearchData, Statistic, split_by_size
 from divsel.support.errors import InputError
 
 
@@ -27,7 +29,7 @@ class Underrepresentation(Traits):
         The groups to balance. By default, all that occur in either table.
     """
 
-    minds_each_group = True
+    reads_groups = minds_each_group = True
     on: On = None
     groups: Iterable[Hashable] | None = None
 
@@ -42,6 +44,9 @@ class Underrepresentation(Traits):
     def named_groups(self) -> list[Hashable]:
         """The groups to balance, if they were named."""
         return list(self.groups or ())
+
+    def describe(self) -> list[str]:
+        return [f"The largest share for the least represented group{columns_read(self.on, ', by')}"]
 
     def bind(self, z: Block) -> SmallestShare:
         """This objective on the rows of `z`."""
@@ -66,8 +71,11 @@ class Coverage(Traits):
         Where the groups are.
     """
 
-    has_look_alikes = True
+    reads_groups = has_look_alikes = True
     on: On = None
+
+    def describe(self) -> list[str]:
+        return [f"The most groups covered{columns_read(self.on, ', by')}"]
 
     def bind(self, z: Block) -> GroupsCovered:
         """This objective on the rows of `z`."""
@@ -79,6 +87,9 @@ class Coverage(Traits):
 class GroupCounts(Measure):
     """A measure of the counts of the `counted` groups."""
 
+    route = "counts"
+    has_closed_form = True
+    tracked: ClassVar[Statistic]
     grouping: Grouping
     counted: np.ndarray
 
@@ -100,6 +111,15 @@ class GroupCounts(Measure):
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, grouping=self.grouping.take(rows))
 
+    def search_data(self) -> SearchData:
+        owned_counts = self.owned_counts[self.counted].astype(np.int64)
+        return SearchData(self.tracked, group=self.counted_codes, owned_counts=owned_counts)
+
+    def optima(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
+        by_group = np.zeros((len(available), len(self.counted)), np.int64)
+        by_group[:, self.grouping.codes] = available
+        return self.optimum(by_group, low, high)
+
     def row_classes(self) -> np.ndarray:
         return self.grouping.codes
 
@@ -109,7 +129,6 @@ class GroupCounts(Measure):
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
         counted = reading.array(stored, "counted", bool)
-        reading.require(counted.any() or cls.core is not Core.FEWEST, "counted")
         codes = reading.array(stored, "groups", int, n_rows, below=len(counted))
         return cls(Grouping(codes, tuple(range(len(counted)))), counted)
 
@@ -145,7 +164,7 @@ class Size(GroupCounts):
     """No objective: the larger the set, the better."""
 
     name = "size"
-    core = Core.SIZE
+    tracked = Statistic.SIZE
     formula = Formula()
 
     @classmethod
@@ -168,7 +187,8 @@ class SmallestShare(GroupCounts):
     """`Underrepresentation`, bound. `owned` has each group's count of owned items."""
 
     name = "smallest share"
-    core = Core.FEWEST
+    tracked = Statistic.FEWEST
+    fast_rewards = "scarcest"
     owned: np.ndarray | None = None
 
     def __post_init__(self) -> None:
@@ -188,6 +208,7 @@ class SmallestShare(GroupCounts):
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
         measure = super().load(stored, n_rows)
+        reading.require(measure.counted.any(), "counted")
         if "owned" not in stored:
             return measure
         owned = reading.array(stored, "owned", int, len(measure.counted), below=2**40)
@@ -196,6 +217,10 @@ class SmallestShare(GroupCounts):
     @property
     def empty(self) -> float:
         return -1 / max(int(self.counted.sum()), 1)
+
+    def groups_lacking(self, rows: np.ndarray) -> list[Any]:
+        lacking = self.counted & (self.grouping.counts(rows) == 0)
+        return [self.grouping.labels[group] for group in np.flatnonzero(lacking)]
 
     def statistic(self, rows: np.ndarray) -> float:
         return int((self.grouping.counts(rows) + self.owned_counts)[self.counted].min())
@@ -240,7 +265,7 @@ class GroupsCovered(GroupCounts):
     """`Coverage`, bound. A group that an owned item covers is not counted."""
 
     name = "groups covered"
-    core = Core.COVERED
+    tracked = Statistic.COVERED
     formula = Formula()
 
     @property
@@ -249,6 +274,9 @@ class GroupsCovered(GroupCounts):
 
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
         return replace(self.take(rows), counted=self.counted & (self.grouping.counts(owned) == 0))
+
+    def leaving_keys(self, bad: np.ndarray, is_candidate: np.ndarray, caution: float) -> np.ndarray:
+        return redundancy.by_group(self.grouping.codes, bad, is_candidate, caution)
 
     def statistic(self, rows: np.ndarray) -> float:
         return int(np.count_nonzero(self.grouping.counts(rows)[self.counted]))

@@ -14,7 +14,7 @@ from divsel.data.checks import real
 from divsel.data.inputs import numbers
 from divsel.model import reading
 from divsel.model.linear import dot
-from divsel.model.objectives.measure import Core, Formula, Measure
+from divsel.model.objectives.measure import Formula, Measure, SearchData, Statistic
 from divsel.model.objectives.pairs import PairObjective, PairSum, product_variables
 from divsel.similarity import Similarity, SimilarityOption, similarity_of
 from divsel.similarity.overlap import Overlap, SparseSimilarity
@@ -44,6 +44,7 @@ class DistinctHits(PairObjective):
         In a `Problem`, where the chances are; without it they are all 1. `select` fits its own.
     """
 
+    aim = "The most distinct good picks"
     similarity: SimilarityOption = "rbf"
     on: On = None
     close: float | None = None
@@ -59,8 +60,12 @@ class DistinctHits(PairObjective):
                 "leave it out of the columns to compare"
             )
 
+    def describe(self) -> list[str]:
+        return [
+            super().describe()[0] + ("" if self.close is None else f", with close {self.close}")
+        ]
+
     def check_for_selection(self) -> None:
-        """See `Traits`."""
         if self.chance is not None:
             raise InputError(
                 "a selection fits its own chances, so leave out DistinctHits' chance: it is for "
@@ -74,8 +79,9 @@ class DistinctHits(PairObjective):
         overlap = Overlap(similarity_of(self.similarity, z), close)
         return ExpectedDistinctHits.of(overlap, np.ones(len(overlap)))
 
-    def read(self, z: Block) -> tuple[Block, np.ndarray]:
-        """The block to compare the rows of a whole table by, and their chances."""
+    def split_chances(self, z: Block) -> tuple[Block, np.ndarray | None]:
+        if self.chance is None:
+            return z, None
         column = attributes.read(replace(self, on=[self.chance], chance=None), {"z": z})
         name, values = attributes.only_column(column, "DistinctHits")
         chances = numbers(values, name)
@@ -84,9 +90,7 @@ class DistinctHits(PairObjective):
             f"a chance in {self.chance!r} that is not between 0 and 1",
             "give chances, not percentages or scores",
         )
-        if self.on is None:
-            z = attributes.without(z, self.chance)
-        return attributes.read(self, {"z": z}), chances
+        return attributes.without(z, self.chance) if self.on is None else z, chances
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +98,7 @@ class ExpectedDistinctHits(PairSum):
     """`DistinctHits`, bound. Its `similarity` is w, and `linear` follows from the gains."""
 
     name = "distinct-hits score"
+    route = "distinct_hits"
     reads_chances = True
     chances: np.ndarray = field(kw_only=True)
     owned_overlap: np.ndarray = field(kw_only=True)  # each row's Σ w with the owned items
@@ -199,7 +204,7 @@ class ExpectedHits(Measure):
     """φ = Σ p_i, which is what a plate with no objective maximises."""
 
     name = "expected hits"
-    core = Core.CHANCE_SUM
+    route = "chance_sum"
     formula = Formula()
     reads_chances = True
     chances: np.ndarray
@@ -217,6 +222,9 @@ class ExpectedHits(Measure):
 
     def statistic(self, rows: np.ndarray) -> float:
         return float(self.chances[rows].sum())
+
+    def search_data(self) -> SearchData:
+        return SearchData(Statistic.CHANCE_SUM, self.chances)
 
     def row_classes(self) -> np.ndarray:
         return np.unique(self.chances, return_inverse=True)[1]

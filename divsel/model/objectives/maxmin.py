@@ -9,7 +9,8 @@ import numpy as np
 from divsel.data.attributes import Block, On
 from divsel.model import reading
 from divsel.model.linear import pyomo
-from divsel.model.objectives.measure import Core, Formula
+from divsel.model.objectives import redundancy
+from divsel.model.objectives.measure import Formula, SearchData, Statistic
 from divsel.model.objectives.pairs import PairMeasure, PairObjective
 from divsel.similarity import SimilarityOption, similarity_of
 
@@ -26,6 +27,7 @@ class MaxMin(PairObjective):
         As in `Sharpe`.
     """
 
+    aim = "The closest two picks as far apart as possible"
     similarity: SimilarityOption = "rbf"
     on: On = None
 
@@ -40,7 +42,7 @@ class SmallestDistance(PairMeasure):
     """`MaxMin`, bound. `linear` is each row's similarity to its nearest owned item, if any."""
 
     name = "smallest distance"
-    core = Core.WORST_PAIR
+    route = "worst_pair"
     linear_key = "nearest_owned"
 
     @property
@@ -61,6 +63,12 @@ class SmallestDistance(PairMeasure):
     def statistic(self, rows: np.ndarray) -> float:
         among = np.triu(self.similarity.take(rows).matrix, 1).max()
         return float(max(among, self.linear_or_zeros[rows].max()))
+
+    def search_data(self) -> SearchData:
+        return SearchData(Statistic.WORST_PAIR, self.linear)
+
+    def leaving_keys(self, bad: np.ndarray, is_candidate: np.ndarray, caution: float) -> np.ndarray:
+        return redundancy.by_nearest(self.similarity.matrix, bad, is_candidate, caution)
 
     def row_classes(self) -> np.ndarray:
         return np.arange(len(self.similarity.matrix))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numba.extending import register_jitable
@@ -12,21 +12,25 @@ from divsel.model.linear import dot, pyomo, total
 from divsel.similarity import Similarity
 
 
-class Core(IntEnum):
-    """The one statistic of a set that a built-in objective reads, besides its size."""
+class Statistic(IntEnum):
+    """What local search tracks of a set besides its size. Only its kernel branches on this."""
 
     SIZE = 0
     FEWEST = 1  # the smallest group count
     COVERED = 2  # the number of groups present
     PAIR_SUM = 3  # 1ᵀΣ1, plus any linear term and constant
     WORST_PAIR = 4  # the largest similarity of two members
-    CUSTOM = 5  # a user's own objective, of which nothing is known
-    CHANCE_SUM = 6  # the sum of the members' chances
+    CHANCE_SUM = 5  # the sum of the members' chances
 
-    @property
-    def is_count(self) -> bool:
-        """Whether the statistic follows from the groups' counts."""
-        return self in (Core.SIZE, Core.FEWEST, Core.COVERED)
+
+class SearchData(NamedTuple):
+    """What local search reads of a measure, besides its formula and similarity."""
+
+    statistic: Statistic
+    linear: np.ndarray | None = None  # each row's own term in the statistic
+    constant: float = 0.0
+    group: np.ndarray | None = None  # each row's number among the counted groups
+    owned_counts: np.ndarray = np.empty(0, np.int64)  # one for each counted group
 
 
 class Formula(NamedTuple):
@@ -52,15 +56,30 @@ def evaluate(formula: Formula, size: Any, statistic: Any) -> Any:
 
 
 class Measure:
-    """An objective bound to rows."""
+    """An objective bound to rows. It declares all that search, proofs and the walk need of it.
 
-    core: ClassVar[Core]
-    reads_chances: ClassVar[bool] = False  # if so, `with_chances` gives them
+    Attributes
+    ----------
+    route : str
+        The module of ``divsel.optimise.routes`` that proves its optimum.
+    fast_rewards : {"sampled", "scarcest", "solved"}
+        The module of ``divsel.conformal.stopping.rewards`` that ``rewards="fast"`` uses.
+    is_searchable : bool
+        Whether it has `search_data`.
+    has_closed_form : bool
+        Whether it has `optima`.
+    reads_chances : bool
+        Whether φ depends on the chances that `with_chances` gives it.
+    """
+
+    route: ClassVar[str]
+    fast_rewards: ClassVar[Literal["sampled", "scarcest", "solved"]] = "sampled"
+    is_searchable: ClassVar[bool] = True
+    has_closed_form: ClassVar[bool] = False
+    reads_chances: ClassVar[bool] = False
     name: str
     formula: Formula
     similarity: Similarity | None = None
-    linear: np.ndarray | None = None  # this and `constant` are explained in `PairSum`
-    constant: float = 0.0
 
     @property
     def fewest_members(self) -> int:
@@ -98,7 +117,7 @@ class Measure:
         return self
 
     def statistic(self, rows: np.ndarray) -> float:
-        """The core statistic of a set."""
+        """The one number, besides its size, that `formula` reads of a set."""
         raise NotImplementedError
 
     def value(self, rows: np.ndarray) -> float:
@@ -110,6 +129,28 @@ class Measure:
     def figure(self, rows: np.ndarray) -> tuple[str, str]:
         """What to show people of a set: a name, and a number as text."""
         return self.name, f"{self.value(rows):.4g}"
+
+    def groups_lacking(self, rows: np.ndarray) -> list[Any]:
+        """The labels of the groups that φ needs a member of, and that none of those rows is in."""
+        return []
+
+    def search_data(self) -> SearchData:
+        """What local search needs to track the statistic."""
+        raise NotImplementedError
+
+    def optima(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
+        """φ and size of the largest optimal set in each of many cases, with no constraints.
+
+        ``available[case, row]`` is how many copies of the row there are. No two rows share a class.
+        """
+        raise NotImplementedError
+
+    def leaving_keys(self, bad: np.ndarray, is_candidate: np.ndarray, caution: float) -> np.ndarray:
+        """Sort keys for the diverse order: the highest leaves first, and ties leave together.
+
+        `bad` and `is_candidate` are probabilities, and `caution` weighs `bad` against redundancy.
+        """
+        raise NotImplementedError
 
     def row_classes(self) -> np.ndarray:
         """A number for each row, equal only for rows that this measure cannot tell apart."""

@@ -11,8 +11,17 @@ from divsel.data.attributes import Block, On
 from divsel.data.checks import real
 from divsel.data.terms import Traits
 from divsel.model import reading
+from divsel.model.describing import similarity_read
 from divsel.model.linear import dot, pyomo
-from divsel.model.objectives.measure import Core, Formula, Measure, evaluate, split_by_size
+from divsel.model.objectives import redundancy
+from divsel.model.objectives.measure import (
+    Formula,
+    Measure,
+    SearchData,
+    Statistic,
+    evaluate,
+    split_by_size,
+)
 from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
@@ -23,10 +32,15 @@ class PairObjective(Traits):
     """The base of the objectives that read a similarity."""
 
     has_look_alikes = compares_rows = True
+    aim: ClassVar[str]  # what it maximises, in a report's words
     similarity: SimilarityOption
+    on: On
 
     def __post_init__(self) -> None:
         check_option(self.similarity)
+
+    def describe(self) -> list[str]:
+        return [f"{self.aim}, by {similarity_read(self.similarity, self.on)}"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,7 @@ class Sharpe(PairObjective):
         The columns that the similarity reads.
     """
 
+    aim = "The most variety (Sharpe)"
     similarity: SimilarityOption = "rbf"
     on: On = None
 
@@ -61,6 +76,7 @@ class Markowitz(PairObjective):
         The price of similarity: about 1 / (wanted size × mean similarity).
     """
 
+    aim = "Many picks that are little alike (Markowitz)"
     similarity: SimilarityOption = "rbf"
     _: KW_ONLY
     gamma: float
@@ -70,6 +86,14 @@ class Markowitz(PairObjective):
         super().__post_init__()
         if real(self.gamma, "gamma") <= 0:
             raise InputError(f"gamma must be above 0, and is {self.gamma}")
+
+    def describe(self) -> list[str]:
+        return [f"{super().describe()[0]}, with gamma {self.gamma}"]
+
+    def why_negative(self, min_size: int) -> str:
+        return (
+            f"gamma = {self.gamma:g} is too large for sets of size {min_size}, the smallest allowed"
+        )
 
     def bind(self, z: Block) -> MeanVariance:
         """This objective on the rows of `z`."""
@@ -134,7 +158,7 @@ class PairSum(PairMeasure):
     rely on the sum being at least the size.
     """
 
-    core = Core.PAIR_SUM
+    route = "pair_sum"
     constant: float = 0.0
 
     def __post_init__(self) -> None:
@@ -155,6 +179,13 @@ class PairSum(PairMeasure):
     def statistic(self, rows: np.ndarray) -> float:
         linear = 0.0 if self.linear is None else self.linear[rows].sum()
         return float(self.similarity.take(rows).matrix.sum() + linear + self.constant)
+
+    def search_data(self) -> SearchData:
+        return SearchData(Statistic.PAIR_SUM, self.linear, self.constant)
+
+    def leaving_keys(self, bad: np.ndarray, is_candidate: np.ndarray, caution: float) -> np.ndarray:
+        matrix, base = self.similarity.matrix, self.linear_or_zeros / 2
+        return redundancy.by_mean_similarity(matrix, base, bad, is_candidate, caution)
 
     def largest_sum(self, size: Any) -> Any:
         """No set of that size has a larger sum."""

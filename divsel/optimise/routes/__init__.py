@@ -1,1 +1,1 @@
-"""How the optimum is proven, for each kind of measure. Each module has `prove(job)`."""
+"""How optima are proven. A measure names its module in `route`, and each has `prove(job)`."""

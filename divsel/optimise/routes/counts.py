@@ -6,8 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from divsel.model.objectives.counts import GroupCounts
-from divsel.model.objectives.measure import Core
+from divsel.model.objectives.counts import GroupCounts, Size
 from divsel.optimise import packing
 from divsel.optimise.job import QUICK_KINDS, Job, OutOfTime
 from divsel.optimise.milp import base_model, best_valid
@@ -24,7 +23,7 @@ def prove(job: Job) -> None:
     try:
         if not is_valid:
             _search(job, int(size))
-            if measure.core is Core.SIZE:
+            if isinstance(measure, Size):
                 size = job.fallback_bound
         if job.policy.closed_forms and (
             is_valid or (job.value == job.fallback_bound and job.counts.sum() == size)
@@ -45,7 +44,7 @@ def prove(job: Job) -> None:
 
 def _search(job: Job, most: int) -> None:
     """Find a good set. With many kinds, adding rows one by one would be quadratic."""
-    kinds, rows, is_size = job.kinds, job.problem.rows, job.problem.measure.core is Core.SIZE
+    kinds, rows, is_size = job.kinds, job.problem.rows, isinstance(job.problem.measure, Size)
     if is_size and len(kinds) > LARGE and packing.is_packing(job):
         packing.lower_the_bound(job)
         packing.anneal(job)

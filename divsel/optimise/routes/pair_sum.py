@@ -8,11 +8,13 @@ import heapq
 import math
 from dataclasses import replace
 from itertools import count
+from typing import cast
 
 import numpy as np
 
 from divsel.model.check import relative_gap
 from divsel.model.objectives.measure import evaluate
+from divsel.model.objectives.pairs import PairSum
 from divsel.optimise.job import Job, OutOfTime
 from divsel.optimise.milp import find_a_set
 from divsel.optimise.native.subproblem import Next, Reduced, Subproblem
@@ -43,10 +45,10 @@ LAST_PERTURBATIONS = 100
 
 def prove(job: Job) -> None:
     """Rule out every subproblem."""
-    problem = job.problem
+    problem, measure = job.problem, cast(PairSum, job.problem.measure)
     sizes = np.arange(problem.min_size, problem.max_size + 1.0)
-    least = sizes + problem.measure.constant  # as 1ᵀΣ1 ≥ |S|
-    job.fallback_bound = float(evaluate(problem.measure.formula, sizes, least).max())
+    least = sizes + measure.constant  # as 1ᵀΣ1 ≥ |S|
+    job.fallback_bound = float(evaluate(measure.formula, sizes, least).max())
     try:
         job.search(0)
         if job.solver is None or find_a_set(job):

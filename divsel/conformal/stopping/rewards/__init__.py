@@ -9,7 +9,6 @@ from divsel.conformal.stopping.rewards.solved import Solved
 from divsel.conformal.view import View
 from divsel.data.options import Options
 from divsel.model.objectives.counts import SmallestShare
-from divsel.model.objectives.measure import Core
 
 __all__ = ["Cells", "Rewards", "Sampled", "choose_rewards"]
 
@@ -17,8 +16,8 @@ __all__ = ["Cells", "Rewards", "Sampled", "choose_rewards"]
 def choose_rewards(view: View, options: Options) -> Rewards:
     """The fastest way that the options and the objective allow."""
     problem = view.problem
-    if options.rewards == "exact" or problem.measure.core is Core.CUSTOM:
+    if options.rewards == "exact" or problem.measure.fast_rewards == "solved":
         return Solved(view, options)
-    if problem.measure.core is Core.FEWEST and not len(problem.rows):
+    if problem.measure.fast_rewards == "scarcest" and not len(problem.rows):
         return Scarcest(cast(SmallestShare, problem.measure), view.calibration)
     return Sampled(problem, options)

@@ -11,7 +11,6 @@ import numpy as np
 
 from divsel.conformal.stopping.rewards.cells import Cells
 from divsel.data.options import Options
-from divsel.model.objectives.counts import GroupCounts
 from divsel.model.problem import Problem
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.search import search
@@ -34,7 +33,7 @@ class Sampled:
     def __init__(self, problem: Problem, options: Options, *, rough: bool = False) -> None:
         self.kinds, self.options = Kinds(problem), options
         constrained = len(problem.rows) > 0  # then the chance of no valid set needs more draws
-        self.searched = constrained or not problem.measure.core.is_count
+        self.searched = constrained or not problem.measure.has_closed_form
         move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
         sizes_tried = (1 + self.kinds.size_tries) // 2 if self.searched else 1
         self.most_cells = max(WORK // (4 if constrained else 1) // (move * sizes_tried), 200)
@@ -67,10 +66,7 @@ class Sampled:
             cases = np.empty((len(step), len(kinds)), np.int64)
             _available(by_key, kinds.of_row, step, calibration, cases)
             if arrays is None:
-                assert isinstance(measure, GroupCounts)
-                by_group = np.zeros((len(step), len(measure.counted)), np.int64)
-                by_group[:, measure.grouping.codes] = cases
-                return np.array([*measure.optimum(by_group, low, high), np.zeros(len(step))])
+                return np.array([*measure.optima(cases, low, high), np.zeros(len(step))])
             value = search(arrays, cases, low, high, 0 * kinds.count, BREADTH, kinds.size_tries)
             found = value >= measure.empty
             value[~found] = measure.empty

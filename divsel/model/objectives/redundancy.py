@@ -1,4 +1,4 @@
-"""Orders that let redundant rows leave first. Each objective has its own idea of one.
+"""Three ideas of a redundant row, for `Measure.leaving_keys`.
 
 A row's priority to leave is ``caution · P(bad) + redundancy``. A row makes another redundant only
 if it is a candidate, so each counts with the chance that it is.
@@ -7,39 +7,40 @@ if it is a candidate, so each counts with the chance that it is.
 import numpy as np
 import pandas as pd
 
-from divsel.model.objectives.measure import Core, Measure
 from divsel.support.jit import kernel
 
 TIE = 1e-9
 
 
-def leaving_keys(
-    measure: Measure, bad: np.ndarray, is_candidate: np.ndarray, caution: float
+def by_group(
+    group: np.ndarray, bad: np.ndarray, is_candidate: np.ndarray, caution: float
 ) -> np.ndarray:
-    """Sort keys: the highest leaves first. Rows that tie in priority leave together."""
-    if measure.similarity is None:
-        grouping = measure.shown_grouping
-        assert grouping is not None
-        return (caution * bad + 3 * _covered_by_better(grouping.codes, bad, is_candidate)).round(9)
-    matrix, by_nearest = measure.similarity.matrix, measure.core is Core.WORST_PAIR
-    if by_nearest:
-        crowding = np.array([np.delete(row, i).max(initial=0) for i, row in enumerate(matrix)])
-        unit = crowding.std()
-    else:
-        crowding = matrix @ is_candidate - is_candidate
-        crowding += 0 if measure.linear is None else measure.linear / 2
-        unit = crowding.std() / is_candidate.sum()
-    keys = np.empty(len(bad))
-    _peel(matrix, caution * max(unit, 1e-6) * bad, is_candidate, by_nearest, crowding, keys)
-    return keys
-
-
-def _covered_by_better(group: np.ndarray, bad: np.ndarray, is_candidate: np.ndarray) -> np.ndarray:
-    """The chance that a row's group has a candidate that is likelier to be good."""
+    """A row is redundant if its group has a candidate that is likelier to be good."""
     cells = pd.Series(np.log1p(-is_candidate.clip(max=0.99))).groupby([group, bad])
     totals = cells.sum()
     before = totals.groupby(level=0).cumsum() - totals
-    return 1 - np.exp(before.to_numpy()[cells.ngroup()])
+    is_covered = 1 - np.exp(before.to_numpy()[cells.ngroup()])
+    return (caution * bad + 3 * is_covered).round(9)
+
+
+def by_mean_similarity(
+    matrix: np.ndarray, base: np.ndarray, bad: np.ndarray, is_candidate: np.ndarray, caution: float
+) -> np.ndarray:
+    """A row is redundant if it resembles the others on average. `base` adds to each row's sum."""
+    crowding, keys = matrix @ is_candidate - is_candidate + base, np.empty(len(bad))
+    unit = max(crowding.std() / is_candidate.sum(), 1e-6)
+    _peel(matrix, caution * unit * bad, is_candidate, False, crowding, keys)
+    return keys
+
+
+def by_nearest(
+    matrix: np.ndarray, bad: np.ndarray, is_candidate: np.ndarray, caution: float
+) -> np.ndarray:
+    """A row is redundant if it resembles any one other."""
+    crowding = np.array([np.delete(row, i).max(initial=0) for i, row in enumerate(matrix)])
+    unit, keys = max(crowding.std(), 1e-6), np.empty(len(bad))
+    _peel(matrix, caution * unit * bad, is_candidate, True, crowding, keys)
+    return keys
 
 
 @kernel
@@ -47,7 +48,7 @@ def _peel(
     matrix: np.ndarray,
     risk: np.ndarray,
     weight: np.ndarray,
-    by_nearest: bool,
+    is_nearest: bool,
     crowding: np.ndarray,
     keys: np.ndarray,
 ) -> None:
@@ -59,7 +60,7 @@ def _peel(
     for row in range(count):
         total += weight[row]
     while count:
-        scale, highest = 1.0 if by_nearest else 1 / max(total, 1e-9), -np.inf
+        scale, highest = 1.0 if is_nearest else 1 / max(total, 1e-9), -np.inf
         for row in left[:count]:
             highest = max(highest, risk[row] + scale * crowding[row])
         kept, gone = 0, 0
@@ -72,7 +73,7 @@ def _peel(
         for leaver in leaving[:gone]:
             similar, total = matrix[leaver], total - weight[leaver]
             for row in left[:count]:
-                if not by_nearest:
+                if not is_nearest:
                     crowding[row] -= weight[leaver] * similar[row]
                 elif crowding[row] == similar[row] > 0:
                     crowding[row] = 0.0
