@@ -6,18 +6,15 @@ Each returns an empty set if it finds no valid one.
 import math
 import zlib
 from collections.abc import Iterable
-from typing import cast
 
 import numpy as np
 
 from divsel.data import checks, inputs
-from divsel.model.objectives.measure import Core
 from divsel.model.objectives.pairs import PairSum
 from divsel.model.problem import Problem
-from divsel.optimise.job import Job, Route
+from divsel.optimise.job import Job, Policy
 from divsel.optimise.kinds import Kinds
 from divsel.optimise.relaxation import relaxed_set
-from divsel.optimise.search import search
 from divsel.support.errors import InputError
 
 __all__ = ["greedy", "local_search", "relax_and_repair", "relax_and_round", "repair"]
@@ -32,7 +29,7 @@ def greedy(problem: Problem) -> np.ndarray:
     >>> greedy(divsel.Problem([1.0, 0.0, 2.5], divsel.MaxMin(), min_size=2)).tolist()
     [0, 2]
     """
-    return _searched(problem, shakes=0, breadth=0)
+    return _searched(problem, perturbations=0, breadth=0)
 
 
 def local_search(problem: Problem, shakes: int = 8) -> np.ndarray:
@@ -43,7 +40,7 @@ def local_search(problem: Problem, shakes: int = 8) -> np.ndarray:
     shakes : int
         How many times to ban some rows for a while and search again.
     """
-    return _searched(problem, shakes=checks.whole(shakes, "shakes"), breadth=64)
+    return _searched(problem, perturbations=checks.whole(shakes, "shakes"), breadth=64)
 
 
 def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
@@ -53,12 +50,12 @@ def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
     and keeps each row with chance χ_i, independently. The set may be too small to be valid.
     """
     measure = problem.measure
-    if measure.core is not Core.PAIR_SUM or measure.linear is not None or measure.constant:
+    if not isinstance(measure, PairSum) or measure.linear is not None or measure.constant:
         raise InputError("the convex relaxation is for the objectives Sharpe and Markowitz")
     if problem.min_size > problem.max_size:
         return np.empty(0, np.int64)
     # The problem enters the seed, or a study would flip the same coins in every split.
-    content = zlib.crc32(cast(PairSum, measure).similarity.matrix[0].round(6).tobytes())
+    content = zlib.crc32(measure.similarity.matrix[0].round(6).tobytes())
     coins = np.random.default_rng([checks.whole(seed, "seed"), content]).random(problem.n_rows)
     return np.flatnonzero(coins < relaxed_set(problem))
 
@@ -71,13 +68,12 @@ def repair(problem: Problem, indices: Iterable[int]) -> np.ndarray:
     members = inputs.positions(indices, problem.n_rows)
     if not _searchable(problem):
         return members[:0]
-    size = np.array([min(max(len(members), problem.min_size), problem.max_size)])
+    size = min(max(len(members), problem.min_size), problem.max_size)
     rank = problem.rank + problem.n_rows * ~np.isin(np.arange(problem.n_rows), members)
-    kinds = Kinds(Problem.of(problem.measure, problem.rows, size[0], size[0], rank=rank))
+    kinds = Kinds(Problem.of(problem.measure, problem.rows, size, size, rank=rank))
     for breadth in (0, 64):
-        found = kinds.count[None].copy()
-        search(kinds.arrays, found, size, size, kinds.counts(members), breadth, 0)
-        if problem.check(repaired := kinds.members(found[0])):
+        repaired = kinds.members(kinds.search_at(size, kinds.counts(members), breadth))
+        if problem.check(repaired):
             return repaired
     return members[:0]
 
@@ -89,13 +85,13 @@ def relax_and_repair(problem: Problem, seed: int = 0) -> np.ndarray:
 
 
 def _searchable(problem: Problem) -> bool:
-    if problem.measure.core is Core.CUSTOM:
+    if not problem.measure.is_searchable:
         raise InputError("the built-in heuristics take only the built-in objectives")
     return problem.min_size <= problem.max_size
 
 
-def _searched(problem: Problem, shakes: int, breadth: int) -> np.ndarray:
-    job = Job(problem, Route(), math.inf)
+def _searched(problem: Problem, perturbations: int, breadth: int) -> np.ndarray:
+    job = Job(problem, Policy(), math.inf)
     if _searchable(problem):
-        job.search(shakes, breadth)
+        job.search(perturbations, breadth)
     return np.empty(0, np.int64) if job.members is None else job.members

@@ -4,7 +4,7 @@ A set is then a count for each kind, and takes each kind's best-ranked rows.
 """
 
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,8 @@ from scipy import sparse
 
 from divsel.data.grouping import turns
 from divsel.model.constraints.rows import ROUNDING
-from divsel.model.objectives.counts import GroupCounts
-from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.problem import Problem
-from divsel.optimise.search import ProblemArrays
+from divsel.optimise.search import ProblemArrays, search
 from divsel.support.errors import InputError
 from divsel.support.jit import compressed
 
@@ -30,20 +28,20 @@ class Kinds:
 
     def __init__(self, problem: Problem, pairs: sparse.csr_array | None = None) -> None:
         self.problem, self.pairs = problem, pairs
-        twins = problem.measure.twins() if pairs is None else np.arange(problem.n_rows)
+        row_classes = problem.measure.row_classes() if pairs is None else np.arange(problem.n_rows)
         if len(problem.rows) and pairs is None:
             by_column = problem.rows.matrix.tocsc()
             keys = [
-                (twin, by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
-                for twin, a, b in zip(twins, by_column.indptr, by_column.indptr[1:])
+                (row_class, by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
+                for row_class, a, b in zip(row_classes, by_column.indptr, by_column.indptr[1:])
             ]
-            twins = np.fromiter(keys, dtype=object, count=len(keys))
-        self.of_row: np.ndarray = pd.factorize(twins)[0].astype(np.int64)
+            row_classes = np.fromiter(keys, dtype=object, count=len(keys))
+        self.of_row: np.ndarray = pd.factorize(row_classes)[0].astype(np.int64)
         self.count = np.bincount(self.of_row)
         self._by_kind = np.lexsort((problem.rank, self.of_row))
         self._starts = np.cumsum(self.count) - self.count
         self.first = self._by_kind[self._starts]
-        self.place = np.empty(problem.n_rows, np.int64)  # of each row, within its kind
+        self.place = np.empty(problem.n_rows, np.int64)  # each row's rank within its kind
         self.place[self._by_kind] = turns(self.of_row[self._by_kind])
         self._merged = len(self.count) < problem.n_rows
         self.measure = problem.measure.take(self.first) if self._merged else problem.measure
@@ -79,20 +77,16 @@ class Kinds:
                 f"{MAX_SEARCHED_KINDS:,}: round the costs, or use fewer rows"
             )
         measure, (matrix, limits) = self.measure, self.rows
-        group, bias = np.zeros(len(self), np.int64), np.zeros(len(self))
+        data, bias = measure.search_data(), np.zeros(len(self))
         # A sparse matrix takes long to make beside a small proof, so none is made to hold nothing.
         nothing = np.zeros(len(self) + 1, np.int64), np.empty(0, np.int64), np.empty(0)
-        n_groups, (starts, row, weight) = 0, compressed(matrix.tocsc()) if len(limits) else nothing
-        head_start = np.empty(0, np.int64)
-        if measure.core.is_count:
-            counts = cast(GroupCounts, measure)
-            n_groups, group = int(counts.counted.sum()), counts.counted_codes
-            head_start = counts.head_start[counts.counted].astype(np.int64)
+        starts, row, weight = compressed(matrix.tocsc()) if len(limits) else nothing
+        if data.group is not None:
             # Where the counts do not decide, lean to the kinds that use up least of the limits.
             use = np.maximum(weight, 0) / np.maximum(limits[row], 1e-9) * (limits[row] > 0)
             np.add.at(bias, np.repeat(np.arange(len(self)), np.diff(starts)), use)
             bias /= 2 * bias.max() + 1e-300
-        # No less than `Rows.broken` allows any set, or presolve would rule out valid ones.
+        # The slack must be at least that of `Rows.broken`, or presolve would rule out valid sets.
         slack = (
             ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
         )
@@ -103,17 +97,25 @@ class Kinds:
             )
         elif measure.similarity is not None:
             dense = measure.similarity.matrix
-        linear = measure.chances if isinstance(measure, ExpectedHits) else measure.linear
         return ProblemArrays(
-            int(measure.core),
-            measure.score,
+            int(data.statistic),
+            measure.formula,
             *(dense, *listed),
-            np.empty(0) if linear is None else np.ascontiguousarray(linear, float),
-            float(measure.constant),
-            *(group, n_groups, head_start, bias),
+            np.empty(0) if data.linear is None else np.ascontiguousarray(data.linear, float),
+            float(data.constant),
+            np.zeros(len(self), np.int64) if data.group is None else data.group,
+            *(len(data.owned_counts), data.owned_counts, bias),
             *(starts, row, weight, limits + slack, self.forced),
             *(self._starts, np.zeros(self.problem.n_rows, np.int64)),
         )
+
+    def search_at(
+        self, size: int, start: np.ndarray, breadth: int, arrays: ProblemArrays | None = None
+    ) -> np.ndarray:
+        """The set of that size that local search reaches from `start`. It may not be valid."""
+        found, sizes = self.count[None].copy(), np.array([size])
+        search(self.arrays if arrays is None else arrays, found, sizes, sizes, start, breadth, 0)
+        return found[0]
 
     def limits_at(self, size: int) -> np.ndarray:
         """The constraints' limits for sets of just that size, rounded down where that is safe.
@@ -146,8 +148,8 @@ class Kinds:
         return self.arrays._replace(bias=np.zeros(len(self)), rank=rank)
 
     @cached_property
-    def patience(self) -> int:
-        """How many sizes in a row search must try in vain, as shares fit only some sizes."""
+    def size_tries(self) -> int:
+        """After how many sizes without a gain search stops. Shares fit only some sizes."""
         arrays = self.arrays
-        cycle = arrays.n_groups + 1 if arrays.score.size_power > 0 else 1
+        cycle = arrays.n_groups + 1 if arrays.formula.size_power > 0 else 1
         return max(cycle, 10 if (arrays.weight < 0).any() else 1)

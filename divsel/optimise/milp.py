@@ -13,8 +13,10 @@ from divsel.optimise.patience import LARGE
 from divsel.support.errors import InputError
 from divsel_solvers import Highs, SolverError, Status
 
-TYPICAL_COST, RESOLUTION = 1000, 1e-5
-"""Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
+SCALED_COST, RESOLUTION = 1000, 1e-5
+"""Solvers' tolerances are absolute, so a typical cost is scaled to `SCALED_COST`, and costs that
+differ by less than `RESOLUTION` are taken as equal.
+"""
 
 
 class NeedsSolver(InputError):
@@ -41,7 +43,7 @@ def base_model(job: Job, *row_sets: tuple[Any, Any]) -> Any:
     job.seconds_left()
     job.undecided[:] = True
     sizes = problem.min_size, problem.max_size
-    return selection_model(kinds.count, *sizes, kinds.rows, *row_sets, tick=job.building())
+    return selection_model(kinds.count, *sizes, kinds.rows, *row_sets, check_time=job.build_timer())
 
 
 def minimise(job: Job, model: Any, cost: Any, start: np.ndarray | None = None) -> Answer:
@@ -114,7 +116,7 @@ def find_a_set(job: Job) -> bool:
 
 def lower_the_bound(job: Job, model: Any, goal: Any, typical: float) -> Answer:
     """Maximise a `goal` that is never below φ. `typical` is about what a good member adds to it."""
-    scale = TYPICAL_COST / max(float(typical) or 1.0, 1e-4)
+    scale = SCALED_COST / max(float(typical) or 1.0, 1e-4)
     answer = best_valid(job, model, -scale * goal + 0 * model.size)
     bound = -answer.bound / scale
     # Solvers' tolerances are absolute, so a bound that close to the value is the value.

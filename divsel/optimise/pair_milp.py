@@ -20,15 +20,14 @@ from divsel.data.grouping import turns
 from divsel.model.linear import dot, pyomo, total
 from divsel.model.milp import exclude, selection_model
 from divsel.optimise.job import Job, OutOfTime
-from divsel.optimise.milp import minimise
+from divsel.optimise.milp import RESOLUTION, SCALED_COST, minimise
 from divsel.optimise.native.shift import centred
 from divsel.optimise.native.subproblem import Reduced, Subproblem
 from divsel_solvers import SolverError
 
 TANGENTS = np.array([-0.8, -0.55, -0.35, -0.2, -0.08, 0.08, 0.2, 0.35, 0.55, 0.8])
+"""Where each square gets its first tangents, as shares of how far a good set can lie."""
 TANGENT_ROUNDS = 3
-LARGEST_COST, RESOLUTION = 1000, 1e-5
-"""Solvers' tolerances are absolute, so costs are scaled to the first, and trusted to the second."""
 FEW_PRODUCTS, PRODUCTS_PER_ROW, MOST_PRODUCTS = 45, 2, 20_000
 
 
@@ -43,12 +42,12 @@ def settle(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
     milp, seen, ties = _PairModel(job, part, cutoff()), set[bytes](), 0
     model, reduced, has_cuts = milp.model, milp.reduced, False
     while True:
-        known = job.counts if job.route.presolve else job.good_set_of(part.size)
+        known = job.counts if job.policy.presolve else job.good_set_of(part.size)
         start = None if has_cuts else milp.point_of(known)
         if start is not None and start.tobytes() not in seen:
             seen.add(start.tobytes())
             milp.touch(start)
-        elif start is None and job.route.presolve:
+        elif start is None and job.policy.presolve:
             model.rows.add(milp.cost <= min(milp.scaled(cutoff()), 1e12) + 1)
         point, bound, finished, cost = minimise(job, model, milp.cost, start)
         slack = RESOLUTION + 2e-8 * abs(bound) if math.isfinite(bound) else 0.0
@@ -85,7 +84,7 @@ class _PairModel:
         self.size = size = part.size - reduced.held
         room = reduced.room.clip(max=max(size, 1))
         rows = [] if reduced.rows is None else [(reduced.rows, reduced.limits)]
-        self.model = selection_model(room, size, size, *rows, tick=job.building())
+        self.model = selection_model(room, size, size, *rows, check_time=job.build_timer())
         self.x = list(self.model.x.values())
         # Each count is a sum of ordered 0/1 steps, in which its square is linear.
         self.kind = np.repeat(np.arange(len(room)), room)
@@ -95,13 +94,13 @@ class _PairModel:
         alike = reduced.matrix > self.least
         self.n_products = (room @ alike @ room - room**2 @ alike.diagonal()) // 2
         # Where the relaxation passes the cutoff, the plane at x₀ is all that the solver needs.
-        plane_only = part.bound >= cutoff and not job.route.presolve
+        plane_only = part.bound >= cutoff and not job.policy.presolve
         affordable = max(FEW_PRODUCTS, PRODUCTS_PER_ROW * len(self.kind))
         self.is_exact = self.n_products <= affordable and not plane_only
         self.factor: np.ndarray | None = None
         if self.is_exact:
             self.constant, weights, variables = self._products()
-            self.unit = max(np.abs(weights).max(), 1e-9) / LARGEST_COST
+            self.unit = max(np.abs(weights).max(), 1e-9) / SCALED_COST
             self.cost = dot(weights / self.unit, variables)
             return
         self.shift = shift = part.shift[reduced.open]
@@ -113,7 +112,7 @@ class _PairModel:
         weights -= weights.mean()
         between = reduced.matrix[~np.eye(len(room), dtype=bool)]
         self.unit = (
-            max(np.abs(weights).max(), np.ptp(between) if len(between) else 0, 1e-9) / LARGEST_COST
+            max(np.abs(weights).max(), np.ptp(between) if len(between) else 0, 1e-9) / SCALED_COST
         )
         self.model.squares = pyomo().Var(domain=pyomo().NonNegativeReals)
         self.cost = dot([*weights / self.unit, 1], [*self.steps, self.model.squares])
@@ -172,9 +171,9 @@ class _PairModel:
         excess = reduced.matrix - self.least
         weights = reduced.linear[kind] + excess.diagonal()[kind] * (1 + 2 * self.place)
         model.both, paired = pyomo().VarList(bounds=(0, 1)), []
-        tick = self.job.building()
+        check_time = self.job.build_timer()
         for i, j in zip(*np.nonzero(np.triu(excess, 1))):
-            tick()
+            check_time()
             for a in np.flatnonzero(kind == i):
                 for b in np.flatnonzero(kind == j):
                     model.rows.add(dot([1, 1, -1], [steps[a], steps[b], model.both.add()]) <= 1)
@@ -190,9 +189,9 @@ class _PairModel:
         model.along = pyo.Var(range(len(self.factor)))
         model.square = pyo.Var(range(len(self.factor)), domain=pyo.NonNegativeReals)
         model.rows.add(model.squares == total(model.square.values()))
-        tick = self.job.building()
+        check_time = self.job.build_timer()
         for along, direction in zip(model.along.values(), self.factor):
-            tick()
+            check_time()
             model.rows.add(
                 dot([*direction, -1], [*self.x, along]) == float(direction @ self.centre)
             )

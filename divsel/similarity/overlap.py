@@ -16,7 +16,7 @@ def ramp(similarity: np.ndarray, close: float) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Overlap(Similarity):
-    """The ramp of a plain similarity, which stands in the place of the features."""
+    """The `ramp` of another similarity, which is held in place of the features."""
 
     features: Similarity
     close: float
@@ -32,9 +32,7 @@ class Overlap(Similarity):
         return ramp(self.features.block(rows, columns), self.close)
 
     def close_pairs(self, above: float, most: float = np.inf) -> sparse.csr_array | None:
-        if above != 0:
-            return super().close_pairs(above, most)
-        pairs = self.features.close_pairs(self.close, most)
+        pairs = self.features.close_pairs(self.close + above * (1 - self.close), most)
         if pairs is not None:
             pairs.data = ramp(pairs.data, self.close)
         return pairs
@@ -49,13 +47,13 @@ class Overlap(Similarity):
         return replace(self, features=self.features.take(rows))
 
 
-class Listed(Similarity):
+class SparseSimilarity(Similarity):
     """Similarities that are mostly 0, as a record holds them."""
 
     semidefinite: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, pairs: sparse.csr_array) -> Listed:
+    def of(cls, pairs: sparse.csr_array) -> SparseSimilarity:
         """From each pair once. The features are the whole sparse matrix."""
         whole = pairs + pairs.T + sparse.eye_array(pairs.shape[0])
         return cls(sparse.csr_array(whole))
@@ -66,5 +64,5 @@ class Listed(Similarity):
     def _all_pairs(self) -> np.ndarray:
         return self.features.toarray()
 
-    def take(self, rows: np.ndarray) -> Listed:
-        return Listed(self.features[rows][:, rows])
+    def take(self, rows: np.ndarray) -> SparseSimilarity:
+        return SparseSimilarity(self.features[rows][:, rows])

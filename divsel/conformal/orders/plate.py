@@ -1,6 +1,7 @@
 """Which rows to keep for a plate, and how many. All of it sees only the view.
 
-The pool's *core* is its best subset, which is to outlast the other rows.
+The worst predicted rows leave the pool first. Then the pool's best subset under the objective is
+found, and the rows outside it leave before those inside.
 """
 
 import math
@@ -9,26 +10,35 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from divsel.conformal.stopping.counting import chances
+from divsel.conformal.stopping.counting import inclusion_probabilities
 from divsel.conformal.view import BlindRows, View
 from divsel.data.grouping import Grouping
+from divsel.data.terms import traits
 from divsel.model.constraints import Quota, Rows
 from divsel.model.objectives.hits import ExpectedHits
-from divsel.model.objectives.measure import Core, Measure
+from divsel.model.objectives.measure import Measure
 from divsel.model.problem import Problem
-from divsel.optimise.job import Job, Route
+from divsel.optimise.job import Job, Policy
 from divsel.optimise.search import search
 
 SPARE = 0.15
-"""The share of spare candidates to stop with. More give a better plate, and a higher level."""
-WIDE, MOST_COMPARED = 12, 4_000
-"""Candidates for each well that the ranks keep, for the objective to choose among; and in all."""
+"""The walk stops with this share more candidates than wells. More spare candidates give a more
+diverse plate, but a weaker certified level.
+"""
+WIDE = 12
+"""Removal by rank leaves this many candidates for each well, for the objective to choose among."""
+MOST_COMPARED = 4_000
+"""It leaves fewer if they would exceed this, because all their pairs are compared."""
 YIELD_MARGIN = 0.3
-"""The share of the allowed loss of hits that the blind choice leaves unspent."""
+"""Of the expected hits that `min_yield` lets go, this share is saved for the final solve."""
 
 
 def candidates_to_keep(items: BlindRows) -> int:
-    """Where the walk is to stop. What the screen cannot see needs more to choose from."""
+    """How many candidates the pool should hold when the walk stops.
+
+    The walk cannot plan for final-only constraints, owned items or an objective that it cannot
+    search, so those need more spare candidates.
+    """
     wells, options = items.size_limits[1], items.options
     most = 2 * wells + 3
     if options.final_only or items.has_owned:
@@ -37,22 +47,23 @@ def candidates_to_keep(items: BlindRows) -> int:
         return wells
     if options.objective is not None and not has_core(items):
         return most
-    if options.planned or items.measure.core is Core.FEWEST:
+    if options.planned or traits(options.objective).minds_each_group:
         keep = math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
     else:
         keep = math.ceil((1 + SPARE) * wells) + 1
-    return max(keep, min(keep + 2 * items.n_included, most))  # each may crowd out a few others
+    # Each included row may make a few candidates redundant.
+    return max(keep, min(keep + 2 * items.n_included, most))
 
 
 def has_core(items: BlindRows) -> bool:
     """Whether the pool's best subset can be searched for, and differs from its best predicted."""
     options = items.options
     is_chosen = options.objective is not None or bool(options.planned)
-    return is_chosen and options.order == "diverse" and items.measure.core is not Core.CUSTOM
+    return is_chosen and options.order == "diverse" and items.measure.is_searchable
 
 
 def candidates_by_rank(items: BlindRows) -> int:
-    """How many candidates are left when the ranks have done their part."""
+    """How many candidates are left when removal by rank ends."""
     keep, wells = candidates_to_keep(items), items.size_limits[1]
     if not has_core(items):
         return keep
@@ -61,11 +72,15 @@ def candidates_by_rank(items: BlindRows) -> int:
 
 
 def rank_keys(view: View) -> np.ndarray:
-    """Each row's rank, or better: the best of each group that the plate must mind are kept too."""
+    """Sort keys for removal by rank, where the highest leaves first.
+
+    A row's key is its rank. If the plate needs members of each group, a row that leads its group
+    gets a better key, so that a poorly predicted group does not vanish from the pool.
+    """
     scores, items = pd.Series(view.scores[view.pool]), view.items
     keys = scores.rank(method="min").to_numpy()
     groupings = [Grouping.of(z) for term, z in items.terms if isinstance(term, Quota)]
-    if items.measure.core is Core.FEWEST and items.grouping is not None:
+    if traits(items.options.objective).minds_each_group and items.grouping is not None:
         groupings.append(items.grouping)
     for grouping in groupings:
         if (count := len(grouping.labels)) <= items.size_limits[1]:
@@ -75,14 +90,15 @@ def rank_keys(view: View) -> np.ndarray:
 
 
 def core_of(view: View, bad: np.ndarray) -> np.ndarray:
-    """Which rows of the pool make the best plate, enlarged to hold the candidates to be kept.
+    """A mask of the pool's best subset, large enough to hold the candidates that are to be kept.
 
-    Some of them will be calibration rows, which no one may know yet, so it is larger for those too.
+    `bad` is each row's chance of being bad. Some members will turn out to be calibration rows, so
+    the subset is enlarged by their expected share.
     """
     items, good = view.items, 1 - bad
     keep, wells = candidates_to_keep(items), items.size_limits[1]
     by_chance = np.argsort(bad, kind="stable")
-    share = 1 - chances(np.log(bad), view.calibration)[by_chance[: 2 * keep]].mean()
+    share = 1 - inclusion_probabilities(np.log(bad), view.calibration)[by_chance[: 2 * keep]].mean()
     size, hits = min(math.ceil(keep / share), view.step), ExpectedHits.of(good)
     if items.options.objective is None:
         return _best_subset(hits, _enlarged(view.problem.rows, size / wells), size, by_chance)
@@ -102,19 +118,21 @@ def _enlarged(rows: Rows, factor: float) -> Rows:
 
 
 def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray) -> np.ndarray:
-    """By local search. It starts among the likeliest rows and widens, so that the hits that it may
-    give up are not all spent on its first few swaps.
+    """A mask of the best set of that size that local search finds.
+
+    The search starts among the likeliest rows and then admits more. Otherwise its first few swaps
+    would use up all the expected hits that it may give away.
     """
     if isinstance(measure, ExpectedHits) and not len(rows):
         return np.isin(np.arange(len(by_chance)), by_chance[:size])
-    job = Job(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)), Route(), math.inf)
+    job = Job(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)), Policy(), math.inf)
     kinds = job.kinds
     widths = [math.ceil(size * factor) for factor in (1, 1.3, 1.7, 2.5, 4)] + [len(by_chance)]
     cases = np.array([kinds.counts(by_chance[:width]) for width in widths])
     sizes = np.full(len(cases), size)
     values = search(kinds.arrays, cases, sizes, sizes, cases[0].copy(), min(size, 200), 0)
     best = cases[len(values) - 1 - values[::-1].argmax()]
-    if measure.core is Core.PAIR_SUM and job.offer(best):
-        job.search_at_a_price()
+    if job.offer(best):
+        job.search_lagrangian()
         best = job.counts
     return np.isin(np.arange(len(by_chance)), kinds.members(best))

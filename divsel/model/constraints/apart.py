@@ -11,6 +11,7 @@ from scipy import sparse
 from divsel.data.attributes import Block, On, refuse_too_many_similar
 from divsel.data.checks import real
 from divsel.data.terms import Traits
+from divsel.model.describing import similarity_read
 from divsel.similarity import SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
@@ -41,11 +42,15 @@ class Apart(Traits):
         real(self.max_similarity, "max_similarity", 0, 1)
         check_option(self.similarity)
 
+    def describe(self) -> list[str]:
+        similarity = similarity_read(self.similarity, self.on)
+        return [f"No two picks above {self.max_similarity} in {similarity}"]
+
     def rows(self, z: Block) -> tuple[Any, Any, Any]:
         """Rows that each allow one member of a set of rows that are all too alike."""
         return self.rows_among(z, np.arange(z.shape[0]))
 
-    def rows_among(self, z: Block, among: np.ndarray) -> tuple[Any, Any, Any]:
+    def rows_among(self, z: Block, among: np.ndarray, *_: object) -> tuple[Any, Any, Any]:
         """`rows`, with only the similarities among those rows computed."""
         similarity = similarity_of(self.similarity, z).take(among)
         above = self.max_similarity + 1e-12
@@ -62,17 +67,19 @@ class Apart(Traits):
         return clique_rows(close | close.T), -np.inf, 1.0
 
 
-def clique_rows(close: np.ndarray, tick: Callable[[], object] = lambda: None) -> sparse.csr_array:
+def clique_rows(
+    close: np.ndarray, check_time: Callable[[], object] = lambda: None
+) -> sparse.csr_array:
     """Cliques that cover every close pair: fewer rows than pairs, and a tighter relaxation.
 
-    `tick` is called at each clique, and raises to stop the work.
+    `check_time` is called at each clique, and raises to stop the work.
     """
     # A set of rows is the bits of a whole number, which is far quicker to intersect than an array.
     near = [int.from_bytes(row, "little") for row in np.packbits(close, axis=1, bitorder="little")]
     uncovered, cliques = near.copy(), []
     for first in range(len(close)):
         while uncovered[first]:
-            tick()
+            check_time()
             clique, inside, joinable = [first], 1 << first, near[first]
             while joinable:
                 wanted = joinable & uncovered[first] or joinable

@@ -14,6 +14,7 @@ from divsel.data.attributes import Block, On
 from divsel.data.checks import real, whole
 from divsel.data.grouping import Grouping
 from divsel.data.terms import Traits
+from divsel.model.describing import columns_read, some
 from divsel.support.errors import InputError
 from divsel.support.wording import Keyword
 
@@ -52,7 +53,7 @@ class Quota(Traits):
     Quota(min_share={'woman': 0.4}, on='gender')
     """
 
-    minds_each_group = True
+    reads_groups = minds_each_group = True
     min_share: Limit = None
     max_share: Limit = None
     min_count: Limit = None
@@ -78,6 +79,19 @@ class Quota(Traits):
         shown = self._given() | ({} if self.on is None else {"on": self.on})
         return f"Quota({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
+    def describe(self) -> list[str]:
+        lines = []
+        for name, limit in self._given().items():
+            if name.startswith("min") and limit == 0:
+                continue
+            parts, by_group = [], limit if isinstance(limit, dict) else {"each group": limit}
+            for group, value in by_group.items():
+                amount = f"{100 * float(value):.4g}%" if name.endswith("share") else f"{value:,}"
+                parts.append(f"{amount} from {group.value if group is Groups.OTHERS else group}")
+            words = "At least" if name.startswith("min") else "At most"
+            lines.append(f"{words} {some(parts)}{columns_read(self.on, ', by')}")
+        return lines
+
     def _given(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in LIMITS if getattr(self, name) is not None}
 
@@ -99,15 +113,15 @@ class Quota(Traits):
 
     def rows(self, z: Block) -> tuple[Any, Any, Any]:
         """A row for each group's count, and one in whole numbers for each share."""
-        return self.rows_for_size(z, np.arange(z.shape[0]), 1, is_rough=False)
+        return self.rows_among(z, np.arange(z.shape[0]))
 
-    def rows_for_size(
-        self, z: Block, among: np.ndarray, fewest: int, *, is_rough: bool
+    def rows_among(
+        self, z: Block, among: np.ndarray, fewest: int = 1, is_rough: bool = False
     ) -> tuple[Any, Any, Any]:
         """`rows`, for sets of `fewest` or more of those rows.
 
         A share's row has an entry for every row, so those that no such set can break are left out.
-        Rough rows, which only plan, mind the shares of the largest groups alone.
+        Rough rows only guide the walk, so they limit the shares of the largest groups alone.
         """
         grouping = Grouping.of(z, self.named_groups).take(among)
         n_rows, n_groups, sizes = len(among), len(grouping.labels), grouping.counts()
@@ -134,7 +148,7 @@ class Quota(Traits):
         )
 
     def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray] | None:
-        """The pace of each group in the balanced order. Groups with no share split the rest."""
+        """Each group's wanted share in the balanced order. Groups with no share split the rest."""
         if self.min_share is None and self.max_share is None:
             return None
         grouping = Grouping.of(z, self.named_groups)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from divsel.data.attributes import Block, On
 from divsel.data.grouping import Grouping, turns
 from divsel.data.terms import Traits
 from divsel.model import reading
+from divsel.model.describing import columns_read
 from divsel.model.linear import dot, pyomo, total
-from divsel.model.objectives.measure import Core, Measure, Score, split_by_size
+from divsel.model.objectives import redundancy
+from divsel.model.objectives.measure import Formula, Measure, SearchData, Statistic, split_by_size
 from divsel.support.errors import InputError
 
 
@@ -27,7 +29,7 @@ class Underrepresentation(Traits):
         The groups to balance. By default, all that occur in either table.
     """
 
-    minds_each_group = True
+    reads_groups = minds_each_group = True
     on: On = None
     groups: Iterable[Hashable] | None = None
 
@@ -43,6 +45,9 @@ class Underrepresentation(Traits):
         """The groups to balance, if they were named."""
         return list(self.groups or ())
 
+    def describe(self) -> list[str]:
+        return [f"The largest share for the least represented group{columns_read(self.on, ', by')}"]
+
     def bind(self, z: Block) -> SmallestShare:
         """This objective on the rows of `z`."""
         grouping = Grouping.of(z, self.named_groups)
@@ -51,7 +56,7 @@ class Underrepresentation(Traits):
         return SmallestShare(grouping, counted)
 
     def wanted_shares(self, z: Block) -> tuple[Grouping, np.ndarray]:
-        """The pace of each group in the balanced order."""
+        """Each group's wanted share in the balanced order."""
         measure = self.bind(z)
         return measure.grouping, measure.counted.astype(float)
 
@@ -66,8 +71,11 @@ class Coverage(Traits):
         Where the groups are.
     """
 
-    has_look_alikes = True
+    reads_groups = has_look_alikes = True
     on: On = None
+
+    def describe(self) -> list[str]:
+        return [f"The most groups covered{columns_read(self.on, ', by')}"]
 
     def bind(self, z: Block) -> GroupsCovered:
         """This objective on the rows of `z`."""
@@ -79,12 +87,15 @@ class Coverage(Traits):
 class GroupCounts(Measure):
     """A measure of the counts of the `counted` groups."""
 
+    route = "counts"
+    has_closed_form = True
+    tracked: ClassVar[Statistic]
     grouping: Grouping
     counted: np.ndarray
 
     @property
-    def head_start(self) -> np.ndarray:
-        """What each group counts before any row is picked."""
+    def owned_counts(self) -> np.ndarray:
+        """How many owned items each group has."""
         return np.zeros(len(self.counted), np.int64)
 
     @property
@@ -100,7 +111,16 @@ class GroupCounts(Measure):
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, grouping=self.grouping.take(rows))
 
-    def twins(self) -> np.ndarray:
+    def search_data(self) -> SearchData:
+        owned_counts = self.owned_counts[self.counted].astype(np.int64)
+        return SearchData(self.tracked, group=self.counted_codes, owned_counts=owned_counts)
+
+    def optima(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
+        by_group = np.zeros((len(available), len(self.counted)), np.int64)
+        by_group[:, self.grouping.codes] = available
+        return self.optimum(by_group, low, high)
+
+    def row_classes(self) -> np.ndarray:
         return self.grouping.codes
 
     def store(self, n_rows: int) -> dict[str, Any]:
@@ -109,7 +129,6 @@ class GroupCounts(Measure):
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
         counted = reading.array(stored, "counted", bool)
-        reading.require(counted.any() or cls.core is not Core.FEWEST, "counted")
         codes = reading.array(stored, "groups", int, n_rows, below=len(counted))
         return cls(Grouping(codes, tuple(range(len(counted)))), counted)
 
@@ -124,7 +143,7 @@ class GroupCounts(Measure):
         """The most even set of that size: the groups take turns, each with its best ranked."""
         order = np.argsort(rank)
         codes = self.grouping.codes[order]
-        turn = np.where(self.counted[codes], turns(codes) + self.head_start[codes], np.inf)
+        turn = np.where(self.counted[codes], turns(codes) + self.owned_counts[codes], np.inf)
         return order[np.argsort(turn, kind="stable")[:size]]
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
@@ -145,8 +164,8 @@ class Size(GroupCounts):
     """No objective: the larger the set, the better."""
 
     name = "size"
-    core = Core.SIZE
-    score = Score()
+    tracked = Statistic.SIZE
+    formula = Formula()
 
     @classmethod
     def of(cls, n_rows: int) -> Size:
@@ -168,19 +187,20 @@ class SmallestShare(GroupCounts):
     """`Underrepresentation`, bound. `owned` has each group's count of owned items."""
 
     name = "smallest share"
-    core = Core.FEWEST
+    tracked = Statistic.FEWEST
+    fast_rewards = "scarcest"
     owned: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        score = Score(size_power=1.0, owned=float(self.head_start.sum()))
-        object.__setattr__(self, "score", score)
+        formula = Formula(size_power=1.0, owned=float(self.owned_counts.sum()))
+        object.__setattr__(self, "formula", formula)
 
     @property
-    def head_start(self) -> np.ndarray:
-        return super().head_start if self.owned is None else self.owned
+    def owned_counts(self) -> np.ndarray:
+        return super().owned_counts if self.owned is None else self.owned
 
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
-        return replace(self.take(rows), owned=self.head_start + self.grouping.counts(owned))
+        return replace(self.take(rows), owned=self.owned_counts + self.grouping.counts(owned))
 
     def store(self, n_rows: int) -> dict[str, Any]:
         return super().store(n_rows) | ({} if self.owned is None else {"owned": self.owned})
@@ -188,6 +208,7 @@ class SmallestShare(GroupCounts):
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
         measure = super().load(stored, n_rows)
+        reading.require(measure.counted.any(), "counted")
         if "owned" not in stored:
             return measure
         owned = reading.array(stored, "owned", int, len(measure.counted), below=2**40)
@@ -197,39 +218,44 @@ class SmallestShare(GroupCounts):
     def empty(self) -> float:
         return -1 / max(int(self.counted.sum()), 1)
 
+    def groups_lacking(self, rows: np.ndarray) -> list[Any]:
+        lacking = self.counted & (self.grouping.counts(rows) == 0)
+        return [self.grouping.labels[group] for group in np.flatnonzero(lacking)]
+
     def statistic(self, rows: np.ndarray) -> float:
-        return int((self.grouping.counts(rows) + self.head_start)[self.counted].min())
+        return int((self.grouping.counts(rows) + self.owned_counts)[self.counted].min())
 
     def optimum(self, available: np.ndarray, low: Any, high: Any) -> tuple[Any, Any]:
-        joined = (available + self.head_start)[..., self.counted]
+        joined = (available + self.owned_counts)[..., self.counted]
         return self.optimum_given(joined.min(axis=-1), low, high)
 
     def optimum_given(self, fewest: Any, low: Any, high: Any) -> tuple[Any, Any]:
-        """`optimum`, from the count of the scarcest group, with its owned items.
+        """`optimum`, from the count of the scarcest group, including its owned items.
 
-        The share never falls as every group is filled to a higher level, so take the highest.
+        Filling every group to a higher count never lowers the share, so take the highest count that
+        the size allows.
         """
-        owned = np.sort(self.head_start[self.counted])
+        owned = np.sort(self.owned_counts[self.counted])
         totals = np.cumsum(owned)
-        # The picks that fill every group to each group's level; then the groups that `high` fills.
+        # `filling[g]` picks bring every group up to the owned count of group g.
         filling = np.arange(1, len(owned) + 1) * owned - totals
         filled = np.searchsorted(filling, high, side="right")
         each = np.minimum(fewest, (high + totals[filled - 1]) // filled)
         below = np.searchsorted(owned, each)
         needed = below * each - np.append(0, totals)[below]
         size = np.where(each > 0, np.maximum(low, needed), high)
-        return each / (size + self.score.owned), size
+        return each / (size + self.formula.owned), size
 
     def count_variable(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        pyo, owned = pyomo(), self.head_start[self.counted].tolist()
+        pyo, owned = pyomo(), self.owned_counts[self.counted].tolist()
         block.fewest = pyo.Var(domain=pyo.Integers, bounds=(0, size.ub + min(owned)))
         block.groups = pyo.ConstraintList()
-        for members, head_start in zip(self._members(x), owned):
-            block.groups.add(block.fewest <= total(members) + head_start)
+        for members, n_owned in zip(self._members(x), owned):
+            block.groups.add(block.fewest <= total(members) + n_owned)
         return block.fewest
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        sizes = np.arange(size.lb, size.ub + 1) + self.score.owned
+        sizes = np.arange(size.lb, size.ub + 1) + self.formula.owned
         fewest = self.count_variable(block, x, size)
         parts = split_by_size(block, fewest, size, sizes // self.counted.sum())
         return dot(sizes[-1] ** 2 / sizes, parts)  # so that unequal shares differ by 1 or more
@@ -239,8 +265,8 @@ class GroupsCovered(GroupCounts):
     """`Coverage`, bound. A group that an owned item covers is not counted."""
 
     name = "groups covered"
-    core = Core.COVERED
-    score = Score()
+    tracked = Statistic.COVERED
+    formula = Formula()
 
     @property
     def shown_grouping(self) -> Grouping:
@@ -248,6 +274,9 @@ class GroupsCovered(GroupCounts):
 
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
         return replace(self.take(rows), counted=self.counted & (self.grouping.counts(owned) == 0))
+
+    def leaving_keys(self, bad: np.ndarray, is_candidate: np.ndarray, caution: float) -> np.ndarray:
+        return redundancy.by_group(self.grouping.codes, bad, is_candidate, caution)
 
     def statistic(self, rows: np.ndarray) -> float:
         return int(np.count_nonzero(self.grouping.counts(rows)[self.counted]))

@@ -13,11 +13,11 @@ from divsel.data.attributes import Block, On
 from divsel.data.checks import real
 from divsel.data.inputs import numbers
 from divsel.model import reading
-from divsel.model.linear import dot, pyomo
-from divsel.model.objectives.measure import Core, Measure, Score
-from divsel.model.objectives.pairs import PairObjective, PairSum
+from divsel.model.linear import dot
+from divsel.model.objectives.measure import Formula, Measure, SearchData, Statistic
+from divsel.model.objectives.pairs import PairObjective, PairSum, product_variables
 from divsel.similarity import Similarity, SimilarityOption, similarity_of
-from divsel.similarity.overlap import Listed, Overlap
+from divsel.similarity.overlap import Overlap, SparseSimilarity
 from divsel.support.errors import InputError, refuse_rows
 
 USUAL_CLOSE = {"tanimoto": 0.3, "rbf": 0.7, "cosine": 0.9}
@@ -44,6 +44,7 @@ class DistinctHits(PairObjective):
         In a `Problem`, where the chances are; without it they are all 1. `select` fits its own.
     """
 
+    aim = "The most distinct good picks"
     similarity: SimilarityOption = "rbf"
     on: On = None
     close: float | None = None
@@ -59,8 +60,12 @@ class DistinctHits(PairObjective):
                 "leave it out of the columns to compare"
             )
 
+    def describe(self) -> list[str]:
+        return [
+            super().describe()[0] + ("" if self.close is None else f", with close {self.close}")
+        ]
+
     def check_for_selection(self) -> None:
-        """See `Traits`."""
         if self.chance is not None:
             raise InputError(
                 "a selection fits its own chances, so leave out DistinctHits' chance: it is for "
@@ -74,8 +79,9 @@ class DistinctHits(PairObjective):
         overlap = Overlap(similarity_of(self.similarity, z), close)
         return ExpectedDistinctHits.of(overlap, np.ones(len(overlap)))
 
-    def read(self, z: Block) -> tuple[Block, np.ndarray]:
-        """The block to compare the rows of a whole table by, and their chances."""
+    def split_chances(self, z: Block) -> tuple[Block, np.ndarray | None]:
+        if self.chance is None:
+            return z, None
         column = attributes.read(replace(self, on=[self.chance], chance=None), {"z": z})
         name, values = attributes.only_column(column, "DistinctHits")
         chances = numbers(values, name)
@@ -84,9 +90,7 @@ class DistinctHits(PairObjective):
             f"a chance in {self.chance!r} that is not between 0 and 1",
             "give chances, not percentages or scores",
         )
-        if self.on is None:
-            z = attributes.without(z, self.chance)
-        return attributes.read(self, {"z": z}), chances
+        return attributes.without(z, self.chance) if self.on is None else z, chances
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +98,7 @@ class ExpectedDistinctHits(PairSum):
     """`DistinctHits`, bound. Its `similarity` is w, and `linear` follows from the gains."""
 
     name = "distinct-hits score"
+    route = "distinct_hits"
     reads_chances = True
     chances: np.ndarray = field(kw_only=True)
     owned_overlap: np.ndarray = field(kw_only=True)  # each row's Σ w with the owned items
@@ -104,9 +109,9 @@ class ExpectedDistinctHits(PairSum):
 
     @classmethod
     def of(cls, overlap: Similarity, chances: np.ndarray) -> Self:
-        """With nothing owned."""
-        score = Score(per_row=1.5, weight=-0.5)
-        return cls(overlap, score, chances=chances, owned_overlap=np.zeros(len(chances)))
+        """The measure with nothing owned. Its formula turns the sum over pairs into Σ p − Σ w."""
+        formula = Formula(per_row=1.5, weight=-0.5)
+        return cls(overlap, formula, chances=chances, owned_overlap=np.zeros(len(chances)))
 
     @property
     def likeness(self) -> Similarity:
@@ -151,7 +156,7 @@ class ExpectedDistinctHits(PairSum):
         return replace(self.take(rows), owned_overlap=overlap)
 
     def value(self, rows: np.ndarray) -> float:
-        """Not by way of the sum over pairs, in which small chances would be lost to rounding."""
+        """φ, computed directly: the sum over pairs would lose small chances to rounding."""
         if not len(rows):
             return self.empty
         pairs = self.pairs[rows][:, rows] if "pairs" in vars(self) else self.take(rows).pairs
@@ -168,12 +173,8 @@ class ExpectedDistinctHits(PairSum):
         return "distinct good picks (estimate)", f"{chosen.chances @ stays_distinct:,.1f}"
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
-        pyo, pairs = pyomo(), self.pairs.tocoo()
-        block.both = pyo.Var(range(pairs.nnz), bounds=(0, 1))
-        block.products = pyo.ConstraintList()
-        for both, i, j in zip(block.both.values(), pairs.row.tolist(), pairs.col.tolist()):
-            block.products.add(dot([1, 1, -1], [x[i], x[j], both]) <= 1)
-        return dot(np.append(self.gains, -pairs.data), [*x, *block.both.values()])
+        pairs = self.pairs.tocoo()
+        return dot(np.append(self.gains, -pairs.data), [*x, *product_variables(block, x, pairs)])
 
     def store(self, n_rows: int) -> dict[str, Any] | None:
         try:
@@ -194,7 +195,7 @@ class ExpectedDistinctHits(PairSum):
         reading.require((first < second).all() and pairs.nnz == len(overlap), "first")
         owned = reading.array(stored, "owned_overlap", float, n_rows)
         reading.require((np.isfinite(owned) & (owned >= 0)).all(), "owned_overlap")
-        measure = cls.of(Listed.of(pairs), reading.shares(stored, "chances", n_rows))
+        measure = cls.of(SparseSimilarity.of(pairs), reading.shares(stored, "chances", n_rows))
         return replace(measure, owned_overlap=owned)
 
 
@@ -203,8 +204,8 @@ class ExpectedHits(Measure):
     """φ = Σ p_i, which is what a plate with no objective maximises."""
 
     name = "expected hits"
-    core = Core.CHANCE_SUM
-    score = Score()
+    route = "chance_sum"
+    formula = Formula()
     reads_chances = True
     chances: np.ndarray
 
@@ -222,7 +223,10 @@ class ExpectedHits(Measure):
     def statistic(self, rows: np.ndarray) -> float:
         return float(self.chances[rows].sum())
 
-    def twins(self) -> np.ndarray:
+    def search_data(self) -> SearchData:
+        return SearchData(Statistic.CHANCE_SUM, self.chances)
+
+    def row_classes(self) -> np.ndarray:
         return np.unique(self.chances, return_inverse=True)[1]
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:

@@ -5,27 +5,42 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from divsel.data.attributes import Block, On
 from divsel.data.checks import real
 from divsel.data.terms import Traits
 from divsel.model import reading
+from divsel.model.describing import similarity_read
 from divsel.model.linear import dot, pyomo
-from divsel.model.objectives.measure import Core, Measure, Score, evaluate, split_by_size
+from divsel.model.objectives import redundancy
+from divsel.model.objectives.measure import (
+    Formula,
+    Measure,
+    SearchData,
+    Statistic,
+    evaluate,
+    split_by_size,
+)
 from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
 
-MAX_STORED_ROWS = 1_000
+MAX_STORED_ROWS, MAX_EXPORTED_ROWS = 1_000, 2_000
 
 
 class PairObjective(Traits):
     """The base of the objectives that read a similarity."""
 
     has_look_alikes = compares_rows = True
+    aim: ClassVar[str]  # what it maximises, in a report's words
     similarity: SimilarityOption
+    on: On
 
     def __post_init__(self) -> None:
         check_option(self.similarity)
+
+    def describe(self) -> list[str]:
+        return [f"{self.aim}, by {similarity_read(self.similarity, self.on)}"]
 
 
 @dataclass(frozen=True)
@@ -40,12 +55,13 @@ class Sharpe(PairObjective):
         The columns that the similarity reads.
     """
 
+    aim = "The most variety (Sharpe)"
     similarity: SimilarityOption = "rbf"
     on: On = None
 
     def bind(self, z: Block) -> SharpeRatio:
         """This objective on the rows of `z`."""
-        return SharpeRatio(similarity_of(self.similarity, z), Score(power=-0.5, size_power=-1.0))
+        return SharpeRatio(similarity_of(self.similarity, z), Formula(power=-0.5, size_power=-1.0))
 
 
 @dataclass(frozen=True)
@@ -60,6 +76,7 @@ class Markowitz(PairObjective):
         The price of similarity: about 1 / (wanted size × mean similarity).
     """
 
+    aim = "Many picks that are little alike (Markowitz)"
     similarity: SimilarityOption = "rbf"
     _: KW_ONLY
     gamma: float
@@ -70,28 +87,55 @@ class Markowitz(PairObjective):
         if real(self.gamma, "gamma") <= 0:
             raise InputError(f"gamma must be above 0, and is {self.gamma}")
 
+    def describe(self) -> list[str]:
+        return [f"{super().describe()[0]}, with gamma {self.gamma}"]
+
+    def why_negative(self, min_size: int) -> str:
+        return (
+            f"gamma = {self.gamma:g} is too large for sets of size {min_size}, the smallest allowed"
+        )
+
     def bind(self, z: Block) -> MeanVariance:
         """This objective on the rows of `z`."""
-        score = Score(per_row=1.0, weight=-float(self.gamma) / 2)
-        return MeanVariance(similarity_of(self.similarity, z), score)
+        formula = Formula(per_row=1.0, weight=-float(self.gamma) / 2)
+        return MeanVariance(similarity_of(self.similarity, z), formula)
 
 
 @dataclass(frozen=True, eq=False)
 class PairMeasure(Measure):
-    """A measure of the members' similarities."""
+    """A measure of the members' similarities, with an optional `linear` term for each row."""
 
-    powers: ClassVar = (1.0, 0.0)  # its score's `power` and `size_power`
+    powers: ClassVar = (1.0, 0.0)  # the formula's `power` and `size_power`, to check a record by
+    linear_key: ClassVar = "linear"  # what a record calls `linear`
     similarity: Similarity = field()  # overrides the default of None
-    score: Score
+    formula: Formula
+    linear: np.ndarray | None = None
+
+    @property
+    def linear_or_zeros(self) -> np.ndarray:
+        """`linear`, or zeros if there is none."""
+        return np.zeros(len(self.similarity)) if self.linear is None else self.linear
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, similarity=self.similarity.take(rows))
+        linear = None if self.linear is None else self.linear[rows]
+        return replace(self, similarity=self.similarity.take(rows), linear=linear)
+
+    def _similar_pairs(self) -> sparse.coo_array:
+        """Each pair that is at all alike, once. A textbook model has a row for each."""
+        if len(self.similarity) > MAX_EXPORTED_ROWS:
+            raise InputError(
+                f"this model has a row for each pair of {len(self.similarity):,} rows, and the "
+                f"limit is {MAX_EXPORTED_ROWS:,} rows: use divsel.solve"
+            )
+        matrix = self.similarity.matrix
+        return sparse.coo_array(np.triu(matrix * (matrix > 1e-12), 1))
 
     def store(self, n_rows: int) -> dict[str, Any] | None:
         if n_rows > MAX_STORED_ROWS:
             return None
         pairs = self.similarity.matrix[np.triu_indices(n_rows, 1)].round(12)
-        return {"score": self.score._asdict(), "pairs": pairs}
+        stored = {"score": self.formula._asdict(), "pairs": pairs}
+        return stored if self.linear is None else stored | {self.linear_key: self.linear}
 
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
@@ -100,10 +144,10 @@ class PairMeasure(Measure):
         square[np.triu_indices(n_rows, 1)] = pairs
         terms = reading.field(stored, "score", dict)
         terms = {"owned": 0} | terms  # which version 1 lacks
-        score = Score(*(reading.number(terms, name) for name in Score._fields))
-        reading.require(score.owned >= 0, "score")
-        reading.require((score.power, score.size_power) == cls.powers, "score")
-        return cls(similarity_of("precomputed", square + square.T), score)
+        formula = Formula(*(reading.number(terms, name) for name in Formula._fields))
+        reading.require(formula.owned >= 0, "score")
+        reading.require((formula.power, formula.size_power) == cls.powers, "score")
+        return cls(similarity_of("precomputed", square + square.T), formula)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +158,7 @@ class PairSum(PairMeasure):
     rely on the sum being at least the size.
     """
 
-    core = Core.PAIR_SUM
-    linear: np.ndarray | None = None
+    route = "pair_sum"
     constant: float = 0.0
 
     def __post_init__(self) -> None:
@@ -123,16 +166,12 @@ class PairSum(PairMeasure):
             if values is not None and not np.all(np.isfinite(values) & (values >= 0)):
                 raise ValueError(f"the measure's {name!r} must be finite and not negative")
 
-    def take(self, rows: np.ndarray) -> Self:
-        linear = None if self.linear is None else self.linear[rows]
-        return replace(self, similarity=self.similarity.take(rows), linear=linear)
-
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
-        alone = np.zeros(len(self.similarity)) if self.linear is None else self.linear
+        alone = self.linear_or_zeros
         among_owned = self.similarity.total(owned) + alone[owned].sum()
         return replace(
             self.take(rows),
-            score=self.score._replace(owned=self.score.owned + len(owned)),
+            formula=self.formula._replace(owned=self.formula.owned + len(owned)),
             linear=alone[rows] + 2 * self.similarity.sums(rows, owned),
             constant=self.constant + float(among_owned),
         )
@@ -141,15 +180,20 @@ class PairSum(PairMeasure):
         linear = 0.0 if self.linear is None else self.linear[rows].sum()
         return float(self.similarity.take(rows).matrix.sum() + linear + self.constant)
 
+    def search_data(self) -> SearchData:
+        return SearchData(Statistic.PAIR_SUM, self.linear, self.constant)
+
+    def leaving_keys(self, bad: np.ndarray, is_candidate: np.ndarray, caution: float) -> np.ndarray:
+        matrix, base = self.similarity.matrix, self.linear_or_zeros / 2
+        return redundancy.by_mean_similarity(matrix, base, bad, is_candidate, caution)
+
     def largest_sum(self, size: Any) -> Any:
         """No set of that size has a larger sum."""
-        dearest = 0.0 if self.linear is None else float(self.linear.max(initial=0))
-        return size**2 + size * dearest + self.constant
+        costliest = 0.0 if self.linear is None else float(self.linear.max(initial=0))
+        return size**2 + size * costliest + self.constant
 
     def store(self, n_rows: int) -> dict[str, Any] | None:
         stored = super().store(n_rows)
-        if stored is not None and self.linear is not None:
-            stored["linear"] = self.linear
         if stored is not None and self.constant:
             stored["constant"] = self.constant
         return stored
@@ -162,11 +206,11 @@ class PairSum(PairMeasure):
 
     def sum_at(self, size: Any, value: float) -> Any:
         """The sum at which a set of that size has that φ."""
-        score, size = self.score, size + self.score.owned
-        varying = value - score.constant - score.per_row * size
-        return (varying * size**score.size_power / score.weight) ** (1 / score.power)
+        formula, size = self.formula, size + self.formula.owned
+        varying = value - formula.constant - formula.per_row * size
+        return (varying * size**formula.size_power / formula.weight) ** (1 / formula.power)
 
-    def twins(self) -> np.ndarray:
+    def row_classes(self) -> np.ndarray:
         alike = self._equally_similar()
         if self.linear is None:
             return alike
@@ -185,15 +229,18 @@ class PairSum(PairMeasure):
 
     def _sum_variable(self, block: Any, x: Sequence[Any]) -> Any:
         """The textbook linearisation of the sum: a variable for each product."""
-        pyo, matrix = pyomo(), self.similarity.matrix
-        first, second = np.nonzero(np.triu(matrix > 1e-12, 1))
-        block.both = pyo.Var(range(len(first)), bounds=(0, 1))
-        block.products = pyo.ConstraintList()
-        for both, i, j in zip(block.both.values(), first.tolist(), second.tolist()):
-            block.products.add(x[i] + x[j] - both <= 1)
-        alone = np.ones(len(x)) if self.linear is None else 1 + self.linear
-        weights = np.concatenate([alone, 2 * matrix[first, second]])
-        return dot(weights, [*x, *block.both.values()]) + self.constant
+        pairs = self._similar_pairs()
+        weights = np.concatenate([1 + self.linear_or_zeros, 2 * pairs.data])
+        return dot(weights, [*x, *product_variables(block, x, pairs)]) + self.constant
+
+
+def product_variables(block: Any, x: Sequence[Any], pairs: sparse.coo_array) -> list[Any]:
+    """A variable for each pair that is at least x_i x_j, and equals it wherever it has a cost."""
+    block.both = pyomo().Var(range(pairs.nnz), bounds=(0, 1))
+    block.products = pyomo().ConstraintList()
+    for both, i, j in zip(block.both.values(), pairs.row.tolist(), pairs.col.tolist()):
+        block.products.add(dot([1, 1, -1], [x[i], x[j], both]) <= 1)
+    return list(block.both.values())
 
 
 class SharpeRatio(PairSum):
@@ -209,7 +256,7 @@ class SharpeRatio(PairSum):
             return -pair_sum
         sizes = np.arange(size.lb, size.ub + 1)
         parts = split_by_size(block, pair_sum, size, self.largest_sum(sizes))
-        joined = sizes + self.score.owned
+        joined = sizes + self.formula.owned
         return dot(-((joined[-1] / joined) ** 2), parts)
 
 
@@ -221,8 +268,8 @@ class MeanVariance(PairSum):
     @property
     def empty(self) -> float:
         """What the owned items are worth alone, which may be far below 0."""
-        return float(evaluate(self.score, 0, self.constant)) if self.score.owned else 0.0
+        return float(evaluate(self.formula, 0, self.constant)) if self.formula.owned else 0.0
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         """Maximise φ, scaled by 2 / γ so that solvers see the similarities."""
-        return self.score.per_row * size / -self.score.weight - self._sum_variable(block, x)
+        return self.formula.per_row * size / -self.formula.weight - self._sum_variable(block, x)

@@ -1,6 +1,7 @@
 """The largest sum of chances: the likeliest rows, or a MILP if those break a constraint."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -13,12 +14,11 @@ from divsel.optimise.milp import base_model, lower_the_bound
 def prove(job: Job) -> None:
     """No set beats the rows that are forced in, together with the likeliest of the rest."""
     problem = job.problem
-    assert isinstance(problem.measure, ExpectedHits)
-    chances, forced = problem.measure.chances, problem.rows.forced()
+    chances, forced = cast(ExpectedHits, problem.measure).chances, problem.rows.forced()
     likeliest = np.sort(np.lexsort((problem.rank, -chances, ~forced))[: problem.max_size])
-    job.spare_bound = problem.measure.value(likeliest)
+    job.fallback_bound = problem.measure.value(likeliest)
     is_valid = job.offer_rows(likeliest)
-    if job.route.closed_forms and (is_valid or forced.sum() > problem.max_size):
+    if job.policy.closed_forms and (is_valid or forced.sum() > problem.max_size):
         job.bound, job.bound_by = job.value if is_valid else -math.inf, "closed form"
         return
     try:
@@ -28,7 +28,7 @@ def prove(job: Job) -> None:
         costs = chances[job.kinds.first]
         lower_the_bound(job, model, dot(costs, model.x.values()), costs.max())
     finally:
-        if is_valid:  # of the optima, the solver's need not be the best ranked
+        if is_valid:  # the solver's optimum need not be the best ranked one
             job.offer_rows(likeliest)
         else:
             job.prefer_best_ranked()

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from divsel.model.check import relative_gap
 from divsel.model.linear import dot, pyomo
+from divsel.model.milp import add_rows
 from divsel.model.objectives.hits import ExpectedDistinctHits
 from divsel.optimise.cliques import clique_cuts
 from divsel.optimise.job import Job
@@ -22,37 +23,36 @@ from divsel.optimise.pair_bounds import SHIFT_KINDS, SMALL_KINDS
 from divsel.optimise.routes import pair_sum
 
 MATRIX_ROWS, DENSE = 2_000, 6
-"""Up to so many rows, with more close pairs than that for each, the convex bound does better."""
+"""Up to `MATRIX_ROWS` rows, with over `DENSE` close pairs each, the convex bound does better."""
 SMALL_ROWS = 150
 """Up to this many rows at one size, half as many pairs are enough for that."""
 FEW_PAIRS, ROOM = 3_000, 3.0
-"""With more pairs than the first, the model starts with so many rows for each of the few."""
+"""With more than `FEW_PAIRS` pairs, the first model has `ROOM` rows for each of the few."""
 GAP = 5e-7
 
 
 def prove(job: Job) -> None:
     """Choose between this model and the route of any sum over pairs."""
-    problem, measure = job.problem, job.problem.measure
-    assert isinstance(measure, ExpectedDistinctHits)
-    route, n_rows = job.route, problem.n_rows
+    problem, measure = job.problem, cast(ExpectedDistinctHits, job.problem.measure)
+    policy, n_rows = job.policy, problem.n_rows
     is_small = n_rows <= SMALL_ROWS and problem.min_size == problem.max_size
     many_pairs = DENSE * n_rows / (2 if is_small else 1)
-    takes_most = 2 * problem.min_size > n_rows and route.closed_forms  # the MILP is weak there
+    takes_most = 2 * problem.min_size > n_rows and policy.closed_forms  # the MILP is weak there
     is_dense = (
         n_rows <= (SHIFT_KINDS if takes_most else MATRIX_ROWS) and measure.pairs.nnz > many_pairs
     )
-    is_one_of_many = route.branching and n_rows <= SMALL_KINDS
-    if job.solver is None or is_one_of_many or (is_dense and route.presolve):
-        job.route = route._replace(branching=route.closed_forms)  # never for a named solver
+    is_one_of_many = policy.branching and n_rows <= SMALL_KINDS
+    if job.solver is None or is_one_of_many or (is_dense and policy.presolve):
+        job.policy = policy._replace(branching=policy.closed_forms)  # never for a named solver
         pair_sum.prove(job)
         return
     job.kinds = Kinds(problem, measure.pairs)
     best_first = np.cumsum(np.sort(measure.gains)[::-1])
-    job.spare_bound = float(best_first[problem.min_size - 1 : problem.max_size].max())
+    job.fallback_bound = float(best_first[problem.min_size - 1 : problem.max_size].max())
     try:
         job.search(0)
-        job.search_at_a_price()
-        job.search(shakes=8)
+        job.search_lagrangian()
+        job.search(perturbations=8)
         _solve(job, measure)
     finally:
         job.prefer_best_ranked()
@@ -65,9 +65,9 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
     most_are_in = 2 * size > n_rows
     modelled = np.full(n_rows, pairs.nnz <= FEW_PAIRS)
     few, room = (job.counts == 1) != most_are_in, ROOM
-    # By what each row seems to gain among the few, for as long as the model lacks its pairs.
-    seeming = overlap.sum(axis=1) - measure.gains if most_are_in else measure.gains
-    likeliest = np.argsort(-seeming, kind="stable")
+    # A row whose pairs the model lacks seems to gain this much, so the solver favours it.
+    apparent_gain = overlap.sum(axis=1) - measure.gains if most_are_in else measure.gains
+    likeliest = np.argsort(-apparent_gain, kind="stable")
     while True:
         modelled[likeliest[: int(room * few.sum())]] = True
         modelled |= few
@@ -117,9 +117,6 @@ def _formulate(job: Job, model: Any, modelled: np.ndarray, most_are_in: bool) ->
     model.both = pyomo().Var(range(pairs.nnz), bounds=(0, 1))
     variables, is_z = [*model.x.values(), *model.both.values()], matrix.indices < n_rows
     limits -= base * matrix[:, :n_rows].sum(axis=1)
-    weights = np.where(is_z, sign, 1) * matrix.data
-    tick = job.building()
-    for a, b, limit in zip(matrix.indptr, matrix.indptr[1:], limits.tolist()):
-        tick()
-        model.rows.add(dot(weights[a:b], (variables[i] for i in matrix.indices[a:b])) <= limit)
+    matrix.data = np.where(is_z, sign, 1) * matrix.data
+    add_rows(model, variables, matrix, limits, job.build_timer())
     return dot(np.append(gains, -pairs.data), variables) + constant

@@ -12,15 +12,13 @@ from typing import Any
 from divsel.model.check import OPTIMAL_GAP, relative_gap
 from divsel.model.linear import pyomo
 from divsel.optimise.job import Job
-from divsel.optimise.milp import Answer, base_model, best_valid, has_a_set
+from divsel.optimise.milp import RESOLUTION, SCALED_COST, Answer, base_model, best_valid, has_a_set
 from divsel.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
-RESOLUTION = 1e-5
-"""Solvers may take costs that differ by less than this for equal."""
-USUAL_COST, LARGEST_COST = 1e3, 1e10
-"""Past the largest, floating-point error alone nears the resolution."""
+LARGEST_COST = 1e10
+"""With larger costs, floating-point error alone comes near the solvers' resolution."""
 WIDEST_ROW = 1e7
 """Beside a coefficient this many times larger, a row's others are lost in the tolerances."""
 
@@ -34,7 +32,7 @@ def prove(job: Job) -> None:
     smallest, largest = min(costs), max(costs)
     trusted = _rows_are_well_scaled(model.phi, measure.name)
 
-    scale = USUAL_COST / largest
+    scale = SCALED_COST / largest
     while True:
         answer = best_valid(job, model, -scale * goal)
         if answer.bound == math.inf:
@@ -42,15 +40,17 @@ def prove(job: Job) -> None:
             return
         if not trusted:
             return
-        bound, blur = -answer.bound / scale, RESOLUTION / scale
+        bound, resolution = -answer.bound / scale, RESOLUTION / scale
         # A value of 0 has no scale of its own.
         typical = smallest if job.members is None else max(abs(job.value), smallest)
-        sharp = blur <= OPTIMAL_GAP / 2 * typical
-        if sharp:
+        is_precise = resolution <= OPTIMAL_GAP / 2 * typical
+        if is_precise:
             _check_agreement(job, answer, scale, largest)
-        job.bound = job.value if sharp and abs(bound - job.value) <= blur else bound + blur
-        finer = min(USUAL_COST / typical, LARGEST_COST / largest)
-        if sharp or not answer.finished or finer <= scale:
+        job.bound = (
+            job.value if is_precise and abs(bound - job.value) <= resolution else bound + resolution
+        )
+        finer = min(SCALED_COST / typical, LARGEST_COST / largest)
+        if is_precise or not answer.finished or finer <= scale:
             return
         scale = finer
 
@@ -96,7 +96,7 @@ def _check_agreement(job: Job, answer: Answer, scale: float, largest: float) -> 
 
 
 def _confirm_infeasible(job: Job) -> None:
-    """Solvers say the same of an unbounded model, so ask again without the objective."""
+    """Solvers also call an unbounded model infeasible, so ask again without the objective."""
     if has_a_set(job, base_model(job)):
         raise InputError(
             f"{job.problem.measure.name}'s value and formulate disagree: a valid set has the value "

@@ -1,18 +1,20 @@
-"""Sharpe and Markowitz: min 1ᵀΣ1 at each size that a bound cannot rule out.
+"""Sharpe and Markowitz: minimise 1ᵀΣ1 at each size that a bound cannot rule out.
 
-Each size is a subproblem, and the most promising one is worked on next: probing with the shift
-that it has, then with a better shift, then a split on the native route, or else the solver.
+Each size is a subproblem, and the one with the best bound is worked on next. It is probed with the
+shift that it has, and then with a better one. What remains is split, or goes to the solver.
 """
 
 import heapq
 import math
 from dataclasses import replace
 from itertools import count
+from typing import cast
 
 import numpy as np
 
 from divsel.model.check import relative_gap
 from divsel.model.objectives.measure import evaluate
+from divsel.model.objectives.pairs import PairSum
 from divsel.optimise.job import Job, OutOfTime
 from divsel.optimise.milp import find_a_set
 from divsel.optimise.native.subproblem import Next, Reduced, Subproblem
@@ -28,25 +30,25 @@ from divsel.optimise.pair_milp import settle
 from divsel.optimise.pair_sizes import OpenSizes
 
 FEW_SIZES = 4
-"""Up to this many, tuning each size's own shift costs less than sharing one."""
+"""Up to this many sizes, tuning a shift for each costs less than sharing one."""
 HOPELESS_GAP = 0.0025
 """With hundreds of kinds open, no tree of a usual size closes such a gap."""
 SHARED_SHIFTS, TREE_SHIFTS = 10, 500
 """About how many shifts it takes to bound all the sizes, and to search even a small tree."""
 LAST_PASSES = 200_000
 """How long the kernel may branch on a few kinds: hundredths of a second."""
-UNSHAKEN_KINDS = 100
+EASY_KINDS = 100
 """With this few open kinds, a proof is likely to end sooner than a harder search would."""
-LAST_SHAKES = 100
-"""Before a proof is given up, the search is shaken so many more times."""
+LAST_PERTURBATIONS = 100
+"""Before a proof is given up, local search gets this many more perturbations."""
 
 
 def prove(job: Job) -> None:
     """Rule out every subproblem."""
-    problem = job.problem
+    problem, measure = job.problem, cast(PairSum, job.problem.measure)
     sizes = np.arange(problem.min_size, problem.max_size + 1.0)
-    least = sizes + problem.measure.constant  # as 1ᵀΣ1 ≥ |S|
-    job.spare_bound = float(evaluate(problem.measure.score, sizes, least).max())
+    least = sizes + measure.constant  # as 1ᵀΣ1 ≥ |S|
+    job.fallback_bound = float(evaluate(measure.formula, sizes, least).max())
     try:
         job.search(0)
         if job.solver is None or find_a_set(job):
@@ -59,7 +61,7 @@ class _Proof(PairBounds):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.queue: list[tuple[float, int, Subproblem]] = []
-        self.order, self.shaken, self.solver_was_asked = count(), False, False
+        self.order, self.has_intensified, self.solver_was_asked = count(), False, False
         self.searched_sizes: set[int] = set()
 
     def run(self) -> None:
@@ -83,7 +85,7 @@ class _Proof(PairBounds):
             job.bound = self.target
         finally:
             ceilings = [self.ceiling(part) for *_, part in self.queue]
-            job.spare_bound = min(job.spare_bound, max([self.target, *ceilings]))
+            job.fallback_bound = min(job.fallback_bound, max([self.target, *ceilings]))
             job.bound_by = "native" if self.branching else None
             for *_, part in self.queue:
                 job.undecided |= (part.low < part.high)[self.kinds.of_row]
@@ -96,14 +98,16 @@ class _Proof(PairBounds):
             else relative_gap(self.job.value, self.ceiling(part))
         )
 
-    def shake(self) -> None:
+    def intensify(self) -> None:
         """Search harder, once: the problem is not an easy one, so a better set will pay."""
-        if not self.shaken:
-            self.shaken = True
-            self.job.search_at_a_price()
-            shakes = 8 if self.branching or len(self.kinds) > SMALL_KINDS else 100
+        if not self.has_intensified:
+            self.has_intensified = True
+            self.job.search_lagrangian()
+            perturbations = 8 if self.branching or len(self.kinds) > SMALL_KINDS else 100
             # With no constraints, the native route's own tree soon finds a better size.
-            self.job.search(shakes, same_size=self.branching and not len(self.job.problem.rows))
+            self.job.search(
+                perturbations, same_size=self.branching and not len(self.job.problem.rows)
+            )
 
     def search_once(self, part: Subproblem) -> None:
         """Before the first split at each size, search from the relaxation's minimiser."""
@@ -112,12 +116,12 @@ class _Proof(PairBounds):
             self.job.search_from(np.rint(part.relaxed).astype(np.int64), part.size)
 
     def stop_if_hopeless(self, part: Subproblem, shifts: int) -> None:
-        """Do not start on so many shifts if they are long work, and cannot close the gap."""
+        """Give up the proof if tuning that many shifts would take long, and the gap is wide."""
         job = self.job
         is_long = shifts * shift_work(len(part.open)) > job.patience.stretch / 2
         if is_long and self.branching and self.gap(part) > HOPELESS_GAP:
-            self.shake()
-            job.search(shakes=LAST_SHAKES)
+            self.intensify()
+            job.search(perturbations=LAST_PERTURBATIONS)
             if self.gap(part) > HOPELESS_GAP:
                 raise OutOfTime
 
@@ -139,7 +143,7 @@ class _Proof(PairBounds):
 
     def share_shifts(self, sizes: OpenSizes) -> None:
         """Tune a shift at a few sizes, so as to rule out many."""
-        if not self.job.route.presolve or len(self.kinds) > SHIFT_KINDS:
+        if not self.job.policy.presolve or len(self.kinds) > SHIFT_KINDS:
             return
         while self.queue and len(sizes.parts.keys() - sizes.tuned.keys()) > FEW_SIZES:
             before = len(sizes.parts)
@@ -157,11 +161,11 @@ class _Proof(PairBounds):
         if not n_open:
             job.offer(part.low)
             return []
-        if part.next is Next.PROBE and job.route.presolve:
+        if part.next is Next.PROBE and job.policy.presolve:
             self.probe(part, 500 + 3 * n_open)
             return [replace(part, next=Next.SHIFT)]
         if part.next is Next.SPLIT and self.branching:
-            self.shake()
+            self.intensify()
             self.search_once(part)
             self.stop_if_hopeless(part, TREE_SHIFTS)
             return part.split(part.kind_to_split())
@@ -169,9 +173,9 @@ class _Proof(PairBounds):
             self.solver_was_asked = True
             settle(job, part, lambda: self.cutoff(part.size))
             return []
-        if n_open > UNSHAKEN_KINDS or not self.branching:
-            self.shake()
-        if not job.route.presolve:
+        if n_open > EASY_KINDS or not self.branching:
+            self.intensify()
+        if not job.policy.presolve:
             self.probe(part, 0, tune=True)  # only for the point about which the MILP is written
             part.bound = min(part.bound, self.cutoff(part.size))
             return [replace(part, next=Next.SPLIT)]

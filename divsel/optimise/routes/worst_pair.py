@@ -1,4 +1,4 @@
-"""MaxMin: has any set no pair as close as the best set's closest? Ask until none has."""
+"""MaxMin: look for a set whose closest pair is farther apart, until there is proven to be none."""
 
 from typing import cast
 
@@ -19,17 +19,17 @@ def prove(job: Job) -> None:
     """Raise the smallest distance until no set can."""
     problem = job.problem
     measure = cast(SmallestDistance, problem.measure)
-    matrix, need, nearest = measure.similarity.matrix, problem.min_size, measure.nearest_owned
+    matrix, need, nearest = measure.similarity.matrix, problem.min_size, measure.linear_or_zeros
     # Each of `need` members has `need` − 1 others no nearer than the closest pair.
     if need > 1:
         nearest = np.maximum(nearest, [np.partition(row, need - 2)[need - 2] for row in matrix])
-    job.spare_bound = 1 - float(np.partition(nearest, need - 1)[need - 1])
+    job.fallback_bound = 1 - float(np.partition(nearest, need - 1)[need - 1])
     try:
         job.search(0)
-        job.search(shakes=min(200, 200_000 // problem.n_rows))
+        job.search(perturbations=min(200, 200_000 // problem.n_rows))
         if find_a_set(job):
-            while _improves(job, matrix, measure.nearest_owned):
-                job.search(shakes=10)
+            while _improves(job, matrix, measure.linear_or_zeros):
+                job.search(perturbations=10)
             job.bound = job.value
     finally:
         job.prefer_best_ranked()
@@ -43,11 +43,12 @@ def _improves(job: Job, matrix: np.ndarray, nearest_owned: np.ndarray) -> bool:
     forced = job.problem.rows.forced()
     barred |= close[forced].any(axis=0)
     close[barred] = close[:, barred] = False
-    if job.route.branching:
-        if job.value >= job.spare_bound:
+    if job.policy.branching:
+        if job.value >= job.fallback_bound:
             job.bound_by = "native"
             return False
-        # The search ignores the constraints, so then it can rule a set out, but seldom find one.
+        # This search ignores the constraints. Under them its sets are seldom valid, so it gets one
+        # try at proving that there is none.
         tries = 1 if len(job.problem.rows) and job.solver is not None else None
         free, need = np.flatnonzero(~barred & ~forced), job.problem.min_size - int(forced.sum())
         members: np.ndarray | None
