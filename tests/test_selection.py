@@ -72,5 +72,5 @@ def test_the_result_does_not_depend_on_n_jobs(rewards):
     )
     assert len(one) and list(one.indices) == list(two.indices)
     np.testing.assert_array_equal(
-        one.screened.rule.plans[0].reward, two.screened.rule.plans[0].reward
+        one.last_stage.rule.plans[0].reward, two.last_stage.rule.plans[0].reward
     )

@@ -13,9 +13,10 @@ from divsel.data import inputs, leaks
 from divsel.data.options import DEFAULTS, Options, takes_options
 from divsel.data.outcomes import Outcomes, are_by_column, outcome_vectors
 from divsel.data.rows import Data
+from divsel.learn.features import Features, stack, stacked, to_learn_from
 from divsel.learn.model_learner import ModelLearner
 from divsel.learn.models import is_classifier, is_frozen, ranking
-from divsel.learn.training_rows import Features, Training, stack, stacked, to_learn_from
+from divsel.learn.training_rows import Training
 from divsel.results.selection import Selection
 from divsel.support.errors import InputError, optional
 

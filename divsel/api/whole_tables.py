@@ -17,9 +17,10 @@ from divsel.studies.simulate import rates, simulate
 from divsel.studies.study import Study
 from divsel.support.errors import InputError
 from divsel.support.wording import OPTION, Text, first_few
+from divsel.tables.columns import read_input, with_implied_smiles
 from divsel.tables.loading import load, tracing
 from divsel.tables.request import Request, SubsetRequest
-from divsel.tables.sources import paths_among, read_input, with_implied_smiles
+from divsel.tables.sources import paths_among
 from divsel.tables.terms import Terms
 
 STUDY_KEYWORDS = ("n_cal", "n_new", "repeats", "hindsight", "fdr")

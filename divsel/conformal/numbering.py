@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from divsel.cleaning.replicates import names_rows
 from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix
-from divsel.data.hashing import row_hashes, spelled
+from divsel.data.hashing import row_hashes
 from divsel.data.options import Options
 from divsel.data.rows import Data
 
@@ -24,9 +23,8 @@ def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.n
     twins = _twins(keys, order)
     if not len(order) or twins[-1] == len(order) - 1:  # no two rows tie
         return order, twins
-    splits = options.order == "diverse" or options.is_plate  # rows that tie may then part
     with data.naming(np.arange(len(order))):
-        keys += [key for term in data.terms for key in _content_keys(*term, data.scores, splits)]
+        keys += [key for term in data.terms for key in _content_keys(*term, data.scores)]
     if data.predictions is None:
         keys.append(row_hashes([data.features], len(order)))
     # By their IDs, so that the same twins win in any order of the rows. Numbers with no name count
@@ -45,14 +43,15 @@ def _twins(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(differs)])[: len(order)]
 
 
-def _content_keys(term: Any, block: Block, scores: np.ndarray, splits: bool) -> list[np.ndarray]:
+def _content_keys(term: Any, block: Block, scores: np.ndarray) -> list[np.ndarray]:
     """Sort keys that depend on what a row holds, and as little as can be on how it is written."""
     stamps = pd.util.hash_array(scores)
     if is_precomputed(term):
         # Its sorted values would do, but pairing each with the other row's score ties less often.
         rows = numeric_matrix(dense(block))
         return [np.array([pd.util.hash_array(_bits(row) ^ stamps).sum() for row in rows])]
-    content = _content_rank(block, hashed=splits or not hasattr(term, "on"))
+    # By a hash, since IDs in their own order would betray the table.
+    content = np.unique(row_hashes([block], block.shape[0]), return_inverse=True)[1]
     # Rows with equal content go first by their scores together, which no renaming changes.
     profile = np.zeros(content.max() + 1, np.uint64)
     np.add.at(profile, content, stamps)
@@ -61,27 +60,3 @@ def _content_keys(term: Any, block: Block, scores: np.ndarray, splits: bool) -> 
 
 def _bits(values: np.ndarray) -> np.ndarray:
     return (values + 0.0).view(np.uint64)
-
-
-def _content_rank(block: Block, hashed: bool) -> np.ndarray:
-    """Numbers in their order; text by a hash, since IDs in their order would betray the table."""
-    if sparse.issparse(block) and hashed:
-        return np.unique(row_hashes([block], block.shape[0]), return_inverse=True)[1]
-    if sparse.issparse(block):
-        block = block.sorted_indices()
-        block.eliminate_zeros()
-        entries = list(zip((-block.indices).tolist(), block.data.tolist()))
-        rows = [tuple(entries[a:b]) for a, b in zip(block.indptr, block.indptr[1:])]
-        place = {row: rank for rank, row in enumerate(sorted(set(rows)))}
-        return np.array([place[row] for row in rows])
-    values = np.asarray(block).reshape(block.shape[0], -1)
-    if values.dtype.kind == "f":
-        values = values + 0.0  # older pandas hashes -0.0 and 0.0 differently
-    if hashed or values.dtype.kind not in "biuf":
-        if values.dtype.kind not in "biuf":  # 1 and 1.0 are one value, whichever table has which
-            values = np.frompyfunc(spelled, 1, 1)(values)
-        values = pd.util.hash_pandas_object(pd.DataFrame(values), index=False)
-    values = np.asarray(values).reshape(block.shape[0], -1)
-    if values.shape[1] == 1:
-        return np.unique(values[:, 0], return_inverse=True)[1]
-    return np.unique(values, axis=0, return_inverse=True)[1].ravel()

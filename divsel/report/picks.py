@@ -8,17 +8,18 @@ import pandas as pd
 
 from divsel.data.molecules import Molecules
 from divsel.data.smiles import Smiles
+from divsel.files import numerals
 from divsel.report.sets import groupings, groups_of
 from divsel.report.structures import Drawing, drawings
 from divsel.similarity import similarity_of
 from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.support.errors import InputError, MissingExtraError
+from divsel.support.names import plain_name
 
 if TYPE_CHECKING:
     from divsel.results.selection import Selection
 
 MOST_COLUMNS, MOST_CHARACTERS, LONG = 30, 300, 28
-SMILES_NAMES = ("smiles", "canonical_smiles", "isomeric_smiles")
 
 
 class Column(NamedTuple):
@@ -33,9 +34,11 @@ class Column(NamedTuple):
         """Text stays as it was written, and floats are written in that form."""
         values = list(values)
         texts = [_text(value, form) for value in values]
-        exact = pd.Series([_text(value, "{:.17g}").strip() for value in values], dtype=object)
-        numbers = _numbers(exact)
-        if 2 * numbers.notna().sum() <= (exact != "").sum():
+        exact = [_text(value, "{:.17g}").strip().lstrip("<>=~ ") for value in values]
+        # They are only to sort by, so take the decimal mark under which most of them are numbers.
+        numbers = min(numerals.readings(exact).values(), key=lambda found: np.isnan(found).sum())
+        numbers = numbers.clip(-1e308, 1e308)
+        if 2 * np.isfinite(numbers).sum() <= sum(map(bool, exact)):
             return cls(str(name), texts, None)
         return cls(str(name), texts, ["" if np.isnan(n) else repr(n) for n in numbers.tolist()])
 
@@ -135,7 +138,7 @@ def _structures(
     blocks = [*data.blocks, *(block for _, block in data.final_terms)]
     from_the_end = data.rows_of(positions) - len(data.origin)  # the candidates come last
     sources = [z[from_the_end] for z in blocks if isinstance(z, Molecules | Smiles)]
-    sources += [cells for name, cells in own.items() if str(name).strip().lower() in SMILES_NAMES]
+    sources += [cells for name, cells in own.items() if "smiles" in plain_name(str(name))]
     try:
         found = drawings(np.asarray(sources[0])) if sources else []
     except MissingExtraError:
@@ -158,11 +161,3 @@ def _text(value: Any, form: str) -> str:
         return form.format(float(str(value)))  # through text, so a float32 gains no digits
     text = str(value)
     return text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS]}…"
-
-
-def _numbers(texts: pd.Series) -> pd.Series:
-    """For sorting only. Commas are decimal marks, unless every one could be for thousands."""
-    with_commas = texts[texts.str.contains(",")]
-    for_thousands = with_commas.str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all()
-    plain = texts.str.replace(",", "" if for_thousands else ".").str.lstrip("<>=~ ")
-    return pd.to_numeric(plain, errors="coerce").astype(float).clip(-1e308, 1e308)

@@ -22,14 +22,16 @@ def towards_a_plate(stages: Stages) -> None:
         share = LEAVING_WHEN_LARGE if size > LARGE_POOL else 2 * LEAVING
         if not _drop(stages, size if stages.learner is None else math.ceil(share * size), by_rank):
             break
-    if plate.has_core(items) and items.options.compares_rows:  # measured rows may overfill a matrix
+    if (
+        plate.has_best_subset(items) and items.options.compares_rows
+    ):  # measured rows may overfill a matrix
         _drop(stages, walk.view.step - MAX_SIMILAR_ROWS, keep)
-    while plate.has_core(items) and walk.view.eligible > keep:
+    while plate.has_best_subset(items) and walk.view.eligible > keep:
         stages.rank(for_forecast=True)
-        core = plate.core_of(walk.view, stages.give_chances(always=True))
-        walk.reorder(~core, walk.view.scores[walk.view.pool], walk.view.pool)
+        best = plate.best_subset(walk.view, stages.give_chances(always=True))
+        walk.reorder(~best, walk.view.scores[walk.view.pool], walk.view.pool)
         stages.left_by_rank[walk.view.pool] = is_worst(walk.view)
-        size, others = walk.view.step, int((~core).sum())
+        size, others = walk.view.step, int((~best).sum())
         if not _drop(stages, size if others < keep else math.ceil(0.6 * others), keep):
             break
 

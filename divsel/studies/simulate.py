@@ -11,7 +11,7 @@ from divsel.cleaning.steps import clean
 from divsel.data import attributes, checks, inputs, leaks
 from divsel.data.options import Options
 from divsel.data.rows import Data
-from divsel.learn.training_rows import Features, to_learn_from
+from divsel.learn.features import Features, to_learn_from
 from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.hits import ExpectedHits

@@ -17,12 +17,13 @@ from divsel.files.table import Table, locating
 from divsel.support.errors import InputError
 from divsel.support.names import plain_name
 from divsel.support.wording import OPTION, Text
+from divsel.tables.columns import read_input, with_implied_smiles
 from divsel.tables.conditions import refuse_pooled
 from divsel.tables.filters import NO_COMPOUND, Filtered, split_off_controls
 from divsel.tables.lists import id_column_for, read_lists, read_owned
 from divsel.tables.outcomes import read_outcomes
 from divsel.tables.request import Request
-from divsel.tables.sources import paths_among, read_input, with_implied_smiles
+from divsel.tables.sources import paths_among
 from divsel.tables.terms import Terms, refuse_leak
 
 

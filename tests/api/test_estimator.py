@@ -102,7 +102,7 @@ def test_it_refuses_to_calibrate_on_its_training_rows(rows, form):
 def test_rows_that_repeat_by_chance_are_accepted_and_tie_exactly():
     forest, x = RandomForestRegressor(50, n_jobs=2, random_state=0), np.sign(X)
     selector = DiverseSelector(forest, fdr=0.3)
-    predictions = run(selector, Y > 0, x).screened.data.predictions
+    predictions = run(selector, Y > 0, x).data.predictions
     assert len(set(predictions)) <= 8
 
 

@@ -36,9 +36,9 @@ def select(table, name, **options):
 def one_split(table, name, seed):
     table = table.sample(frac=1, random_state=seed)
     result, seconds = timed(partial(select, table, name, n_jobs=1))
-    pool, bad = result.screened, (table.measured[result.ids] >= 1.5).sum()
+    pool, bad = result.last_stage, (table.measured[result.ids] >= 1.5).sum()
     possible = len(result) or any(
-        value > pool.measure.empty for value in optima(pool, pool.sweep.steps[::10])
+        value > pool.candidates.measure.empty for value in optima(pool, pool.sweep.steps[::10])
     )
     return {"request": name, "empty": float(not len(result)) if possible else np.nan} | {
         **{"value": result.value, "size": len(result), "fdr": bad / max(len(result), 1)},

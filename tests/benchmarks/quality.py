@@ -35,7 +35,7 @@ def one_run(name, setting, fdr, seed):
     result, seconds = timed(partial(select, **paper))
     run = {"objective": name, "setting": setting, "fdr": fdr, "seconds": seconds}
     run |= {"value": result.value, "size": len(result), "proven": result.status != "feasible"}
-    run |= {"plain": result.conformal_value, "hindsight": limit(result.screened)}
+    run |= {"plain": result.conformal_value, "hindsight": limit(result.last_stage)}
     run |= {"fdp": (~good[N:][result.indices]).sum() / max(len(result), 1)}
     run["defaults"] = timed(select)[1] if seed % 2 == 0 else np.nan
     run["lost"] = float(not len(result)) if len(result.conformal) else np.nan

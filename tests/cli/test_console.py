@@ -2,36 +2,17 @@
 
 import pytest
 
-from divsel.cli.console import in_flags
+
+@pytest.mark.parametrize("name", ["time_limit", "min_size", "good_above", "with size"])
+def test_an_outcome_keeps_a_name_that_is_also_a_keyword(name, command, tables):
+    tables[0].rename(columns={"y": name}).to_csv("cal.csv", index=False)
+    line = f'select cal.csv new.csv --prediction pred --outcome "{name}" --good-above 1 --size 5'
+    assert f"Good means {name} above 1" in command(line).err
 
 
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("give missing='bad', or missing='drop'", "give --missing bad, or --missing drop"),
-        ("best='high' or best='low'", "--best high or --best low"),
-        ("Giving size with no fdr fills a plate", "Giving --size with no --fdr fills a plate"),
-        ("give size, or min_size and max_size", "give --size, or --min-size and --max-size"),
-        (
-            "the set's size needs a larger fdr, as it's",
-            "the set's size needs a larger --fdr, as it's",
-        ),
-        ("'a' needs a larger fdr than 'b'", "'a' needs a larger --fdr than 'b'"),
-        ("the size at fdr 0.2, with sizes", "the size at fdr 0.2, with sizes"),
-        ("runs/min_size/n_cal.csv, max_size=3", "runs/min_size/n_cal.csv, max_size=3"),
-    ],
-)
-def test_keywords_become_flags(message, expected):
-    assert in_flags(message) == expected
-
-
-@pytest.mark.parametrize(
-    "typed",
-    ["with size", "no fdr", "best='low'", "min_size", " with fdr", '5\' "cap" with size', ""],
-)
-def test_quoted_text_stays_as_typed(typed):
-    message = f"the table's column {typed!r} needs min_size, unlike 'x'"
-    assert in_flags(message) == f"the table's column {typed!r} needs --min-size, unlike 'x'"
+def test_an_option_is_spelled_as_its_flag(select):
+    said = " ".join(select("--fdr 0.05 --max-size 2").err.split())
+    assert "--max-size is 2" in said and "Giving --size with no --fdr" in said
 
 
 def test_a_cell_in_a_refusal_stays_as_typed(select, tables):

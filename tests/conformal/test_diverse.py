@@ -92,6 +92,6 @@ def test_the_forecast_finds_a_part_that_is_worse_than_predicted(objective):
     pred, z = rng.normal(size=4000), rng.integers(3, size=4000)
     truth = 1 / (1 + np.exp(1.5 + 2 * pred - 1.5 * (z == 0)))
     asked = {"fdr": 0.2, "objective": objective, "order": "prediction", "max_size": 5}
-    screened = select_split(pred, rng.random(4000) > truth, z, 3000, **asked).screened
+    screened = select_split(pred, rng.random(4000) > truth, z, 3000, **asked).last_stage
     found = forecast.chance_of_bad(screened.view)
     assert np.abs(found - truth[screened.rows[screened.view.pool]]).mean() < 0.025

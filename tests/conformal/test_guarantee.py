@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import divsel
-from divsel.api import selecting as selection
 from divsel.conformal import walk
+from divsel.strategies import strategy
 from tests.cases import select_split
 from tests.conformal.settings import REQUESTS, M, N, table
 
@@ -82,7 +82,7 @@ def test_the_simulation_catches_a_set_below_the_required_size(monkeypatch):
         problem.min_size, problem.max_size = 1, 3
         return divsel.solve(problem, *arguments)
 
-    monkeypatch.setattr(selection, "solve", too_small)
+    monkeypatch.setattr(strategy, "solve", too_small)
     options = {
         "objective": divsel.Sharpe(on="x"),
         "forecast": "exchangeable",
@@ -99,6 +99,6 @@ def test_one_value_spelled_two_ways_does_not_order_ties_by_table():
         tables = {"z_cal": [1, "other"] * 20, "z_new": [one, "other"] * 20}
         asked = {"fdr": 0.6, "objective": divsel.Underrepresentation(), **tables}
         result = divsel.select([0] * 40, [0, 0, 1, 1] * 10, [0] * 40, **asked)
-        return list(result.screened.rows)
+        return list(result.last_stage.rows)
 
     assert labels(1) == labels(1.0)

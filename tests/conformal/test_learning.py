@@ -38,7 +38,9 @@ def test_the_fdr_is_at_most_alpha(case, learner, repeats):
 def test_that_a_learner_which_sees_the_pool_would_be_caught(monkeypatch):
     def knowing(self, *, for_forecast):
         view = self.walk.view
-        self.walk.view = view.ordered_by(self.walk.rows[view.pool] < view.items.n, view.pool)
+        self.walk.view = view.ordered_by(
+            self.walk.rows[view.pool] < view.items.certificate.n, view.pool
+        )
 
     monkeypatch.setattr(stages.Stages, "rank", knowing)
     assert excess(shares_of_bad_picks(useless, "default", range(60))) > 5
@@ -103,7 +105,7 @@ def test_held_out_predictions_equal_refitting_without_the_row(most_known, monkey
     x, y = useful(np.random.default_rng(0))
     learner, outcomes = kernel_ridge.KernelRidge(), Outcomes.of(y[:40], "y", None, 0, None)
     known = learner.prepare(pd.DataFrame(x[:40]))
-    found = learner.predict(known, outcomes, known[:0], 0, held_out=True)
+    found = learner.predict(known, outcomes, known[:0], 0, held_out=True).held_out
     target, matrix = kernel_ridge._target(outcomes), known.kernel(known)
     used = kernel_ridge._rows_to_fit(outcomes.good)
     assert len(used) == min(most_known, 40)

@@ -6,7 +6,7 @@ import pytest
 import divsel
 from divsel.data import attributes
 from divsel.model.constraints import apart
-from divsel.strategies import error_rate_stages as fdr_stages
+from divsel.strategies import error_rate as fdr_stages
 from divsel.strategies import plate as filling
 from divsel.strategies import plate_stages
 

@@ -27,14 +27,14 @@ def compare_with_enumeration(seed, name, kinds, n, m, **options):
     if last == 0:
         return False
 
-    def optimum(eligible, count, rows=result.screened.rows):
+    def optimum(eligible, count, rows=result.last_stage.rows):
         smallest = max(naive.required_size(count, n, m, fdr), low)
         if smallest > min(len(eligible), high or m):
             return None
         return max(case.optimum(rows[eligible], smallest, high), case.empty)
 
-    assert list(pred[result.screened.rows[: len(pool)]]) == list(pred[pool])
-    odds = np.exp(forecast.FORECASTS[options["forecast"]](result.screened.view))
+    assert list(pred[result.last_stage.rows[: len(pool)]]) == list(pred[pool])
+    odds = np.exp(forecast.FORECASTS[options["forecast"]](result.last_stage.view))
     reward, envelope, stop = naive.rule(odds, last, c[last], ends, optimum, case.empty)
     assert result.step == max((t for t in ends if stop.get((t, c[t]))), default=0)
     path = result.path()
@@ -110,7 +110,7 @@ def test_windowed_counts_are_binomial_for_equal_chances(apart):
 
 def test_the_informed_forecast_recovers_the_true_chances():
     pred, good = draw_predictions(np.random.default_rng(0), 20_000, base=0)
-    view = select_split(pred, good, None, 15_000, fdr=0.3).screened.view
+    view = select_split(pred, good, None, 15_000, fdr=0.3).last_stage.view
     truth = 1 / (1 + np.exp(-2 * view.scores[: view.step]))
     assert np.abs(np.exp(forecast.informed(view)) - truth).mean() < 0.02
 
@@ -121,5 +121,5 @@ def test_a_walk_that_leaves_the_forecast_gets_new_tables():
     options = {"fdr": 0.3, "forecast": "exchangeable", "objective": divsel.Underrepresentation()}
     result = select_split(pred, pred > 0, z > 0, 600, **options)
     path = result.path()
-    assert len(result.screened.rule.plans) > 1 and result.check(result.indices).valid
+    assert len(result.last_stage.rule.plans) > 1 and result.check(result.indices).valid
     assert path.envelope.between(-0.5, 0.51).all()

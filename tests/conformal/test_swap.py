@@ -1,4 +1,4 @@
-"""Swap the tables of a bad calibration row and a candidate. Until one of them leaves the pool,
+"""Swap the tables of bad calibration rows and candidates. Until one of them leaves the pool,
 nothing that the walk does may change. Planted leaks show that this test can fail.
 """
 
@@ -12,14 +12,13 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from divsel import Coverage
 from divsel.api import selecting as selection
-from divsel.conformal import numbering, stages, walk
+from divsel.conformal import learning, numbering, stages, walk
 from divsel.conformal.stopping import forecast
 from divsel.data.options import Options
 from divsel.data.rows import Data
-from divsel.learn import learner as learners
 from divsel.learn.kernel_ridge import KernelRidge
 from divsel.learn.model_learner import ModelLearner
-from divsel.strategies import error_rate_stages as fdr_stages
+from divsel.strategies import error_rate as fdr_stages
 from tests import naive
 from tests.cases import select_split
 from tests.conformal.settings import REQUESTS, M, N, table
@@ -57,29 +56,42 @@ def request(name, levels):
 
 
 def assert_blind(run, merit, views, n=N):
-    rows = np.arange(len(merit))
-    first, before = run(rows, merit).screened, list(views)
-    # The two rows that stay longest, so that the most steps are compared.
-    pools = [each.rows[view.pool] for each, view in reversed(before)]
-    pair = [next(r for pool in pools for r in pool if (r >= n) == new) for new in (False, True)]
-    rows[pair], merit = pair[::-1], merit.copy()
-    merit[pair[1]] = -7.0  # never seen as a candidate's, and now another bad outcome
-    views.clear()
-    second = run(rows, merit).screened
+    """Swap the pair that stays longest, the four such pairs at once, and two pairs at random."""
+    first, before = run(np.arange(len(merit)), merit).last_stage, list(views)
     assert len(before) > 1
-    for (one, view), (_, other) in zip(before, views):
-        for name in ("pool", "block_end"):
-            np.testing.assert_array_equal(getattr(view, name), getattr(other, name))
-        if not np.isin(pair, one.rows[view.pool]).all():
+    pools = [each.rows[view.pool] for each, view in reversed(before)]
+    by_stay = np.array(list(dict.fromkeys(np.concatenate(pools))))
+    measured, new = by_stay[by_stay < n], by_stay[by_stay >= n]
+    swaps = [(measured[:count], new[:count]) for count in (1, 4)]
+    rng = np.random.default_rng(7)
+    swaps += [(rng.choice(measured[:12], 1), rng.choice(new[:20], 1)) for _ in range(2)]
+    for one, other in swaps:
+        rows, changed = np.arange(len(merit)), merit.copy()
+        rows[one], rows[other] = other, one
+        changed[other] = -7.0  # never seen as a candidate's, and now another bad outcome
+        views.clear()
+        second = run(rows, changed).last_stage
+        assert_the_same_walk(np.concatenate([one, other]), before, views, first, second)
+
+
+def assert_the_same_walk(swapped, before, after, first, second):
+    for (one, view), (_, other) in zip(before, after):
+        # A move may halt by the count c, so once a swapped row has left, its length may differ.
+        shorter, longer = sorted((view, other), key=lambda each: each.step)
+        np.testing.assert_array_equal(shorter.pool, longer.pool[: shorter.step])
+        np.testing.assert_array_equal(shorter.block_end, longer.block_end[: shorter.step + 1])
+        if not np.isin(swapped, one.rows[longer.pool]).all():
             return
-        for name in ("calibration", "seen", "merit", "scores"):
+        for name in ("pool", "calibration", "seen", "quality", "scores", "chances"):
             np.testing.assert_array_equal(getattr(view, name), getattr(other, name))
-    assert len(before) == len(views)
-    if first.rule and first.rule.plans:
+    assert len(before) == len(after)
+    if first is None:  # a plate stops at its last view
+        return
+    if first.rule.plans:
         plans = [dataclasses.asdict(each.rule.plans[0]) for each in (first, second)]
         assert np.ptp(plans[0]["reward"]) > 0
         np.testing.assert_equal(*plans)
-    if np.isin(pair, first.rows[first.view.pool[: first.step]]).all():
+    if np.isin(swapped, first.rows[first.view.pool[: first.step]]).all():
         assert first.step == second.step
 
 
@@ -101,7 +113,7 @@ LEARNERS = {
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
     """The training share is the same rows in both runs: the first 20."""
-    monkeypatch.setattr(learners, "training_split", lambda d, _: np.split(np.arange(d.n), [20]))
+    monkeypatch.setattr(learning, "training_split", lambda d, _: np.split(np.arange(d.n), [20]))
     pred, good, z = table(np.random.default_rng(5), 20 + N + M)
     x = z[["x", "y"]].assign(pred=pred).round(0 if few_values else 9)
     merits = np.where(good, 1.0, -1.0) * np.random.default_rng(6).uniform(0.5, 2, len(good))
@@ -115,7 +127,7 @@ def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
         return selection.run(data, options, LEARNERS[learner])
 
     assert_blind(run, merits[20:], views)
-    assert views[-1][1].items.training is not None and len(views) > 4
+    assert views[-1][1].items.history is not None and len(views) > 4
 
 
 def hidden_labels(views):
@@ -124,7 +136,7 @@ def hidden_labels(views):
 
 def leak_in_ties(monkeypatch, views):
     monkeypatch.setattr(
-        numbering, "_content_keys", lambda term, z, scores, _: [np.arange(len(scores))]
+        numbering, "_content_keys", lambda term, z, scores: [np.arange(len(scores))]
     )
     return "prediction order", 6
 
@@ -138,16 +150,16 @@ def leak_in_the_forecast(monkeypatch, views):
 
 
 def leak_in_a_scaling(monkeypatch, views):
-    def scaled_by_the_candidates(data, options, rows, course):
-        blind, final = items(data, options, rows, course)
+    def scaled_by_the_candidates(data, options, rows, *others):
+        blind = items(data, options, rows, *others)
         x = blind.terms[0][1][["x", "y"]].to_numpy()
         x = x / x[rows >= N].std(axis=0)
         matrix = np.exp(-((x[:, None] - x) ** 2).sum(axis=2))
         measure = dataclasses.replace(options.objective, similarity="precomputed").bind(matrix)
-        return dataclasses.replace(blind, measure=measure), final
+        return dataclasses.replace(blind, measure=measure)
 
-    items = walk._items
-    monkeypatch.setattr(walk, "_items", scaled_by_the_candidates)
+    items = walk._blind_rows
+    monkeypatch.setattr(walk, "_blind_rows", scaled_by_the_candidates)
     return "sharpe", None
 
 

@@ -55,7 +55,7 @@ def test_replicates_merge_by_criterion_before_anything_is_missing(a, b, verdict)
     rows = Outcomes.of(pd.DataFrame({"a": a, "b": b}), "y", None, *ASKED.values())
     merged = rows.shared_within(np.zeros(len(a), int))
     assert (merged.good[0], merged.missing[0]) == (verdict == "good", verdict == "missing")
-    assert (merged.merit[0] > merged.criteria[0].threshold) == merged.good[0]
+    assert (merged.quality[0] > merged.criteria[0].threshold) == merged.good[0]
 
 
 def test_a_bad_rows_outcome_moves_no_other_rows_merit(table):
@@ -64,7 +64,7 @@ def test_a_bad_rows_outcome_moves_no_other_rows_merit(table):
         changed = table.copy()
         changed.loc[row, ["a", "b"]] = 50.0, 70.0
         after = Outcomes.of(changed, "y", None, *ASKED.values())
-        assert np.flatnonzero(after.merit != before.merit).tolist() == [row]
+        assert np.flatnonzero(after.quality != before.quality).tolist() == [row]
 
 
 def test_criteria_with_gaps_give_what_the_cleaned_labels_give(table):

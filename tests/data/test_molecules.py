@@ -30,7 +30,7 @@ def predicted():
     learner = kernel_ridge.KernelRidge()
     rows = learner.prepare(Molecules.of(SMILES, to_learn=True, n_jobs=1))
     outcomes = Outcomes.of(np.arange(20.0), "y", None, 10, None)
-    return learner.predict(rows[np.arange(20)], outcomes, rows, 0, False)
+    return learner.predict(rows[np.arange(20)], outcomes, rows, 0, False).new
 
 
 def test_processes_and_chunks_change_nothing(monkeypatch):

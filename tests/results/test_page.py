@@ -22,6 +22,7 @@ from divsel.report.picks import Column
 from divsel.report.structures import drawings
 from divsel.report.trust import trust
 from divsel.support.errors import optional
+from divsel.support.wording import spell
 from tests.cases import draw_predictions
 
 RNG = np.random.default_rng(3)
@@ -96,7 +97,7 @@ def test_markup_stays_text_and_nothing_is_fetched(soup):
 
 
 def test_only_a_guarantee_looks_like_one(plate, soup, no_plots):
-    assert plate.level < 1 and trust(plate)[0][12:] in soup.select_one(".guarantee").text
+    assert plate.level < 1 and spell(trust(plate)[0].text)[1:] in soup.select_one(".guarantee").text
     assert "90% interval" in soup.select_one(".estimate").text
     weak, unlevelled = select(CAL[:8], size=2), select(size=2, include=NEW.index[2:4])
     assert weak.level >= 1 and unlevelled.level is None

@@ -76,6 +76,13 @@ def test_a_stored_record_of_version_1_opens():
     assert not record.check(["a"]).valid and not record.check(["a", "c", "e"]).valid
 
 
+def test_a_stored_record_of_version_2_opens():
+    record = Record.loads(Path(__file__).with_name("record_v2.json").read_bytes())
+    assert record.level == 5 * (1 + 12) / (20 * 2)
+    assert record.check(["a", "c", "d"]).value == pytest.approx(2.7208321368)
+    assert "include" in record.check(["a", "b", "c"]).reason
+
+
 @pytest.mark.parametrize("text", ["", "[]", "{}", '{"format": "divsel run record", "version": 9}'])
 def test_what_is_no_record_is_refused(text):
     with pytest.raises(divsel.InputError, match="not a run record"):

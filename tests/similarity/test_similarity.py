@@ -74,7 +74,7 @@ def test_a_function_is_called_on_the_swept_rows_only():
             "z_new": pred[1::2],
         },
     )
-    assert len(result) and max(sizes) == result.screened.sweep.last < 50
+    assert len(result) and max(sizes) == result.last_stage.sweep.last < 50
 
 
 def test_too_many_rows_are_refused_before_the_matrix_is_made():

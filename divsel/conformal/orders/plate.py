@@ -45,7 +45,7 @@ def candidates_to_keep(items: BlindRows) -> int:
         return most
     if options.objective is None and not options.planned:
         return wells
-    if options.objective is not None and not has_core(items):
+    if options.objective is not None and not has_best_subset(items):
         return most
     if options.planned or traits(options.objective).minds_each_group:
         keep = math.ceil((1 + SPARE) * wells + 3 * math.sqrt(wells))
@@ -55,7 +55,7 @@ def candidates_to_keep(items: BlindRows) -> int:
     return max(keep, min(keep + 2 * items.n_included, most))
 
 
-def has_core(items: BlindRows) -> bool:
+def has_best_subset(items: BlindRows) -> bool:
     """Whether the pool's best subset can be searched for, and differs from its best predicted."""
     options = items.options
     is_chosen = options.objective is not None or bool(options.planned)
@@ -65,7 +65,7 @@ def has_core(items: BlindRows) -> bool:
 def candidates_by_rank(items: BlindRows) -> int:
     """How many candidates are left when removal by rank ends."""
     keep, wells = candidates_to_keep(items), items.size_limits[1]
-    if not has_core(items):
+    if not has_best_subset(items):
         return keep
     wanted, affordable = max(WIDE * wells, 200), max(MOST_COMPARED, 2 * keep)
     return max(keep, min(wanted, affordable))
@@ -89,7 +89,7 @@ def rank_keys(view: View) -> np.ndarray:
     return keys
 
 
-def core_of(view: View, bad: np.ndarray) -> np.ndarray:
+def best_subset(view: View, bad: np.ndarray) -> np.ndarray:
     """A mask of the pool's best subset, large enough to hold the candidates that are to be kept.
 
     `bad` is each row's chance of being bad. Some members will turn out to be calibration rows, so
@@ -101,13 +101,13 @@ def core_of(view: View, bad: np.ndarray) -> np.ndarray:
     share = 1 - inclusion_probabilities(np.log(bad), view.calibration)[by_chance[: 2 * keep]].mean()
     size, hits = min(math.ceil(keep / share), view.step), ExpectedHits.of(good)
     if items.options.objective is None:
-        return _best_subset(hits, _enlarged(view.problem.rows, size / wells), size, by_chance)
+        return _searched(hits, _enlarged(view.problem.rows, size / wells), size, by_chance)
     plate = min(math.ceil(wells / share), view.step)
-    best = _best_subset(hits, _enlarged(view.problem.rows, plate / wells), plate, by_chance)
+    best = _searched(hits, _enlarged(view.problem.rows, plate / wells), plate, by_chance)
     wanted = 1 - (1 - items.options.min_yield) * (1 - YIELD_MARGIN)
     floor = min(wanted * good[best].mean(), good[by_chance[:size]].mean() * (1 - 1e-9))
     parts = [_enlarged(view.problem.rows, size / wells), Rows.at_least("", good, floor * size)]
-    return _best_subset(view.problem.measure, Rows.stack(parts, view.step), size, by_chance)
+    return _searched(view.problem.measure, Rows.stack(parts, view.step), size, by_chance)
 
 
 def _enlarged(rows: Rows, factor: float) -> Rows:
@@ -117,7 +117,7 @@ def _enlarged(rows: Rows, factor: float) -> Rows:
     return replace(rows, limits=rows.limits * factor - spare * is_minimum)
 
 
-def _best_subset(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray) -> np.ndarray:
+def _searched(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray) -> np.ndarray:
     """A mask of the best set of that size that local search finds.
 
     The search starts among the likeliest rows and then admits more. Otherwise its first few swaps

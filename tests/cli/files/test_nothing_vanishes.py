@@ -49,7 +49,7 @@ def test_flags_that_would_be_dropped(flags, message, select):
 
 def test_left_out_is_a_table(tmp_path):
     check_outputs([], left_out=str(tmp_path / "a.tsv"))
-    with pytest.raises(InputError, match=r"--left-out .* must end in \.csv"):
+    with pytest.raises(InputError, match=r"left_out .* must end in \.csv"):
         check_outputs([], left_out=str(tmp_path / "a.html"))
 
 
@@ -74,10 +74,10 @@ def test_data_above_the_header(content, read):
         read(content, ["id", "v"] if "," in content else ["id"], bare=True)
 
 
-def test_titles_and_comments_are_reported_and_an_id_with_a_hash_is_kept(read, capsys):
+def test_titles_and_comments_are_reported_and_an_id_with_a_hash_is_kept(read):
     table = read("Plate,7\nSample,Assay,Assay\nid,v,w\na,1,2\n# checked\n#12\nb,3,4", ["id"])
     assert list(table.ids("id")) == ["a", "#12", "b"]
-    err = capsys.readouterr().err
+    err = " ".join(table.notes)
     assert "titles" in err and "2 rows: 1, 2." in err and "row 5." in err
 
 
@@ -91,9 +91,9 @@ def test_check_refuses_a_file_of_no_bytes(select, command):
     "units",
     [",nM", "units,(µM)", "-,1/s", "RESULT_TYPE,FLOAT\nRESULT_DESCR,Potency\nRESULT_UNIT,NONE"],
 )
-def test_units_under_the_header(units, read, capsys):
-    assert list(read(f"id,v\n{units}\na,1\nb,2").numbers("v")) == [1, 2]
-    assert "Skipped as units" in capsys.readouterr().err
+def test_units_under_the_header(units, read):
+    table = read(f"id,v\n{units}\na,1\nb,2")
+    assert list(table.numbers("v")) == [1, 2] and "Skipped as units" in table.notes[0]
 
 
 @pytest.mark.parametrize("row", ["c,failed", "c,nM", ",NA", ",>30", "c,"])
