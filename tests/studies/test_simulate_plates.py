@@ -57,7 +57,7 @@ def test_fdr_defaults_only_without_a_size_and_both_work_together():
 def test_the_verdict_catches_a_level_that_is_too_low():
     def boasting(*tables, **options):
         plate = divsel.select(*tables, **options)
-        return replace(plate, certificate=replace(plate.certificate, m=plate.certificate.m / 4))
+        return replace(plate, certificate=replace(plate.certificate, m=plate.certificate.m // 4))
 
     useless, asked = np.random.default_rng(1).normal(size=160), PLATE | {"repeats": 30}
     assert "ABOVE 1" in str(divsel.simulate(useless, GOOD, method=boasting, **asked))
