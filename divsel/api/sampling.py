@@ -14,7 +14,7 @@ from divsel.files.typed import typed_rows
 from divsel.files.writing import check_outputs, deliver, rows_bytes
 from divsel.support.errors import InputError, MissingExtraError
 from divsel.support.names import names_structures, plain_name
-from divsel.support.wording import OPTION, first_few, spell
+from divsel.support.wording import OPTION, Keyword, first_few, spell
 from divsel.tables import values
 from divsel.tables.sources import open_table, paths_among
 
@@ -86,7 +86,13 @@ def draw_pilot(
     """See `sample`."""
     size, seed = checks.whole(size, OPTION.size, 1), checks.whole(seed, OPTION.seed)
     _check_the_ranking(prediction, top, best, size)
-    out, rest = out and values.text(out, OPTION.out), rest and values.text(rest, OPTION.rest)
+    given = {"prediction": prediction, "smiles": smiles, "id": id, "out": out, "rest": rest}
+    prediction, smiles, id, out, rest = (
+        None if value is None else values.text(value, Keyword(name))
+        for name, value in given.items()
+    )
+    if decimal is not None:
+        checks.choice(decimal, OPTION.decimal, ("point", "comma"))
     check_outputs(paths_among(source), out=out, rest=rest)
     wanted = list(filter(None, (prediction, smiles, id)))
     table = open_table(source, "the table", wanted, decimal, structures=smiles, titles=id)
@@ -164,6 +170,8 @@ def _best_rows(
     """The rows with the lowest scores, with ties at random, whatever their order in the file."""
     rows = np.flatnonzero(scores <= np.partition(scores, count - 1)[count - 1])
     cells = table.cells.iloc[rows]
+    if column is None:  # a frame's 1.0 is read as 1, and may be either in a file
+        cells = cells.map(lambda cell: cell.removesuffix(".0"))
     content = whole = pd.util.hash_pandas_object(cells, index=False, categorize=False).to_numpy()
     if column is not None:  # unlike numbers, names are spelled alike in a file and in a frame
         content = pd.util.hash_array(table.take(rows).stripped(column), categorize=False)

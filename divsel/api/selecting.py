@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from divsel.cleaning.history import thinned_by_weight
 from divsel.cleaning.steps import clean
+from divsel.conformal.differences import differences
 from divsel.data import inputs
 from divsel.data.options import Options, takes_options
 from divsel.data.rows import Data
+from divsel.learn.kernel_ridge import learner_for
 from divsel.learn.learner import Learner
 from divsel.results.selection import Selection
 from divsel.strategies import strategy_for
@@ -19,15 +22,14 @@ def select(
     *,
     z_cal: Any = None,
     z_new: Any = None,
+    weight_cal: Any = None,
     **options: Any,
 ) -> Selection:
     """Select diverse candidates: a plate of `size`, or a set whose error rate is at most `fdr`.
 
-    With `fdr`, the size follows. With `size` alone, the plate is filled and a certified `level`
-    follows.
-
-    The guarantee needs calibration rows and candidates that are exchangeable, a model that was not
-    trained on the calibration rows, and options that were fixed before any result was seen.
+    If the calibration rows are a random sample of the same pool as the candidates, the model was
+    not trained on them, and the options were fixed before any result was seen, then `fdr` is kept,
+    and a plate's `at_least` holds with its confidence. Tables that plainly differ get neither.
 
     Parameters
     ----------
@@ -37,6 +39,8 @@ def select(
         Its predictions for the candidates. The index of a Series gives their IDs.
     z_cal, z_new : vectors, matrices or data frames, optional
         What the objective and the constraints read.
+    weight_cal : vector of length n, optional
+        If the measured rows were sampled unevenly, how many candidates each stands for.
     **options
 
     Returns
@@ -51,13 +55,14 @@ def select(
     checked = Options.of(**options)
     inputs.length(pred_new, "pred_new")
     data = Data.of(pred_cal, y_cal, pred_new, z_cal, z_new, checked)
+    if weight_cal is not None:
+        inputs.row_labels(pred_cal=pred_cal, y_cal=y_cal, z_cal=z_cal, weight_cal=weight_cal)
+        data = data.weighted(weight_cal, "weight_cal")
     return run(clean(data, checked), checked)
 
 
 def run(data: Data, options: Options, learner: Learner | None = None) -> Selection:
-    """The one pipeline, from clean rows on: screen them blind, then take the best set."""
-    strategy = strategy_for(options)
-    if data.predictions is None:
-        strategy.warn_before_training(data.n, data.m)
-    screened = strategy.screen(data, learner)
-    return Selection.of(screened, strategy.choose(screened))
+    """The one pipeline, from clean rows on: check the tables, screen them blind, and solve."""
+    data, learner = thinned_by_weight(data, options.seed), learner_for(data, options, learner)
+    found = differences(data, learner, options.seed)
+    return Selection.of(strategy_for(options, found).answer(data, learner), found)

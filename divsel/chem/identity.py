@@ -6,6 +6,7 @@ skeleton, first tells most molecules apart.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,11 +71,12 @@ def skeletons(texts: Sequence[Any]) -> np.ndarray:
 
 
 class Identity(NamedTuple):
-    """Three layers of a parent's registration hash."""
+    """Three layers of a parent's registration hash, and its R, S, E and Z labels."""
 
     tautomer: str
     exact: str
     without_stereo: str
+    labels: str
 
 
 def identities(texts: Sequence[str]) -> list[Identity]:
@@ -90,8 +92,19 @@ def identities(texts: Sequence[str]) -> list[Identity]:
                 layers, registration.HashScheme.TAUTOMER_INSENSITIVE_LAYERS
             )
             exact = layers[layer.CANONICAL_SMILES] + layers[layer.SGROUP_DATA]
-            found.append(Identity(tautomer, exact, layers[layer.NO_STEREO_SMILES]))
+            flat = layers[layer.NO_STEREO_SMILES]
+            found.append(Identity(tautomer, exact, flat, _stereo_labels(molecule)))
     return found
+
+
+def _stereo_labels(molecule: Any) -> str:
+    """Those of a racemate are left out, since either enantiomer may stand for it."""
+    if mixed_stereo_groups(molecule):
+        return ""
+    parts = [*molecule.GetAtoms(), *molecule.GetBonds()]
+    with suppress(RuntimeError):  # a cage can take too many steps to rank
+        rdkit("Chem.rdCIPLabeler").AssignCIPLabels(molecule, maxRecursiveIterations=100_000)
+    return "".join(sorted(each.GetProp("_CIPCode") for each in parts if each.HasProp("_CIPCode")))
 
 
 def compound_names(found: Sequence[Identity]) -> list[str]:
@@ -100,9 +113,10 @@ def compound_names(found: Sequence[Identity]) -> list[str]:
     The tautomer hash forgets stereo that a tautomer could lose, as in an oxime or beside a ketone.
     Where it joins two stereoisomers, its rows go by their exact structures instead.
     """
-    forms = defaultdict(set)
+    forms: dict[tuple[str, object], set[str]] = defaultdict(set)
     for each in found:
         forms[each.tautomer, each.without_stereo].add(each.exact)
+        forms[each.tautomer, len(each.labels)].add(each.labels)
     in_doubt = {tautomer for (tautomer, _), exact in forms.items() if len(exact) > 1}
     return [each.exact if each.tautomer in in_doubt else each.tautomer for each in found]
 

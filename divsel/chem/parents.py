@@ -42,6 +42,20 @@ USUAL_PARTNERS = {
     "toluene": "Cc1ccccc1",
 }
 
+MORE_SALTS = {
+    "methylamine": "CN",
+    "dimethylamine": "CNC",
+    "trimethylamine": "CN(C)C",
+    "isopropylamine": "CC(C)N",
+    "cyclohexylamine": "NC1CCCCC1",
+    "guanidine": "NC(N)=N",
+    "morpholine": "C1COCCN1",
+    "N-methylmorpholine": "CN1CCOCC1",
+    "piperidine": "C1CCNCC1",
+    "pyridine": "c1ccncc1",
+}
+"""Bases that ChEMBL's list lacks."""
+
 # Groups that some programs write with other charges. RDKit's own rules would charge a sulfoxide.
 REDRAWN = {
     "sulfoxide": "[S+;X3:1][O-:2]>>[S+0:1]=[O+0:2]",
@@ -51,6 +65,7 @@ REDRAWN = {
 }
 
 _NITRO = re.compile(r"\[N\+]\(=O\)\[O-]|\[N\+]\(\[O-]\)=O|O=\[N\+]\(\[O-]\)")
+_RELATIVE = re.compile(r"[|,]r[|,]")  # a CXSMILES' mark of a racemate, which RDKit skips
 _SALT_METAL = re.compile(r"\[(Li|Na|K|Mg|Ca|Zn|Al)")
 _SALT_CHARGE_OR_METAL = re.compile(rf"\.|[+-]\d*(:\d+)?]|{_SALT_METAL.pattern}")
 
@@ -78,6 +93,9 @@ class _Parser:
         rules = "\n".join(f"{name}\t{rule}" for name, rule in REDRAWN.items())
         self.redraw = standardize.NormalizerFromData(rules, standardize.CleanupParameters())
         self.metals = standardize.MetalDisconnector()
+        ionic = self.chem.MolFromSmarts("[Li,Na,K,Mg,Ca,Zn,Al]~[#7,#8,#16,F,Cl,Br,I]")
+        self.metals.SetMetalNof(ionic)
+        self.metals.SetMetalNon(ionic)  # a bond to carbon stays, or diethylzinc would be ethane
         self.charges = standardize.Uncharger(force=True)  # so that a betaine matches its salts
 
         pipeline = optional("chembl_structure_pipeline", "chembl-structure-pipeline", "chem")
@@ -86,7 +104,7 @@ class _Parser:
         for kind, patterns in (
             (SOLVENT_OR_INORGANIC, _published(pipeline, "solvents")),
             (USUAL_PARTNER, list(USUAL_PARTNERS.values())),
-            (LISTED_SALT, _published(pipeline, "salts")),
+            (LISTED_SALT, [*_published(pipeline, "salts"), *MORE_SALTS.values()]),
         ):
             for pattern in map(self.chem.MolFromSmarts, patterns):
                 has_carbon = any(atom.GetAtomicNum() == 6 for atom in pattern.GetAtoms())
@@ -99,7 +117,14 @@ class _Parser:
         if not isinstance(text, str) or not (text := text.strip()).isascii() or "\n" in text:
             return None
         molecule = self.chem.MolFromSmiles(text, self.settings)
-        return molecule if molecule is not None and molecule.GetNumAtoms() else None
+        if molecule is None or not molecule.GetNumAtoms():
+            return None
+        if text.endswith("|") and _RELATIVE.search(text) and not molecule.GetStereoGroups():
+            centres = [atom.GetIdx() for atom in molecule.GetAtoms() if atom.GetChiralTag()]
+            molecule, kind = self.chem.RWMol(molecule), self.chem.StereoGroupType.STEREO_AND
+            if centres:
+                molecule.SetStereoGroups([self.chem.CreateStereoGroup(kind, molecule, centres)])
+        return molecule
 
     def parent(self, text: Any) -> Any:
         molecule = self.whole(text)

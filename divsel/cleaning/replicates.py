@@ -7,12 +7,12 @@ None if no two rows are one.
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import gammaln, softmax
 
 from divsel.data.attributes import Block, columns, take
 from divsel.data.hashing import row_hashes
 from divsel.data.options import Options
 from divsel.data.rows import Data
+from divsel.support.fisher import fisher_tail
 
 BY_CHANCE = 1e-3
 MOST_REPLICATES = 10  # on average; an index with more rows to a label holds batches
@@ -100,17 +100,6 @@ def plainly_more(
     if not shares[0] > 1.5 * shares[1]:
         return False
     return fisher_tail(np.rint(shares * sizes), sizes) < BY_CHANCE
-
-
-def fisher_tail(matches: np.ndarray, sizes: np.ndarray) -> float:
-    """The chance that the first of two samples has so many of the matches, or more.
-
-    This is `scipy.stats.hypergeom`, which takes longer to load than a small run takes in all.
-    """
-    first = np.arange(max(matches.sum() - sizes[1], 0), min(matches.sum(), sizes[0]) + 1)
-    second = matches.sum() - first
-    cells = np.array([first, sizes[0] - first, second, sizes[1] - second])
-    return float(softmax(-gammaln(cells + 1).sum(axis=0))[first >= matches[0]].sum())
 
 
 def tell_apart(blocks: list[Block]) -> bool:

@@ -118,5 +118,6 @@ def _one_row_each(data: Data, compound: np.ndarray, seed: int) -> Data:
     follows_a_listed = is_candidate & ~measured & np.isin(compound, compound[listed])
     kept[compound[listed & ~measured]] = np.flatnonzero(listed & ~measured)
     goes = (goes | follows_a_listed) & ~listed
+    data = replace(data, lists=data.lists._replace(measured=data.origin[listed & measured]))
     causes = np.where(measured[goes], MEASURED, MERGED).tolist()
     return data.leaving_out(goes, causes, ids[kept[compound[goes]]])

@@ -1,6 +1,7 @@
 """The command line's grammar and help. It imports nothing slow."""
 
 import argparse
+from functools import partial
 from typing import Any
 
 from divsel import __version__
@@ -16,18 +17,20 @@ DIVERSITY = "group scaffolds features objective similarity gamma close"
 LIMITS = "min_size max_size budget apart min_share min_count max_share max_count"
 SCREEN = "min_yield order forecast rewards draws size_bonus seed n_jobs"
 SOLVING = "solver presolve time_limit"
+RATES = ("fdr", "confidence")  # they may be written as 20% or 1/5
 FILES = "files (CSV, TSV, SDF, .smi, Parquet, BOOK.xlsx or BOOK.xlsx:SHEET)"
 SELECT_FLAGS = {
     "the main job (give --size, --fdr or both)": (
         "smiles outcome good_above good_below size fdr out report"
     ),
     "what is good": OUTCOMES,
+    "how far to trust the result": "history weight confidence assume_random",
     "what is diverse": DIVERSITY,
     "limits on the set": LIMITS,
     "lists (a table with the IDs, or one ID a line)": "include exclude owned",
     "the screen": SCREEN,
     "solving": SOLVING,
-    FILES: "id decimal candidate_id candidate_smiles left_out record plot",
+    FILES: "id decimal candidate_id candidate_smiles scores left_out record plot",
 }
 SOLVE_FLAGS = {
     "what is diverse": f"smiles {DIVERSITY} chance",
@@ -39,7 +42,7 @@ SIMULATE_FLAGS = {
     "what is good": f"outcome good_above good_below {OUTCOMES}",
     "what is diverse": f"smiles {DIVERSITY} owned",
     "limits on the set": f"size {LIMITS}",
-    "the screen": SCREEN,
+    "the screen": f"confidence {SCREEN}",
     "solving": SOLVING,
     FILES: "id decimal out plot",
 }
@@ -62,8 +65,9 @@ examples:
     divsel select past.csv applicants.csv --prediction score --outcome result \\
         --good-value hired --fdr 0.2 --group gender --min-share woman=0.4 --objective none
 
-Choose the options before you look at any result: keeping the best of several runs voids the
-guarantee. An empty selection is a result (exit 0); bad input is exit 2."""
+The guarantee needs measured rows that are a random sample of the candidates' pool, and options
+that are chosen before you look at any result. An empty selection is a result (exit 0);
+bad input is exit 2."""
 
 CHECK_EXAMPLES = """\
 example:
@@ -96,7 +100,7 @@ def parser() -> argparse.ArgumentParser:
     """The parser of all subcommands. It leaves out the flags that were not given."""
     top = argparse.ArgumentParser(
         prog="divsel",
-        description="Diverse shortlists with a guaranteed false discovery rate.",
+        description="Diverse shortlists that are mostly good, and how far to trust them.",
         epilog="Each command's --help has examples.",
     )
     top.add_argument("--version", action="version", version=f"divsel {__version__}")
@@ -183,7 +187,7 @@ def _declare(group: Any, names: str) -> None:
         if isinstance(default, bool):
             settings["action"] = "store_false" if default else "store_true"
         else:
-            reads = _rate if name == "fdr" else flag.reads
+            reads = partial(values.number, keyword=Keyword(name)) if name in RATES else flag.reads
             settings |= {"metavar": flag.metavar, "choices": facts["choices"]}
             settings["type"] = reads if isinstance(reads, type) else _reading(reads)
             if flag.repeats:
@@ -193,12 +197,8 @@ def _declare(group: Any, names: str) -> None:
         group.add_argument(Keyword(name).as_flag(), **settings)
 
 
-def _rate(text: str) -> float:
-    return values.number(text, OPTION.fdr)
-
-
 def _rates(text: str) -> list[float]:
-    return list(map(_rate, text.split(",")))
+    return [values.number(part, OPTION.fdr) for part in text.split(",")]
 
 
 def _reading(reads: Any) -> Any:

@@ -1,6 +1,5 @@
 """The subcommands. Each takes its flags as keywords, and loads only what it uses."""
 
-import math
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,7 +23,7 @@ def select(calibration: str, candidates: str, **keywords: Any) -> None:
     selection = pick(calibration, candidates, **keywords | lists)
     say(summary.text(selection, as_flags=True))
     if selection.source is not None and "out" not in keywords:
-        added = selection.added_columns()
+        added = selection.added_columns
         deliver({None: rows_bytes(selection.source.candidates, selection.indices, added, None)})
 
 
@@ -51,6 +50,7 @@ def check(record: str, picks: str, id: str | None = None) -> int | None:
     """Print the verdict on a list of picks."""
     from divsel.files.ids import restored
     from divsel.files.reading import read_table
+    from divsel.results import verdicts
     from divsel.results.record import Record
 
     try:
@@ -64,22 +64,8 @@ def check(record: str, picks: str, id: str | None = None) -> int | None:
     if len(set(ids)) < len(ids):
         raise InputError(f"{picks} has an ID twice, once with an apostrophe: remove one")
     verdict = run.check(ids)
-    if not verdict.valid:
-        print(f"Not valid: {verdict.reason}.")
-        return NOT_VALID
-    kept = "the guarantee and the constraints"
-    if run.is_plate and run.level is not None and run.level < 1 and ids:
-        kept = f"the level of {run.level:.2g} and the constraints"
-    elif run.is_plate:
-        kept = "the constraints. They have no level that certifies anything"
-    print(f"Valid: these {len(ids):,} picks keep {kept}.")
-    if run.problem is not None and ids and not math.isnan(verdict.value):
-        name, figure = run.problem.measure.figure(run.eligible_ids.get_indexer(ids))
-        print(
-            f"{name[0].upper()}{name[1:]}: {figure}. Their {run.problem.measure.name} is "
-            f"{max(verdict.gap, 0):.2%} below the best possible."
-        )
-    return None
+    print(*verdicts.on_a_list(run, ids, verdict), sep="\n")
+    return None if verdict.valid else NOT_VALID
 
 
 def sample(table: str, **keywords: Any) -> None:
@@ -93,7 +79,7 @@ def sample(table: str, **keywords: Any) -> None:
 def _what_next(
     pilot: Pilot, out: str, rest: str, prediction: str | None = None, best: str = "high", **_: Any
 ) -> str:
-    from divsel.conformal.certificate import Certificate
+    from divsel.conformal.certificate import USUAL_CONFIDENCE, Certificate
 
     n, m = len(pilot.drawn), len(pilot.rest)
     source, flags = f"all {n + m:,} compounds", []
@@ -101,16 +87,16 @@ def _what_next(
         source = f"the {n + m:,} compounds with the {best}est {prediction!r}"
         flags = ["--prediction", prediction, "--best", best]
     command = shlex.join(["divsel", "select", out, rest, *flags])
-    lowest = Certificate(n, m, wells=USUAL_PLATE).level(0) or 0
-    outlook = (
-        f"The lowest level at which a plate of {USUAL_PLATE} could be certified is {lowest:.3g}."
+    most = Certificate(n, m, wells=USUAL_PLATE, confidence=USUAL_CONFIDENCE).at_least(
+        0, USUAL_PLATE
     )
+    outlook = f"At best, this pilot can certify {most} good picks in a plate of {USUAL_PLATE}."
     if m < USUAL_PLATE:
         outlook = f"The rest is too small to fill a plate of {USUAL_PLATE}."
-    elif lowest >= 1:
-        outlook += " A level of 1 or more certifies nothing: raise --size, or lower --top."
+    elif not most:
+        outlook += " To certify any, raise --size, or lower --top."
     else:
-        outlook += " It is higher if any of the pilot's best rows turn out bad."
+        outlook += " It is fewer if any of the pilot's best rows turn out bad."
     return (
         f"Drew {n:,} at random from {source} into {out}. The other {m:,} are in {rest}.\n"
         "Next, measure the whole pilot, add the results to it as a column, and run:\n"

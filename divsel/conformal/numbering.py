@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from divsel.cleaning.replicates import names_rows
-from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix
+from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix, take_for
 from divsel.data.hashing import row_hashes
 from divsel.data.options import Options
-from divsel.data.rows import Data
+from divsel.data.rows import Data, Terms
+from divsel.model.objectives.binding import bind
+from divsel.model.objectives.measure import Measure
 
 
 def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.ndarray, np.ndarray]:
@@ -36,6 +38,13 @@ def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.n
     drawn = pd.util.hash_array(names + np.uint64(options.seed % 2**63))
     order = np.lexsort([*keys, np.pad(drawn, (data.n, 0))][::-1])
     return order, _twins(keys, order)
+
+
+def bound_terms(data: Data, options: Options, rows: np.ndarray) -> tuple[Terms, Measure]:
+    """The terms and the objective in that order of rows, so that no scaling tells the tables."""
+    terms = [(term, take_for(term, z, rows)) for term, z in data.terms]
+    objective, block = (None, None) if options.objective is None else terms[0]
+    return terms, bind(objective, block, len(rows))
 
 
 def _twins(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:

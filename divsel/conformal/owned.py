@@ -7,6 +7,7 @@ from divsel.data import attributes
 from divsel.data.attributes import Block
 from divsel.data.grouping import GroupLabels
 from divsel.data.molecules import Molecules
+from divsel.data.rows import stacked
 from divsel.data.terms import Objective
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.measure import Measure
@@ -34,7 +35,7 @@ def bind_beside_owned(
 
 def _stacked(block: Block, owned: Block) -> Block:
     if isinstance(block, Molecules):
-        return block.followed_by(owned)
+        return stacked([block, owned])
     if isinstance(block, pd.DataFrame) and not isinstance(owned, pd.DataFrame):
         values = attributes.dense(owned).reshape(owned.shape[0], -1)
         if values.shape[1] == block.shape[1]:

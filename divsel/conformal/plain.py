@@ -7,7 +7,7 @@ from divsel.conformal.screened import Screened
 
 def plain_selection(screened: Screened) -> tuple[np.ndarray, np.ndarray]:
     """A p-value for each candidate, and the positions that pass at the error rate, best first."""
-    data, certificate = screened.data, screened.certificate
+    data, certificate = screened.data, screened.certificate.on_average
     scores = data.by_position(data.scores[data.n :], np.nan, data.cut.scores)
     bad, pickable = np.sort(data.scores[: data.n][~data.good]), ~np.isnan(scores)
     ahead = np.where(pickable, np.searchsorted(bad, scores, side="right"), data.n)

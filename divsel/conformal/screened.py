@@ -5,16 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from divsel.conformal.candidates import Candidates
-from divsel.conformal.certificate import Certificate
+from divsel.conformal.certificate import Certificate, Promise
 from divsel.conformal.stopping.rule import StoppingRule
 from divsel.conformal.sweep import Sweep
 from divsel.conformal.view import View
-from divsel.data import checks
 from divsel.data.options import Options
 from divsel.data.rows import Data
-from divsel.model.constraints import Rows
-from divsel.model.objectives.hits import ExpectedHits
-from divsel.model.objectives.measure import Measure
 from divsel.model.problem import Problem
 
 
@@ -22,9 +18,7 @@ from divsel.model.problem import Problem
 class Screened:
     """The last stage of a walk, and the problems that it poses. Candidates go by position."""
 
-    data: Data
     candidates: Candidates
-    rows: np.ndarray  # the row of the data at each place of the view
     view: View  # at T, where the last stage began
     sweep: Sweep
     rule: StoppingRule | None  # a plate has none
@@ -32,6 +26,16 @@ class Screened:
     refits: int  # how often a model was trained during the screen
     left_by_rank: np.ndarray  # by place: the rows that left for their predictions alone
     most_passing: int  # the most candidates in any pool that passed at `fdr`
+
+    @property
+    def data(self) -> Data:
+        """The rows, with any training share among the history."""
+        return self.candidates.data
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The row of the data at each place of the view."""
+        return self.candidates.rows
 
     @property
     def options(self) -> Options:
@@ -48,37 +52,19 @@ class Screened:
         rows = self.rows[self.view.pool[:step]]
         return self.data.origin[rows[rows >= self.data.n]]
 
+    @property
+    def promise(self) -> Promise:
+        """What is certified at the stop."""
+        count = int(self.sweep.calibration[self.step])
+        return Promise(self.certificate, count, self.eligible_at(self.step))
+
     def problem_at(self, step: int) -> Problem:
         """The choice among the candidates that are eligible at a step."""
-        problem = self.problem_among(self.eligible_at(step), self.sweep.required_size(step))
+        required = self.sweep.required_size(step)
+        problem = self.candidates.problem_among(self.eligible_at(step), required)
         bad = self.certificate.bad_candidates(int(self.sweep.calibration[step]))
         unrounded = max(float(bad / self.options.alpha), self.view.items.size_limits[0])
+        if self.certificate.confidence is not None:
+            unrounded = max(unrounded, required)
         problem.unrounded_size = unrounded + len(self.candidates.included)
         return problem
-
-    def problem_among(
-        self, pickable: np.ndarray, required: int, *, by_hits: bool = False
-    ) -> Problem:
-        """The choice of `required` or more of those. The included candidates come first."""
-        data, candidates, taken = self.data, self.candidates, len(self.candidates.included)
-        positions, fewest = np.concatenate([candidates.included, pickable]), required + taken
-        with data.naming(self.rows):
-            places = candidates.place[positions]
-            parts = [self.view.items.constraints(places, fewest, is_rough=False)]
-        with data.naming(data.candidate_rows):
-            among = data.rows_of(positions) - data.n
-            parts += [Rows.of(*term, among, fewest) for term in data.final_terms]
-        parts.append(Rows.forcing("include", taken, len(positions)))
-        if by_hits:
-            measure: Measure = ExpectedHits.of(candidates.chances[positions])
-        else:
-            measure = candidates.measure_of(positions)
-        low, high = checks.size_limits(*self.options.sizes, len(positions))
-        return Problem.of(
-            measure,
-            Rows.stack(parts, len(positions)),
-            low=max(low, fewest),
-            high=high,
-            positions=positions,
-            rank=np.argsort(np.argsort(candidates.scores[positions], kind="stable")),
-        )

@@ -52,18 +52,12 @@ class BlindRows:
         quotas = (Grouping.of(block) for term, block in self.terms if isinstance(term, Quota))
         return self.measure.shown_grouping or next(quotas, None)
 
-    def constraints(self, rows: np.ndarray, fewest: int, *, is_rough: bool) -> Rows:
-        """The planned constraints on those rows."""
-        terms = self.terms[self.options.objective is not None :]
-        return Rows.stack(
-            [Rows.of(*term, rows, fewest, is_rough=is_rough) for term in terms], len(rows)
-        )
-
     def problem(self, rows: np.ndarray, chances: np.ndarray | None) -> Problem:
         """The choice among those rows, as if all were candidates."""
         measure = self.measure if chances is None else self.measure.with_chances(chances)
-        limits = self.constraints(rows, self.size_limits[0], is_rough=True)
-        return Problem.of(measure.take(rows), limits, *self.size_limits)
+        planned, fewest = self.terms[self.options.objective is not None :], self.size_limits[0]
+        limits = [Rows.of(*term, rows, fewest, is_rough=True) for term in planned]
+        return Problem.of(measure.take(rows), Rows.stack(limits, len(rows)), *self.size_limits)
 
     @cached_property
     def size_limits(self) -> tuple[int, int]:

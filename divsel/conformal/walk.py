@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from divsel.conformal.certificate import Certificate
-from divsel.conformal.numbering import blind_order
+from divsel.conformal.numbering import blind_order, bound_terms
 from divsel.conformal.sweep import Sweep
 from divsel.conformal.view import BlindRows, Seen, View
 from divsel.data import attributes
 from divsel.data.attributes import Block
 from divsel.data.options import Options
 from divsel.data.rows import Data
-from divsel.model.objectives.binding import bind
+from divsel.learn.learner import history_outcomes
 
 
 class Walk:
@@ -128,9 +128,7 @@ class Walk:
 def _blind_rows(
     data: Data, options: Options, rows: np.ndarray, certificate: Certificate, features: Block | None
 ) -> BlindRows:
-    """Terms are bound to the rows in their blind order, so that no scaling can tell the tables."""
-    terms = [(term, attributes.take_for(term, z, rows)) for term, z in data.terms]
-    objective, block = (None, None) if options.objective is None else terms[0]
+    terms, measure = bound_terms(data, options, rows)
     if features is not None:
         history = np.arange(len(rows), features.shape[0])
         features = attributes.take(features, np.concatenate([rows, history]))
@@ -138,9 +136,9 @@ def _blind_rows(
         certificate=certificate,
         options=options,
         features=features,
-        history=None if data.history is None else data.history.outcomes,
+        history=None if features is None else history_outcomes(data),
         terms=terms,
-        measure=bind(objective, block, len(rows)),
+        measure=measure,
         n_included=len(data.lists.included),
         has_owned=data.lists.owned is not None,
         required=certificate.required_sizes(int((~data.good).sum()) + 1),

@@ -62,6 +62,10 @@ def _plain_column(column: Any) -> Any:
     if isinstance(column, pd.Series) and isinstance(column.dtype, pd.ArrowDtype):
         return column.array.__arrow_array__().to_pandas().set_axis(column.index)
     if type(column).__module__.startswith("polars"):
+        if column.dtype.is_nested():
+            return pd.Series(column.to_list(), dtype=object)
+        if column.dtype.is_integer() and column.has_nulls():  # floats would lose an ID's digits
+            return pd.array(column.to_list(), "Int64")
         is_categorical = type(column.dtype).__name__ in ("Categorical", "Enum")
         return pd.Categorical(column.to_numpy()) if is_categorical else column.to_numpy()
     return column

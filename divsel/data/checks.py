@@ -49,6 +49,13 @@ def rate(value: Any, name: Name) -> Fraction:
     return Fraction(str(value))
 
 
+def yes_or_no(value: Any, name: Name) -> bool:
+    """Text such as "no" would count as true."""
+    if value not in (True, False):
+        raise InputError(t"{name} must be True or False, and is {value!r}")
+    return bool(value)
+
+
 def choice(value: Any, name: Name, choices: Sequence[str]) -> None:
     """Refuse a word that is not one of `choices`."""
     if not isinstance(value, str) or value not in choices:

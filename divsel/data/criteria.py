@@ -45,6 +45,7 @@ class Criterion:
     censored: np.ndarray  # where the quality is only a bound
     gap: np.ndarray  # for a row with no quality, what it has instead, such as `MISSING`
     is_label: bool = False
+    turn: int = 1  # what a quality is multiplied by to give the value back
 
     @classmethod
     def of_labels(cls, column: Hashable | None, meaning: str, passes: np.ndarray) -> Criterion:
@@ -78,7 +79,9 @@ class Criterion:
         quality[undecided] = np.nan
         meaning = f"{column or 'an outcome'} {_WORDS[comparison]} {limit:.12g}"
         gap = np.array([MISSING, UNDECIDED], dtype=object)[undecided * 1]
-        return cls(column, meaning, quality, threshold, (side != 0) & ~np.isnan(quality), gap)
+        return cls(
+            column, meaning, quality, threshold, (side != 0) & ~np.isnan(quality), gap, turn=turn
+        )
 
     @property
     def passes(self) -> np.ndarray:
@@ -94,6 +97,13 @@ class Criterion:
         """Those rows."""
         return replace(
             self, quality=self.quality[rows], censored=self.censored[rows], gap=self.gap[rows]
+        )
+
+    def followed_by(self, other: Criterion) -> Criterion:
+        """The rows of both."""
+        quality, gap = np.append(self.quality, other.quality), np.append(self.gap, other.gap)
+        return replace(
+            self, quality=quality, censored=np.append(self.censored, other.censored), gap=gap
         )
 
     def among(self, was_read: np.ndarray, gap: str) -> Criterion:

@@ -1,6 +1,6 @@
 """Columns of SMILES become fingerprints or scaffolds, in chunks that workers can share."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -74,12 +74,17 @@ class Molecules:
         by_row = self.smiles[rows], self.counts[rows], self.properties[rows], self.skeletons[rows]
         return Molecules(*by_row, self.name, rings)
 
-    def followed_by(self, other: Molecules) -> Molecules:
-        """Both columns as one, with their fingerprints only."""
-        counts = sparse.csr_array(sparse.vstack([self.counts, other.counts]))
-        smiles = np.concatenate([self.smiles, other.smiles])
-        skeletons = np.concatenate([self.skeletons, other.skeletons])
-        return Molecules(smiles, counts, np.empty((len(smiles), 0)), skeletons, self.name)
+    @classmethod
+    def joined(cls, parts: Sequence[Molecules]) -> Molecules:
+        """Several columns as one, with the properties that all of them have."""
+        width = min(part.properties.shape[1] for part in parts)
+        return cls(
+            np.concatenate([part.smiles for part in parts]),
+            sparse.csr_array(sparse.vstack([part.counts for part in parts])),
+            np.vstack([part.properties[:, :width] for part in parts]),
+            np.concatenate([part.skeletons for part in parts]),
+            parts[0].name,
+        )
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.smiles, dtype=dtype, copy=copy)

@@ -79,6 +79,19 @@ class Options:
         Flag("X", float),
         check=partial(checks.real, low=0, high=1),
     )
+    confidence: float | None = option(
+        None,
+        t"Of the certified good picks; for a plate, 0.9 by default. With {OPTION.fdr}, this very "
+        t"list then keeps that share with this confidence.",
+        Flag("C"),
+        check=lambda value, name: float(checks.rate(value, name)),
+    )
+    assume_random: bool = option(
+        False,
+        "Take the measured rows for a random sample, though the tables plainly differ.",
+        Flag(),
+        check=checks.yes_or_no,
+    )
     good_above: Any = option(
         None, "An outcome is good strictly above this. For several, {column: threshold}."
     )
@@ -145,6 +158,7 @@ class Options:
         True,
         "Without presolve, the solver gets every row and the proof is all its own.",
         Flag(),
+        check=checks.yes_or_no,
     )
     time_limit: float | None = option(
         30.0,
@@ -195,7 +209,7 @@ class Options:
                 t"give {OPTION.size} to fill a plate, {OPTION.fdr} to limit the errors, or both"
             )
         if self.fdr is not None:
-            checks.rate(self.fdr, "fdr")
+            checks.rate(self.fdr, OPTION.fdr)
         if self.size is not None and (self.min_size, self.max_size) != (None, None):
             raise InputError(
                 t"give {OPTION.size}, or {OPTION.min_size} and {OPTION.max_size}, but not both"
@@ -237,7 +251,7 @@ class Options:
     @property
     def alpha(self) -> Fraction:
         """`fdr`, exactly."""
-        return checks.rate(self.fdr, "fdr")
+        return checks.rate(self.fdr, OPTION.fdr)
 
     @property
     def sizes(self) -> tuple[int | None, int | None]:

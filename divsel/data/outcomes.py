@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,15 @@ class Outcomes:
             quality = _joint_margin(criteria, good)
         meaning = " and ".join(criterion.meaning for criterion in criteria)
         return cls(good, quality, meaning, tuple(criteria), name)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Outcomes]) -> Outcomes:
+        """The rows of several, in turn. The criteria are kept if all of them have theirs."""
+        good = np.concatenate([np.empty(0, bool), *(part.good for part in parts)])
+        quality = np.concatenate([np.empty(0), *(part.quality for part in parts)])
+        by_criterion = zip(*(part.criteria for part in parts))
+        criteria = tuple(reduce(Criterion.followed_by, each) for each in by_criterion)
+        return cls(good, quality, criteria=criteria)
 
     def __len__(self) -> int:
         return len(self.good)

@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from divsel.data import attributes, inputs, leaks
 from divsel.data.attributes import Block, read_unparsed, refuse_unless_square
 from divsel.data.grouping import GroupLabels
+from divsel.data.hashing import row_hashes
 from divsel.data.molecules import Molecules
 from divsel.data.options import Options
 from divsel.data.outcomes import Outcomes, outcome_vectors
@@ -30,7 +32,7 @@ FIRST_PLATE = (
     "For a first plate, draw compounds at random with divsel sample, and measure them: they then "
     "calibrate the rest"
 )
-MERGED, MEASURED = "merged", "already measured"
+MERGED, MEASURED, IN_HISTORY = "merged", "already measured", "in the history"
 
 
 class Role(StrEnum):
@@ -54,7 +56,7 @@ class LeftOut(NamedTuple):
     @property
     def reason(self) -> str:
         """The cause, with the twin."""
-        link = {MERGED: " with", MEASURED: ", as"}.get(self.cause)
+        link = {MERGED: " with", MEASURED: ", as", IN_HISTORY: ", as"}.get(self.cause)
         return self.cause if link is None else f"{self.cause}{link} {self.twin}"
 
 
@@ -65,6 +67,7 @@ class CleaningLog:
     left_out: tuple[LeftOut, ...] = ()
     counted_bad: int = 0  # measured compounds that are bad only for being missing
     filtered: int = 0  # candidates that a filter on both tables left out
+    set_aside: bool = False  # whether a filter on the measured table alone left gaps
     rounded: bool = False  # whether the predictions were brought to one precision
 
     def in_order(self) -> list[LeftOut]:
@@ -77,6 +80,7 @@ class Lists(NamedTuple):
 
     included: np.ndarray = np.empty(0, np.int64)  # positions
     excluded: np.ndarray = np.empty(0, np.int64)
+    measured: np.ndarray = np.empty(0, np.int64)  # those of either list that have been measured
     owned: Block | None = None  # what the objective reads of the user's own items
 
 
@@ -104,7 +108,9 @@ class Data:
     terms: Terms  # the objective, if any, then the planned constraints
     final_terms: Terms  # on the candidates alone
     features: Block | None = None  # what a model reads
-    history: Data | None = None  # measured rows that teach, and do not calibrate
+    weights: np.ndarray | None = None  # how many candidates each calibration row stands for
+    role: Role = Role.CALIBRATION  # of the table that the measured rows came from
+    history: tuple[Data, ...] = ()  # tables of measured rows that teach, and do not calibrate
     lists: Lists = field(default_factory=Lists)
     cut: LibraryCut = field(default_factory=LibraryCut)
     log: CleaningLog = field(default_factory=CleaningLog)
@@ -199,7 +205,7 @@ class Data:
     def ids_of(self, table: int) -> pd.Index:
         """The index labels of the calibration rows (0) or the candidates (1)."""
         rows = self.positions if table else self.origin[: self.n]
-        is_all = len(rows) == len(self.labels[table])  # then they are in their order, too
+        is_all = np.array_equal(rows, np.arange(len(self.labels[table])))
         return self.labels[table] if is_all else self.labels[table][rows]
 
     @property
@@ -222,7 +228,7 @@ class Data:
         first, last = self.origin[rows[rows < self.n]], self.origin[rows[rows >= self.n]]
         listed = map(
             LeftOut,
-            [Role.CALIBRATION] * len(first) + [Role.CANDIDATE] * len(last),
+            [self.role] * len(first) + [Role.CANDIDATE] * len(last),
             self.origin[rows].tolist(),
             self.labels[0][first].tolist() + self.labels[1][last].tolist(),
             [causes] * len(rows) if isinstance(causes, str) else causes,
@@ -240,12 +246,48 @@ class Data:
             origin=self.origin[rows],
             scores=self.scores[rows],
             outcomes=self.outcomes.take(calibration),
+            weights=None if self.weights is None else self.weights[calibration],
             terms=[_subset(term, z, rows) for term, z in self.terms],
             final_terms=[
                 _subset(term, z, last - (total - z.shape[0])) for term, z in self.final_terms
             ],
             features=None if self.features is None else attributes.take(self.features, rows),
         )
+
+    def setting_aside(self, rows: np.ndarray) -> Data:
+        """The data with those calibration rows as one more part of the history."""
+        part = replace(self, final_terms=[], history=()).take(rows, rows[:0])
+        kept = self.take(np.setdiff1d(np.arange(self.n), rows), self.candidate_rows)
+        return replace(kept, history=(*self.history, part) if len(rows) else self.history)
+
+    def weighted(self, weights: Any, name: str) -> Data:
+        """The data, before any cleaning, with a weight for each measured row."""
+        values, column = (
+            inputs.predictions(weights, name, self.labels[0]),
+            getattr(weights, "name", None),
+        )
+        with inputs.naming(name, self.labels[0]):
+            advice = "a weight is how many candidates the row stands for"
+            refuse_rows(values < 0, "a negative weight", advice, column)
+        return replace(self, weights=values)
+
+    def content(self) -> np.ndarray:
+        """A number for each row that follows from what it holds, and not from where it stands."""
+        blocks = [
+            z.skeletons if isinstance(z, Molecules) else z
+            for z in [
+                self.features,
+                *(z for t, z in self.terms if not attributes.is_precomputed(t)),
+            ]
+            if z is not None
+        ]
+        quality = np.pad(self.outcomes.quality, (0, self.m))
+        return row_hashes([self.scores, quality, *blocks], len(self.origin))
+
+    def in_content_order(self) -> Data:
+        """A table of measured rows, in an order that the input's does not change."""
+        order = np.argsort(self.content(), kind="stable")
+        return self.take(order, order[:0])
 
     def split(self, calibration: np.ndarray, candidates: np.ndarray) -> Data:
         """Two tables from the rows of one, as if the user had given only those."""
@@ -279,6 +321,18 @@ class Data:
 
 
 ID_PLACES = ("the calibration rows' index", "the candidates' index")
+
+
+def stacked(blocks: Sequence[Block]) -> Block:
+    """Blocks with the same columns, one under another."""
+    if len(blocks) == 1:
+        return blocks[0]
+    if isinstance(blocks[0], Molecules):
+        return Molecules.joined(blocks)
+    if isinstance(blocks[0], pd.DataFrame):
+        return pd.concat(map(pd.DataFrame, blocks), ignore_index=True)
+    is_sparse = sparse.issparse(blocks[0])
+    return sparse.csr_array(sparse.vstack(blocks)) if is_sparse else np.concatenate(blocks)
 
 
 def scores_of(predictions: np.ndarray, options: Options) -> np.ndarray:

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from divsel.files import numerals, parquet, sdf
@@ -37,6 +38,7 @@ _TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".tab", ".txt", "")
 _ENDINGS = {
     "out": (*_TABLE_ENDINGS, *CHEMICAL_FORMATS),
     "left_out": _TABLE_ENDINGS,
+    "scores": _TABLE_ENDINGS,
     "rest": (*_TABLE_ENDINGS, *CHEMICAL_FORMATS),
     "record": (".json", ".txt", ""),
     "plot": (".png", ".svg", ".pdf"),
@@ -103,7 +105,13 @@ def rows_bytes(table: Table, rows: Any, added: Mapping[str, Any], path: str | No
         _refuse_repeated_names([*frame, *added], path)
         if source.suffix.lower() in parquet.ENDINGS:
             return parquet.copy_rows(table.original, frame.index.to_numpy(), added)
-        return table_bytes(typed_rows(table, rows, added).rename(columns=str), path)
+        typed = typed_rows(table, rows, added).rename(columns=str)
+        for column in np.flatnonzero([t.kind not in "biuf" for t in typed.dtypes[: frame.shape[1]]]):
+            try:
+                typed.iloc[:, [column]].to_parquet()
+            except ValueError, TypeError, NotImplementedError:  # such as numbers mixed with text
+                typed.isetitem(column, frame.iloc[:, column].to_numpy())
+        return table_bytes(typed, path)
     more = pd.DataFrame(added, frame.index)
     whole = pd.concat([frame, more], axis=1)
     if path is None or (kind := chemical_format(path)) is None:

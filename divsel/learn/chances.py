@@ -7,76 +7,146 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, log_expit, logit, ndtr, ndtri, softmax
 
 from divsel.data.outcomes import Outcomes
+from divsel.learn.logistic import Fit, fit_logistic
 
 KNOTS = (0.0, 1.2)
 """The curve may bend at these normal scores, since the best predicted often disappoint."""
 OTHER_THRESHOLDS = (-1.6, -0.8, 0.8, 1.6, 2.4)
 """Stricter and looser ideas of good, in log odds from the real one, which all show the slope."""
 LEAST_SLOPE, LARGEST = 0.02, 1e100
+SURROUNDINGS_SPREAD, CLEAR_EVIDENCE = 0.7, 2.0
+"""The prior doubt, in log odds, about each effect of `z`. The chances include those effects only if
+that raises the log evidence by the second number. The interval always allows for them.
+"""
 SHARED_LUCK = 0.35
 """The spread, in log odds, of what a plate's picks gain or lose together."""
+FAILURE_CHANCE, FAILURE_MEAN, FAILURE_SPREAD = 0.12, -2.0, 2.0
+"""The chance that the curve does not hold for the picks at all, and the log odds then lost."""
 
 
 @dataclass(frozen=True, eq=False)
 class Chances:
-    """A rising curve from the prediction to the chance: logistic, and in three straight pieces."""
+    """A rising curve from the prediction to the chance: logistic, and in three straight pieces.
+
+    The columns of `surroundings`, which come from `z`, can move a row's log odds off that curve.
+    """
 
     scores: np.ndarray  # the measured rows' held-out scores, of which the lowest is best
     outcomes: Outcomes
+    weights: np.ndarray  # at most 1
+    surroundings: np.ndarray
 
     @cached_property
     def _scale(self) -> tuple[np.ndarray, np.ndarray]:
         """The measured rows' distinct predictions, higher being better, and their normal scores."""
-        levels, counts = np.unique(_finite(-self.scores), return_counts=True)
-        return levels, ndtri((np.cumsum(counts) - counts / 2) / max(len(self.scores), 1))
+        return _normal_scores(_finite(-self.scores), self.weights)
 
     @cached_property
-    def _fit(self) -> tuple[np.ndarray, np.ndarray]:
-        """The curve's coefficients, and their covariance."""
-        labels, own, n = _labels(self.outcomes), self._design(self.scores), len(self.scores)
+    def _fits(self) -> list[Fit]:
+        """Without the surroundings and, if there are any, with them."""
+        widths = dict.fromkeys([0, self.surroundings.shape[1]])
+        return [self._fit(self.surroundings[:, :width]) for width in widths]
+
+    def _fit(self, surroundings: np.ndarray) -> Fit:
+        labels, n = _labels(self.outcomes, self.weights), len(self.scores)
+        own = np.hstack([self._design(self.scores), surroundings])
         # Each other threshold has an intercept of its own. They reuse the rows, so they weigh less.
         intercepts = np.repeat(np.eye(len(labels))[:, 1:], n, axis=0)
         design = np.hstack([np.tile(own, (len(labels), 1)), intercepts])
-        weights = np.repeat([1.0] + [0.4] * (len(labels) - 1), n)
-        mode, covariance = _logistic(design, np.concatenate(labels), weights)
-        return mode[:4], covariance[:4, :4] * (1 + 0.2 * (len(labels) - 1))
+        weights = np.outer([1.0] + [0.4] * (len(labels) - 1), self.weights).ravel()
+
+        spreads, width = np.full(design.shape[1], 3.0), own.shape[1]
+        spreads[4:width] = SURROUNDINGS_SPREAD
+        bends = np.diff(np.eye(len(spreads))[1:4], axis=0)  # the three slopes are thought alike
+        precision = np.diag(spreads**-2) + bends.T @ bends / 0.6**2
+        lowest = np.where(np.isin(np.arange(len(spreads)), [1, 2, 3]), LEAST_SLOPE, -np.inf)
+        fit = fit_logistic(design, np.concatenate(labels), weights, precision, lowest)
+        reuse = 1 + 0.2 * (len(labels) - 1)
+        return Fit(fit.mode[:width], fit.covariance[:width, :width] * reuse, fit.evidence / reuse)
+
+    @property
+    def reads_surroundings(self) -> bool:
+        """Whether the measured rows plainly show that `z` matters, given the prediction."""
+        return self._fits[-1].evidence > self._fits[0].evidence + CLEAR_EVIDENCE
+
+    def _normal(self, scores: np.ndarray) -> np.ndarray:
+        """Predictions on the scale of the measured rows' normal scores."""
+        (levels, normal_scores), scores = self._scale, _finite(scores)
+        if len(levels) < 2:
+            return np.zeros(len(scores))
+        # Beyond the best measured row, go on as the top tenth did, ever more warily.
+        top = len(levels) - 1 - max(len(levels) // 10, 1)
+        rise = normal_scores[-1] - normal_scores[top]
+        span = max(levels[-1] - levels[top], 1 / LARGEST)
+        beyond = np.maximum(-scores - levels[-1], 0) / span
+        return np.interp(-scores, levels, normal_scores) + 1 - 1 / (1 + rise * beyond)
 
     def _design(self, scores: np.ndarray) -> np.ndarray:
-        u, scores = np.zeros(len(scores)), _finite(scores)
-        levels, normal_scores = self._scale
-        if len(levels) > 1:
-            u = np.interp(-scores, levels, normal_scores)
-            # Beyond the best measured row, go on as the top tenth did, ever more warily.
-            top = len(levels) - 1 - max(len(levels) // 10, 1)
-            rise = normal_scores[-1] - normal_scores[top]
-            span = max(levels[-1] - levels[top], 1 / LARGEST)
-            beyond = np.maximum(-scores - levels[-1], 0) / span
-            u += 1 - 1 / (1 + rise * beyond)
-        low, high = KNOTS
+        u, (low, high) = self._normal(scores), KNOTS
         pieces = np.minimum(u, low), u.clip(low, high), np.maximum(u, high) - high
         return np.column_stack([np.ones(len(u)), *pieces])
 
-    def of(self, scores: np.ndarray) -> np.ndarray:
-        """Each row's chance."""
-        return expit(self._design(scores) @ self._fit[0])
+    def _lines(self, scores: np.ndarray, surroundings: np.ndarray, fit: Fit) -> np.ndarray:
+        return np.hstack([self._design(scores), surroundings[:, : len(fit.mode) - 4]])
 
-    def interval(self, scores: np.ndarray) -> tuple[int, int]:
+    def of(self, scores: np.ndarray, surroundings: np.ndarray) -> np.ndarray:
+        """Each row's chance. The surroundings are needed only if they are read."""
+        fit = self._fits[self.reads_surroundings]
+        return expit(self._lines(scores, surroundings, fit) @ fit.mode)
+
+    def interval(self, scores: np.ndarray, surroundings: np.ndarray) -> tuple[int, int]:
         """The range that holds the number of good rows among these 9 times in 10."""
-        design, chance = self._design(scores), self.of(scores)
-        coefficients, covariance = self._fit
-        weights = chance * (1 - chance) + 1e-12
-        centre = weights @ design / max(weights.sum(), 1e-12)
-        spread = np.sqrt(centre @ covariance @ centre + SHARED_LUCK**2)
-        shifts = spread * ndtri((np.arange(200) + 0.5) / 200)
-        shares = np.array([expit(design @ coefficients + shift).sum() for shift in shifts])
-        draws = np.random.default_rng(0).binomial(
-            len(scores), shares / max(len(scores), 1), (50, 200)
-        )
-        low, high = np.quantile(draws, [0.05, 0.95], method="nearest")
-        return int(min(low, np.floor(chance.sum()))), int(max(high, np.ceil(chance.sum())))
+        if not len(scores):
+            return 0, 0
+        fit, shifts = self._fits[-1], np.linspace(-8, 5, 261)
+        lines = self._lines(scores, surroundings, fit)
+        log_odds = lines @ fit.mode
+        slopes = expit(log_odds) * expit(-log_odds) + 1e-12
+        centre = slopes @ lines / slopes.sum()
+        usual = _density(shifts, 0, np.sqrt(centre @ fit.covariance @ centre + SHARED_LUCK**2))
+        failed = _density(shifts, FAILURE_MEAN, FAILURE_SPREAD)
+
+        # Only measured rows that are predicted as well as the picks can show that the curve holds
+        # for them. Where there are few, the chance that it fails stays, and widens the interval.
+        near = self.scores <= np.quantile(scores, 0.75, method="higher")
+        own = self._lines(self.scores[near], self.surroundings[near], fit) @ fit.mode
+        signs = np.where(self.outcomes.good[near], 1, -1)
+        support = [log_expit(signs * (own + shift)) @ self.weights[near] for shift in shifts]
+        failed *= (likelihood := softmax(support))
+        # The curve was fitted to these rows, so they must not narrow the usual doubt again.
+        usual *= (usual @ likelihood) / usual.sum()
+        belief = (1 - FAILURE_CHANCE) * usual + FAILURE_CHANCE * failed
+
+        drawn = shifts[np.cumsum(belief).searchsorted(belief.sum() * (np.arange(200) + 0.5) / 200)]
+        shares = np.array([expit(log_odds + shift).mean() for shift in drawn])
+        counts = np.random.default_rng(0).binomial(len(scores), shares, (50, 200))
+        low, high = np.quantile(counts, [0.05, 0.95], method="nearest")
+        expected = self.of(scores, surroundings).sum()
+        return int(min(low, np.floor(expected))), int(max(high, np.ceil(expected)))
+
+    def typical_quality(self, scores: np.ndarray) -> np.ndarray:
+        """The median outcome to expect, by a straight line between the two normal scores."""
+        known = ~self.outcomes.missing if self.outcomes.criteria else slice(None)
+        quality, weights = self.outcomes.quality[known], self.weights[known]
+        if not weights.sum():
+            return np.full(len(scores), np.nan)
+        levels, normal = _normal_scores(quality, weights)
+        u, v = self._normal(self.scores[known]), np.interp(quality, levels, normal)
+        slope = max((weights * u) @ v / ((weights * u) @ u + 1e-9), 0)
+        return np.interp(ndtr(slope * self._normal(scores)), ndtr(normal), levels)
+
+
+def _normal_scores(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    levels, level = np.unique(values[weights > 0], return_inverse=True)
+    counts = np.bincount(level, weights[weights > 0])
+    return levels, ndtri((np.cumsum(counts) - counts / 2) / (counts.sum() or 1))
+
+
+def _density(grid: np.ndarray, mean: float, spread: float) -> np.ndarray:
+    return softmax(-(((grid - mean) / spread) ** 2) / 2)
 
 
 def _finite(values: np.ndarray) -> np.ndarray:
@@ -84,38 +154,15 @@ def _finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.abs(values) < 1 / LARGEST, 0, values.clip(-LARGEST, LARGEST))
 
 
-def _labels(outcomes: Outcomes) -> list[np.ndarray]:
+def _labels(outcomes: Outcomes, weights: np.ndarray) -> list[np.ndarray]:
     """Who is good, and who would be at other thresholds. With few good rows, those say far more."""
     labels, n = [outcomes.good], len(outcomes)
-    odds = logit((outcomes.good.sum() + 0.5) / (n + 1))
+    odds = logit((outcomes.good @ weights + 0.5) / (weights.sum() + 1))
     for shift in OTHER_THRESHOLDS if n >= 10 else ():
-        other = outcomes.quality > np.quantile(
-            outcomes.quality, expit(np.sign(odds) * shift - odds), method="lower"
-        )
+        share = expit(np.sign(odds) * shift - odds)
+        cut = np.quantile(outcomes.quality, share, weights=weights, method="inverted_cdf")
+        other = outcomes.quality > cut
         is_new = all(abs(other.sum() - seen.sum()) > 2 for seen in labels)
         if is_new and 4 < other.sum() < n - 4:
             labels.append(other)
     return labels
-
-
-def _logistic(
-    design: np.ndarray, labels: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Newton's method, with a prior that the three slopes are alike, and none below the least."""
-    width = design.shape[1]
-    prior = np.eye(width) / 3**2
-    bends = np.diff(np.eye(width)[1:4], axis=0)
-    prior += bends.T @ bends / 0.6**2
-    mode = np.where(np.isin(np.arange(width), [1, 2, 3]), 0.5, 0.0)
-    for _ in range(50):
-        chance = expit(design @ mode)
-        gradient = design.T @ (weights * (labels - chance)) - prior @ mode
-        information = design.T @ (design * (weights * chance * (1 - chance))[:, None]) + prior
-        free = np.ones(width, dtype=bool)
-        free[1:4] = (mode[1:4] > LEAST_SLOPE) | (gradient[1:4] > 0)
-        step = np.linalg.solve(information[np.ix_(free, free)], gradient[free])
-        mode[free] += step / max(np.abs(step).max(), 1)
-        mode[1:4] = np.maximum(mode[1:4], LEAST_SLOPE)
-        if np.abs(step).max() < 1e-8:
-            break
-    return mode, np.linalg.inv(information)

@@ -12,8 +12,10 @@ from scipy.special import ndtri
 
 from divsel.data.attributes import Block
 from divsel.data.molecules import Molecules
+from divsel.data.options import Options
 from divsel.data.outcomes import Outcomes
-from divsel.learn.learner import Prediction
+from divsel.data.rows import Data
+from divsel.learn.learner import Learner, Prediction
 from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.similarity.tanimoto import Tanimoto
 from divsel.support.parallel import has_own_backend, in_threads, in_workers
@@ -152,3 +154,8 @@ def _scaled(frame: pd.DataFrame) -> np.ndarray:
             common = column.value_counts().sort_index().nlargest(MOST_CATEGORIES).index
             parts.append(1.0 * (column.to_numpy()[:, None] == common.to_numpy()))
     return np.hstack(parts) / np.sqrt(len(parts)) if parts else np.zeros((len(frame), 1))
+
+
+def learner_for(data: Data, options: Options, own: Learner | None = None) -> Learner | None:
+    """None if there are predictions; otherwise the user's own, or the default one."""
+    return None if data.predictions is not None else own or KernelRidge(options.n_jobs)

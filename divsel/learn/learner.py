@@ -8,12 +8,14 @@ from divsel.data import attributes
 from divsel.data.attributes import Block
 from divsel.data.hashing import row_hashes
 from divsel.data.outcomes import Outcomes
-from divsel.data.rows import Data
+from divsel.data.rows import Data, stacked
 from divsel.support.errors import InputError
 
 TRAINING_SHARE, FEWEST_ROWS = 0.2, 10
 ENOUGH_TO_START = 20
 """Small tables give up to a third of their rows, so that the first model has this many."""
+FEWEST_OF_EACH = 5
+"""A history of that size starts the model alone, if it has this many good rows and bad ones."""
 
 
 class Prediction(NamedTuple):
@@ -37,6 +39,37 @@ class Learner(Protocol):
         ...
 
 
+def prepared(learner: Learner, data: Data) -> Block:
+    """What the learner reads of the rows in use, and then of the history."""
+    return learner.prepare(stacked([data.features, *(part.features for part in data.history)]))
+
+
+def history_outcomes(data: Data) -> Outcomes:
+    """Of all the parts of the history."""
+    return Outcomes.joined([part.outcomes for part in data.history])
+
+
+def scores_from_every_outcome(learner: Learner, data: Data) -> np.ndarray:
+    """With no screen: of the rows in use and then of the history, held out where measured."""
+    features = prepared(learner, data)
+    measured = np.argsort(data.content()[: data.n], kind="stable")  # the same in any input order
+    known = np.concatenate([measured, np.arange(len(data.origin), features.shape[0])])
+    outcomes = Outcomes.joined([data.outcomes.take(measured), history_outcomes(data)])
+    blocks = attributes.take(features, known), attributes.take(features, data.candidate_rows)
+    found, scores = (
+        learner.predict(blocks[0], outcomes, blocks[1], 0, True),
+        np.empty(features.shape[0]),
+    )
+    scores[data.candidate_rows], scores[known] = found.new, found.held_out
+    return scores_of(scores)
+
+
+def needs_training_share(data: Data) -> bool:
+    """Whether the history alone is too little to start a model."""
+    good = history_outcomes(data).good
+    return len(good) < ENOUGH_TO_START or min(good.sum(), (~good).sum()) < FEWEST_OF_EACH
+
+
 def training_size(n_measured: int) -> int:
     """How many measured rows are set aside to train the first model."""
     if n_measured < FEWEST_ROWS:
@@ -47,8 +80,8 @@ def training_size(n_measured: int) -> int:
     return max(round(TRAINING_SHARE * n_measured), min(ENOUGH_TO_START, n_measured // 3))
 
 
-def training_split(data: Data, seed: int) -> list[np.ndarray]:
-    """The training rows and the others, at random, whatever the order of the rows in the input.
+def training_split(data: Data, seed: int) -> np.ndarray:
+    """The training rows, at random, whatever the order of the rows in the input.
 
     The content enters the seed. One fixed shuffle of sorted rows would short the calibration rows
     of the same kind of row on every data set, which breaks the guarantee.
@@ -56,7 +89,7 @@ def training_split(data: Data, seed: int) -> list[np.ndarray]:
     measured = [attributes.take(z, np.arange(data.n)) for z in data.blocks]
     content = row_hashes([*measured, data.outcomes.quality], data.n)
     shuffle = np.random.default_rng([seed, 4, int(content.sum())]).permutation(data.n)
-    return np.split(np.argsort(content, kind="stable")[shuffle], [training_size(data.n)])
+    return np.argsort(content, kind="stable")[shuffle][: training_size(data.n)]
 
 
 def scores_of(predictions: np.ndarray) -> np.ndarray:

@@ -25,8 +25,13 @@ class ModelLearner:
     sign: float  # −1 if low outcomes are good
 
     def __post_init__(self) -> None:
-        if not hasattr(self.estimator, "fit"):
-            raise InputError("the screen trains the estimator, so it needs a fit method")
+        ways = ("predict", "predict_proba", "decision_function")
+        can_predict = any(hasattr(self.estimator, way) for way in ways)
+        if isinstance(self.estimator, type) or not (hasattr(self.estimator, "fit") and can_predict):
+            raise InputError(
+                "the estimator must be a model with the methods fit and predict, such as Ridge(), "
+                f"and is {self.estimator!r}"
+            )
         if has_frozen_part(self.estimator):
             raise InputError(
                 "the screen trains the model afresh, and a frozen one keeps what it has learned, "

@@ -25,12 +25,15 @@ class Check:
         How far that is below the proven bound, relatively. NaN where no bound is known.
     reason : str
         Why it is not valid; empty if it is.
+    at_least : int or None
+        For a selection that has one: the good members that this list is certified to have.
     """
 
     valid: bool
     value: float
     gap: float
     reason: str
+    at_least: int | None = None
 
     def __bool__(self) -> bool:
         return self.valid

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from divsel.data.rows import MERGED, Data, Role
-from divsel.report import drift
 from divsel.report.sets import MOST_GROUPS, groupings, groups_of
 from divsel.report.trust import trust
+from divsel.report.warnings import warnings
 from divsel.support.notes import Kind, Note
 from divsel.support.wording import first_few
 
@@ -20,11 +20,13 @@ HEADINGS = {
     Kind.GUARANTEE: "Guarantee",
     Kind.NO_GUARANTEE: "No guarantee",
     Kind.ESTIMATE: "Estimate, not guaranteed",
+    Kind.NEXT: "Next",
     Kind.WARNING: "Warning",
 }
 _ROWS_ARE = {
     Role.CALIBRATION: "calibration rows",
     Role.CANDIDATE: "candidates",
+    Role.HISTORY: "rows of the history",
     Role.OWNED: "owned items",
 }
 
@@ -33,13 +35,13 @@ def notes(selection: Selection) -> list[Note]:
     """In the order in which to read them."""
     data = selection.data
     criteria = (
-        f"Good means {data.outcomes.meaning}: {data.good.sum():,} of the {data.n:,} calibration "
-        "rows are good."
+        f"Good means {data.outcomes.meaning}: {data.good.sum():,} of the {data.n:,} "
+        f"{'calibration' if selection.promise else 'measured'} rows are good."
     )
     return [
         *selection.remarks,
         *(trust(selection) if len(selection) else [Note(Kind.EMPTY, selection.why_empty)]),
-        *(Note(Kind.WARNING, text) for text in drift.warnings(data)),
+        *(Note(Kind.WARNING, text) for text in warnings(data)),
         Note(Kind.CRITERIA, criteria),
         *(Note(Kind.SCREEN, text) for text in _on_the_screen(selection) if text),
         *(Note(Kind.CLEANING, text) for text in on_cleaning(data)),
@@ -48,29 +50,52 @@ def notes(selection: Selection) -> list[Note]:
 
 def _on_the_screen(selection: Selection) -> list[str]:
     found = [_who_is_eligible(selection), *_on_groups(selection)] if len(selection) else []
-    if selection.status == "feasible":
-        found.append(
-            f"A limit came before the proof: no set of these candidates has a "
-            f"{selection.candidates.measure.name} above {selection.bound:.6g}. That does not "
-            "affect the error rate."
+    if len(selection):
+        found.append(_on_the_proof(selection))
+    return [*found, _on_history(selection)]
+
+
+def _on_the_proof(selection: Selection) -> str:
+    if selection.status == "optimal":
+        return f"Among those candidates, the set is proven optimal by {selection.proved_by}."
+    return (
+        f"A limit came before the proof: no set of those candidates has a "
+        f"{selection.candidates.measure.name} above {selection.bound:.6g}, a gap of "
+        f"{selection.gap:.3%}. That has no bearing on what is certified."
+    )
+
+
+def _on_history(selection: Selection) -> str:
+    data, said = selection.data, []
+    own = sum(part.n for part in data.history if part.role is Role.CALIBRATION)
+    if other := sum(part.n for part in data.history) - own:
+        said.append(f"The history has {other:,} compounds, which do not calibrate.")
+    if selection.promise is None:
+        return " ".join(said)
+    if data.weights is not None:
+        said.append(
+            f"Under their weights, {data.n:,} of the {data.n + own:,} measured rows calibrate."
         )
-    if (history := selection.data.history) is not None:
-        found.append(
-            f"The model began with {history.n:,} measured rows, which do not calibrate, and "
-            "learned from the others as the screen allowed. The p-values need one fixed model, so "
-            "they use the first."
+    elif own:
+        said.append(f"A training share of {own:,} measured rows does not calibrate.")
+    if data.predictions is None:
+        said.append(
+            "The model learned from the calibration rows as the screen allowed. The p-values need "
+            "one fixed model, so they use the first."
         )
-    return found
+    return " ".join(said)
 
 
 def _who_is_eligible(selection: Selection) -> str:
     options, count = selection.options, selection.eligible.sum()
-    if not selection.step:
-        return ""
     kept = f"The screen kept {count:,} candidates"
-    if options.order != "diverse" and selection.data.predictions is not None:
+    if selection.promise is None:
+        kept = f"The best predicted {count:,} candidates were looked at"
+    elif not selection.step and selection.problem is not None:
+        kept += f", and the plate was chosen among {selection.problem.n_rows:,}"
+    elif options.order != "diverse" and selection.data.predictions is not None:
         kept = f"The best ranked {count:,} candidates were eligible"
-    if selection.level is None:
+    if not options.is_plate:
         return f"{kept}, and the guarantee needs at least {selection.required_size:,} of them."
     if options.objective is None:
         allowed = " that the constraints allow" if options.constraints else ""
@@ -79,7 +104,7 @@ def _who_is_eligible(selection: Selection) -> str:
     return (
         f"{kept}. Among them, this is the most diverse plate{found} that keeps "
         f"{options.min_yield:.0%} of the best plate's estimated good picks."
-    ) + (" The level does not cover the best predicted plate." if selection.level < 1 else "")
+    )
 
 
 def _on_groups(selection: Selection) -> list[str]:

@@ -10,7 +10,7 @@ from divsel import __version__
 from divsel.report import plots, sets, structures, summary
 from divsel.report.notes import HEADINGS, notes
 from divsel.report.picks import picks
-from divsel.report.request import asked
+from divsel.report.request import asked, title
 from divsel.support.errors import MissingExtraError, optional
 from divsel.support.notes import Kind, Note
 from divsel.support.wording import spell
@@ -23,6 +23,7 @@ STYLES = {
     Kind.GUARANTEE: "guarantee",
     Kind.ESTIMATE: "estimate",
     Kind.NO_GUARANTEE: "none",
+    Kind.NEXT: "next",
     Kind.EMPTY: "none",
 }
 """The notes that stand in boxes at the top, each with its class in the style sheet."""
@@ -33,7 +34,7 @@ class Claim(NamedTuple):
 
     kind: str  # its class in the style sheet
     heading: str
-    figure: str
+    lead: str
     text: str
 
 
@@ -68,6 +69,9 @@ def _filled(template: str, selection: Selection, table: Any, most: int) -> str:
 
     facts = {
         "headline": summary.headline(selection),
+        "title": title(selection),
+        "sources": {} if selection.source is None else selection.source.names,
+        "day": selection.day.isoformat(),
         "count": len(selection),
         "asked": asked(selection, texts(Kind.CRITERIA)),
         "claims": [_claim(note) for note in said if note.kind in STYLES],
@@ -88,7 +92,7 @@ def _filled(template: str, selection: Selection, table: Any, most: int) -> str:
 
 def _claim(note: Note) -> Claim:
     text, heading = spell(note.text), HEADINGS.get(note.kind, "Nothing was selected")
-    return Claim(STYLES[note.kind], heading, note.figure, text[0].upper() + text[1:])
+    return Claim(STYLES[note.kind], heading, note.lead, text)
 
 
 def _plots(selection: Selection) -> dict[str, str]:
@@ -107,7 +111,7 @@ def _plots(selection: Selection) -> dict[str, str]:
     found = {}
     with styles.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        for panel in [*panels, plots.chances]:
+        for panel in panels + [plots.chances] * (selection.promise is not None):
             figure = figures.Figure(figsize=(5, 3.6), layout="constrained")
             title = panel(selection, figure.subplots()).get_title()
             figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})

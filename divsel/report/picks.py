@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     from divsel.results.selection import Selection
 
 MOST_COLUMNS, MOST_CHARACTERS, LONG = 30, 300, 28
+EVIDENCE = {
+    "predicted_outcome": ("Predicted outcome", "{:.3g}"),
+    "nearest_measured": ("Nearest measured", "{:.10g}"),
+    "nearest_similarity": ("Its similarity", "{:.2f}"),
+    "nearest_outcome": ("Its outcome", "{:.4g}"),
+    "alerts": ("PAINS alerts", ""),
+}
 
 
 class Column(NamedTuple):
@@ -56,6 +63,7 @@ class Picks(NamedTuple):
     columns: list[Column]
     structures: list[Drawing | None] | None
     columns_not_shown: int
+    nearest_measured: list[Drawing | None] | None = None
 
 
 def picks(selection: Selection, table: Any, most: int) -> Picks:
@@ -70,12 +78,15 @@ def picks(selection: Selection, table: Any, most: int) -> Picks:
     predictions = selection.predictions[positions]
     heading = "Model score" if data.predictions is None else "Prediction"
     predicted = Column.of(heading, predictions, _aligned(predictions))
-    columns = [
-        Column.of("ID" if id_name is None else id_name, selection.ids[:most]),
-        predicted,
-        Column.of("Chance", selection.chance[positions], "{:.2f}"),
-        *_nearest(selection, len(positions)),
-    ]
+    added = {name: values[:most] for name, values in selection.added_columns.items()}
+    columns = [Column.of("ID" if id_name is None else id_name, selection.ids[:most])]
+    columns += [] if "predicted_outcome" in added else [predicted]
+    if selection.promise is not None:
+        columns.append(Column.of("Chance", selection.chance[positions], "{:.2f}"))
+    for name, (heading, form) in EVIDENCE.items():
+        if name in added and (name != "alerts" or any(added[name])):
+            columns.append(Column.of(heading, added[name], form))
+    columns += _nearest(selection, len(positions))
     if len(data.lists.included):
         columns.append(
             Column.of("Included", np.where(np.isin(positions, data.lists.included), "yes", ""))
@@ -90,7 +101,11 @@ def picks(selection: Selection, table: Any, most: int) -> Picks:
     extras = [Column.of(name, cells) for name, cells in others[:MOST_COLUMNS]]
     extras = [c for c in extras if not c.numbers or c.numbers != predicted.numbers]  # shown already
     columns += sorted(extras, key=lambda column: column.kind == "long")  # such as SMILES, last
-    return Picks(columns, _structures(selection, positions, own), len(others[MOST_COLUMNS:]))
+    nearest = selection.nearest_measured
+    beside = None if nearest is None or nearest.smiles is None else drawings(nearest.smiles[:most])
+    return Picks(
+        columns, _structures(selection, positions, own), len(others[MOST_COLUMNS:]), beside
+    )
 
 
 def _rows_of(table: Any, ids: pd.Index, positions: np.ndarray) -> pd.DataFrame:

@@ -10,12 +10,22 @@ if TYPE_CHECKING:
     from divsel.results.selection import Selection
 
 
+def title(selection: Selection) -> str:
+    """The question, in one line."""
+    options, wanted = selection.options, selection.data.outcomes.meaning
+    if options.is_plate:
+        return f"A plate of {options.size:,}, for {wanted}"
+    return f"A shortlist at fdr {options.fdr}, for {wanted}"
+
+
 def asked(selection: Selection, criteria: list[str]) -> dict[str, list[str]]:
     """Some lines under each heading that applies."""
     options = selection.options
     lines = {
         "Size": _size(options),
-        "Error rate": [] if options.is_plate else [f"False discovery rate at most {options.fdr}"],
+        "Error rate": []
+        if options.is_plate
+        else [f"A false discovery rate of {options.fdr} was asked for"],
         "Criteria": criteria,
         "Objective": _objective(options),
         "Constraints": [line for each in options.constraints for line in traits(each).describe()],

@@ -20,7 +20,7 @@ def _sets(selection: Selection) -> dict[str, np.ndarray]:
     sets = {"divsel": selection.indices}
     if len(selection):
         sets["best predicted"] = selection.best_predicted
-    if selection.certificate.alpha is not None:
+    if selection.last_stage is not None:
         sets["plain conformal"] = selection.conformal
     return sets
 
@@ -66,13 +66,14 @@ def comparison(selection: Selection) -> pd.DataFrame:
 
 def _column(selection: Selection, positions: np.ndarray) -> dict[str, str]:
     candidates, size = selection.candidates, len(positions)
-    column = {
-        "size": f"{size:,}",
-        "good picks (estimate)": f"{selection.chance[positions].sum():,.1f}",
-    }
+    column, is_estimated = {"size": f"{size:,}"}, selection.promise is not None
+    if is_estimated:
+        column["good picks (estimate)"] = f"{selection.chance[positions].sum():,.1f}"
     is_known = 0 < size <= MOST_COMPARED and candidates.are_in_use(positions)
     shown = candidates.best_first(positions) if is_known else positions[:0]
-    if selection.options.objective is not None:
+    if selection.options.objective is not None and (
+        is_estimated or not candidates.measure.reads_chances
+    ):
         name, figure = candidates.measure_of(shown).figure(np.arange(len(shown)))
         column[name] = figure if is_known else "-"
     if (likeness := candidates.measure.likeness) is not None:

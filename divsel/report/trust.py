@@ -1,78 +1,143 @@
-"""How far to trust a selection: what is guaranteed, and what is only estimated."""
+"""How far to trust a selection: the promise, its condition, the estimate, and what to do next."""
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from divsel.conformal.certificate import Promise
+from divsel.data.rows import Role
+from divsel.report.sets import MOST_GROUPS, groupings, groups_of
+from divsel.strategies.reasons import first_differences
 from divsel.support.notes import Kind, Note
 from divsel.support.wording import OPTION, Text
 
 if TYPE_CHECKING:
     from divsel.results.selection import Selection
 
-ONE_RUN = "It covers one run with options fixed beforehand, and a list edited only through check."
+RANDOM_SAMPLE = "the measured rows are a random sample of the same pool as the candidates"
+AT_YOUR_WORD = "The tables plainly differ, so that rests on your word, against the data."
+ONE_RUN = "That is for one run, with options that were fixed beforehand."
 PILOT = (
-    "To certify a large library, measure a random pilot from its best predicted part, and select "
-    "among the rest of that part: see divsel sample."
+    "measure a random pilot from the best predicted part of the library, and pick among the rest "
+    "of that part (divsel sample)"
 )
 
 
+def condition(selection: Selection) -> str:
+    """All that the guarantee rests on, to follow the word "if"."""
+    data, parts = selection.data, [RANDOM_SAMPLE]
+    if data.weights is not None:
+        parts[0] += ", sampled as their weights say"
+    if any(part.role is Role.HISTORY for part in data.history):
+        parts.append("the history was chosen without their help")
+    if selection.options.missing == "drop":
+        parts.append(
+            "the gaps that were dropped have nothing to do with the rows or their outcomes"
+        )
+    if data.log.set_aside:
+        parts.append("the filter on the measured table alone has nothing to do with the outcomes")
+    return ", and ".join(parts)
+
+
+def at_least_sentence(condition: str, confidence: float | None, good: int, size: int) -> str:
+    """The promise about one list."""
+    return (
+        f"If {condition}, then with {100 * (confidence or 0):.10g}% confidence at least {good:,} "
+        f"of these {size:,} picks are good."
+    )
+
+
 def trust(selection: Selection) -> list[Note]:
-    """The guarantee, and then the estimate, of a selection that is not empty."""
+    """Of a selection that is not empty."""
+    if (promise := selection.promise) is None:
+        return _withheld(selection)
+    kind = (
+        Kind.NO_GUARANTEE
+        if selection.at_least == 0 and selection.options.is_plate
+        else Kind.GUARANTEE
+    )
+    lead, text = _promised(selection, promise)
+    if count := len(selection.candidates.included):
+        text += f" It does not cover the {count:,} that you included."
+    if selection.differences:
+        text = f"{AT_YOUR_WORD} {first_differences(selection.differences)} {text}"
+    next_step = Note(Kind.NEXT, _what_next(selection, promise))
+    return [Note(kind, text, lead), _estimate(selection), next_step]
+
+
+def _promised(selection: Selection, promise: Promise) -> tuple[str, str]:
+    """The promise as one sentence, and what must be said with it."""
+    given, fdr, good = condition(selection), selection.options.fdr, selection.at_least
+    if good is None:
+        return (
+            f"If {given}, then the expected share of bad picks is at most {fdr}.",
+            "That is an average over runs, in which an empty list counts as 0, and no promise "
+            "about this list. The options must have been fixed beforehand.",
+        )
+    said = at_least_sentence(given, promise.certificate.confidence, good, len(selection))
+    if fdr is not None:
+        return said, (
+            "On that condition and with that confidence, the share of bad picks in this list is "
+            f"at most {fdr}. So is its average over runs, in which an empty list counts as 0. "
+            f"{ONE_RUN}"
+        )
+    return said, ONE_RUN if good else "So nothing is certified, though the picks may well be good."
+
+
+def _estimate(selection: Selection) -> Note:
     (low, high), good = selection.expected_good_interval, f"{selection.expected_good:,.0f}"
-    estimate = (
-        f"about {good} of the {len(selection):,} picks are good (90% interval: {low:,} to "
-        f"{high:,}). That rests on chances fitted to the measured rows, and can be far off for "
-        "candidates that are unlike them."
-    )
-    promise = _level(selection) if selection.options.is_plate else _fdr(selection)
-    if (count := len(selection.candidates.included)) and selection.step:
-        text = t"{promise.text} It does not cover the {count:,} that you included."
-        promise = promise._replace(text=text)
-    return [promise, Note(Kind.ESTIMATE, estimate, f"About {good} good picks")]
+    text = "It rests on chances fitted to the measured rows."
+    for name, grouping in groupings(selection).items():
+        codes = groups_of(selection, grouping, selection.indices).codes
+        if len(grouping.labels) <= MOST_GROUPS:
+            by_group = sorted(
+                f"{grouping.labels[code]}, {_among(selection, selection.indices[codes == code])}"
+                for code in np.unique(codes)
+            )
+            text += f" By {name}: {'; '.join(by_group)}."
+    interval = f"90% interval: {low:,} to {high:,}"
+    lead = f"About {good} of the {len(selection):,} picks are good ({interval})."
+    return Note(Kind.ESTIMATE, text, lead)
 
 
-def _fdr(selection: Selection) -> Note:
-    text = (
-        f"the expected share of bad candidates is at most {selection.options.fdr}. That is an "
-        f"average over runs, not a promise about this set. {ONE_RUN}"
-    )
-    return Note(Kind.GUARANTEE, text, f"False discovery rate ≤ {selection.options.fdr}")
+def _among(selection: Selection, positions: np.ndarray) -> str:
+    (low, high), good = selection.candidates.interval(positions), selection.chance[positions].sum()
+    return f"about {good:,.0f} of {len(positions):,} ({low:,} to {high:,})"
 
 
-def _nothing(text: Text) -> Note:
-    return Note(Kind.NO_GUARANTEE, text, "Nothing is certified")
-
-
-def _level(selection: Selection) -> Note:
-    certificate, level = selection.certificate, selection.level
-    if (lowest := certificate.level(0)) is None:
-        return _nothing("you included every pick, so there is no level.")
-    if level is None:
-        return _nothing(
-            t"the candidates that the screen kept could not meet the constraints or "
-            t"{OPTION.min_yield}, so the plate was filled from outside them, and has no level. "
-            t"Running again until it has one would void that level."
+def _what_next(selection: Selection, promise: Promise) -> Text:
+    certificate, size = promise.certificate, len(selection)
+    said = "Measure the picks. If you swap any first, divsel check says what still holds."
+    if selection.at_least is None or 2 * selection.at_least >= size or not certificate.wells:
+        return said
+    if 2 * (best := certificate.at_least(0, size) or 0) < size:
+        return (
+            f"{said} With {certificate.n:,} calibration rows and {certificate.m:,} candidates, no "
+            f"model could have certified more than {best:,}. To certify more, measure more random "
+            f"rows, or {PILOT}."
         )
-    limit = (
-        f" With {certificate.n:,} calibration rows and {certificate.m:,} candidates, no plate of "
-        f"this size can have a level below {lowest:.2g}. {PILOT}"
-    ) * (lowest > 0.2 and level > 0.5)
-    if level >= 1:
-        return _nothing(
-            f"the level is {level:,.2f}, and a level of 1 or more certifies nothing."
-            f"{limit if limit and 2 * lowest > level else _lowers_it(selection) + limit}"
+    if (
+        outside := size
+        - len(selection.candidates.included)
+        - selection.eligible[selection.indices].sum()
+    ):
+        said += (
+            f" To meet the constraints and the yield, {outside:,} picks came from outside those "
+            "that the screen kept, and cannot be certified."
         )
+    return f"{said} To certify more, it takes more random rows, a pilot or a better model."
+
+
+def _withheld(selection: Selection) -> list[Note]:
+    lead = "The measured rows are plainly no random sample of the same pool as the candidates."
     text = (
-        f"the certified level is {level:.2g}. A level is a share of bad picks, so lower "
-        "is better. Over many runs, the real share divided by the level averages at most 1. That "
-        "is not a promise about this plate: in trials, up to one plate in three had a larger share "
-        f"than its level, most often when the level was low by luck. {ONE_RUN}{limit}"
+        f"{first_differences(selection.differences)} So the plate was filled with no screen. "
+        "Nothing is certified, and the estimate is withheld, since it could be far too hopeful."
     )
-    return Note(Kind.GUARANTEE, text, f"Error level {level:.2g}")
-
-
-def _lowers_it(selection: Selection) -> str:
-    spare = selection.eligible.sum() / selection.required_size
-    return " More measured rows or a better model would lower it." + (
-        " So would fewer spare candidates: the screen keeps twice the wells if it cannot plan for "
-        "the objective, for a constraint, or for what you own."
-    ) * bool(spare >= 2)
+    next_step = (
+        t"The picks are still the model's best. For plate after plate, use divsel campaign. For a "
+        t"guarantee, pass the whole library if this is only a part of it; or measure a random "
+        t"pilot (divsel sample), with these rows as {OPTION.history}; or say how they were "
+        t"sampled, with {OPTION.weight}."
+    )
+    return [Note(Kind.NO_GUARANTEE, text, lead), Note(Kind.NEXT, next_step)]

@@ -17,22 +17,26 @@ from scipy import sparse
 
 from divsel import __version__
 from divsel.cleaning.large_library import FEWEST_EXAMINED
-from divsel.conformal.certificate import Certificate
+from divsel.conformal.certificate import Certificate, Promise
 from divsel.data.checks import rate
 from divsel.data.rows import Data
 from divsel.model import reading
 from divsel.model.check import Check, relative_gap
 from divsel.model.problem import Problem
 from divsel.model.storage import load_problem, store_problem
+from divsel.report.trust import RANDOM_SAMPLE, condition
 from divsel.results.audit import faults_of_edit
-from divsel.support.errors import InputError
+from divsel.support.errors import MAX_ROWS, InputError
 from divsel_solvers.backend import Backend
 
 if TYPE_CHECKING:
     from divsel.results.selection import Selection
 
 FORMAT, VERSION = "divsel run record", 3
-FACTS = ("status", "proved_by", "reason", "level", "value", "bound", "gap", "step", "required_size")
+FACTS = (
+    *("status", "proved_by", "reason", "at_least", "differences", "level"),
+    *("value", "bound", "gap", "step", "required_size"),
+)
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyomo", "highspy", "rdkit", "scikit-learn")
 CREDENTIAL = re.compile("secret|password|token|licen[cs]e|access_?id|api_?key", re.I)
 """The names of a solver's options that sign in to a licence server, such as Gurobi's WLSSecret."""
@@ -59,10 +63,24 @@ def dumps(selection: Selection) -> str:
         "indices": selection.indices,
         "ids": selection.ids,
         "eligible_ids": eligible,
+        "condition": condition(selection),
+        "history": sum(part.n for part in data.history),
+        "pool": None if selection.promise is None else _stored(selection.promise, data.labels[1]),
         "problem": None if problem is None else store_problem(problem),
     }
     lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in record.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _stored(promise: Promise, ids: pd.Index) -> dict[str, Any]:
+    """The pool at the stop, from which `at_least` follows for any list."""
+    return {
+        "ids": ids[promise.eligible].tolist(),
+        "calibration": promise.c,
+        "step": promise.c + len(promise.eligible),
+        "wells": promise.certificate.wells,
+        "confidence": promise.certificate.confidence,
+    }
 
 
 def _plain(value: Any) -> Any:
@@ -118,6 +136,11 @@ class Record:
     has_objective: bool  # whether φ can be computed from the record
     is_plate: bool
     level: float | None
+    promise: Promise | None  # over the positions of `pool_ids`; versions 1 and 2 have none
+    pool_ids: pd.Index
+    condition: str  # of the guarantee
+    differences: list[str]
+    is_withheld: bool  # whether the tables differed, so that nothing is claimed or estimated
 
     @classmethod
     def loads(cls, text: str | bytes) -> Record:
@@ -133,7 +156,9 @@ class Record:
             stored, column = reading.field(record, "problem", dict, NoneType), record["id_column"]
             reading.require(stored is not None or ids.empty, "problem")
             problem = None if stored is None else load_problem(stored, len(ids))
-            required, level = _from_the_counts(record, problem)
+            pool = reading.field(record, "pool", dict, NoneType) if record["version"] > 2 else None
+            promise, pool_ids = (None, pd.Index([])) if pool is None else _loaded(record, pool)
+            required, level = _from_the_counts(record, problem, promise)
             return cls(
                 None if column is None else str(column),
                 ids,
@@ -144,6 +169,11 @@ class Record:
                 stored is not None and stored["objective"] is not None,
                 reading.field(record, "options", dict).get("fdr") is None,
                 level,
+                promise,
+                pool_ids,
+                str(record.get("condition", RANDOM_SAMPLE)),
+                list(map(str, reading.field({"differences": []} | record, "differences", list))),
+                record["version"] > 2 and pool is None,
             )
         except (ValueError, KeyError, OverflowError, RecursionError) as error:
             detail = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -159,10 +189,35 @@ class Record:
         faults, value = faults_of_edit(self.problem, self.required_size, rows, ids), math.nan
         if self.problem is not None and self.has_objective and (rows < self.problem.n_rows).all():
             value = self.problem.value(rows)
-        return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
+        at_least = self.promise.at_least(self.pool_ids.get_indexer(picks)) if self.promise else None
+        return Check(
+            not faults, value, relative_gap(value, self.bound), "; ".join(faults), at_least
+        )
 
 
-def _from_the_counts(record: dict[str, Any], problem: Problem | None) -> tuple[int, float | None]:
+def _loaded(record: dict[str, Any], pool: dict[str, Any]) -> tuple[Promise, pd.Index]:
+    """The bound is computed afresh from the counts, and never read."""
+    n, m = (reading.count(record["input"], name) for name in "nm")
+    ids, c = (
+        pd.Index(list(map(str, reading.field(pool, "ids", list)))),
+        reading.count(pool, "calibration"),
+    )
+    is_sound = ids.is_unique and c + len(ids) == reading.count(pool, "step")
+    reading.require(is_sound and c <= n <= MAX_ROWS and len(ids) <= m <= MAX_ROWS, "pool")
+    fdr, confidence = reading.field(record, "options", dict).get("fdr"), pool["confidence"]
+    certificate = Certificate(
+        n,
+        m,
+        None if fdr is None else rate(fdr, "its fdr"),
+        None if pool["wells"] is None else reading.count(pool, "wells"),
+        None if confidence is None else float(rate(confidence, "its confidence")),
+    )
+    return Promise(certificate, c, np.arange(len(ids))), ids
+
+
+def _from_the_counts(
+    record: dict[str, Any], problem: Problem | None, promise: Promise | None
+) -> tuple[int, float | None]:
     """The required size and the level, computed afresh in case the stored ones were edited."""
     step, required = reading.count(record, "step"), reading.count(record, "required_size")
     if problem is None or not step:
@@ -172,7 +227,8 @@ def _from_the_counts(record: dict[str, Any], problem: Problem | None) -> tuple[i
     count = step - (problem.n_rows - included)
     reading.require(0 <= count <= n and m >= problem.n_rows, "step")
     if (fdr := record["options"].get("fdr")) is not None:
-        return max(required, Certificate(n, m, rate(fdr, "its fdr")).required_size(count)), None
+        certificate = promise.certificate if promise else Certificate(n, m, rate(fdr, "its fdr"))
+        return max(required, certificate.required_size(count)), None
     wells = problem.min_size - included
     reading.require(wells > 0, "min_size")
     if record["version"] == 2 and record["level"] is not None:

@@ -1,7 +1,9 @@
 """`Selection`: what `pick` and `select` return."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
 from os import PathLike
 from typing import NamedTuple, Self
 
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from divsel.conformal.candidates import Candidates
-from divsel.conformal.certificate import Certificate
+from divsel.conformal.certificate import Promise
 from divsel.conformal.plain import plain_selection
 from divsel.conformal.screened import Screened
 from divsel.data import checks, inputs
@@ -20,10 +22,10 @@ from divsel.files.typed import typed_rows
 from divsel.model.check import Check, relative_gap
 from divsel.model.problem import Problem
 from divsel.report import page, summary
-from divsel.results import record
+from divsel.results import evidence, record
 from divsel.results.audit import faults_of_edit
 from divsel.strategies import hindsight, reasons
-from divsel.strategies.strategy import Choice
+from divsel.strategies.strategy import Answer
 from divsel.support.errors import InputError
 from divsel.support.files import replacing
 from divsel.support.notes import Note
@@ -35,6 +37,7 @@ class Source(NamedTuple):
 
     candidates: Table
     left_out: pd.DataFrame
+    names: dict[str, str]  # of the files or frames, by what each is for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +51,7 @@ class Selection:
     value, bound : float
         φ of the set, and a proven upper bound at this step.
     status : {"optimal", "feasible", "empty"}
-        "optimal" means a gap of at most 1e-6. The guarantee holds for all three.
+        "optimal" means a gap of at most 1e-6. It has no bearing on what is certified.
     proved_by : str or None
         Whose bound is the proof: a solver's name, "native", "presolve" or "closed form".
     step : int
@@ -59,6 +62,8 @@ class Selection:
         The positions that plain conformal selection picks, best predicted first.
     problem : Problem or None
         What was solved at that step.
+    differences : list of str
+        What plainly differs between the tables; empty if nothing does.
     """
 
     indices: np.ndarray
@@ -71,30 +76,32 @@ class Selection:
     p_values: np.ndarray
     conformal: np.ndarray
     problem: Problem | None
+    differences: list[str]
 
     # What the summary, the report and the record are made from.
-    options: Options
-    data: Data
     candidates: Candidates
-    certificate: Certificate
-    calibration_in_pool: int  # c at that step
+    promise: Promise | None  # None where there was no screen, and so the estimate is withheld too
     why_empty: Text
     why_not_eligible: pd.Categorical
     last_stage: Screened | None  # only `path` and `forecast` read it; a plate has none
     source: Source | None = None
     remarks: tuple[Note, ...] = ()
+    day: date = field(default_factory=date.today)
 
     @classmethod
-    def of(cls, screened: Screened, choice: Choice) -> Self:
+    def of(cls, answer: Answer, differences: list[str]) -> Self:
         """Gather the results of a run."""
-        candidates, problem, solution = screened.candidates, choice.problem, choice.solution
-        value, status = candidates.measure.empty, "empty"
+        candidates, choice, screened = answer
+        solution, value, status = choice.solution, candidates.measure.empty, "empty"
         if solution is not None and len(choice.positions):
             value, status = solution.value, solution.status
         eligible = np.zeros(len(candidates), dtype=bool)
-        if problem is not None:
-            eligible[problem.positions[len(candidates.included) :]] = True
-        p_values, conformal = plain_selection(screened)
+        p_values, conformal = np.full(len(candidates), np.nan), np.empty(0, np.int64)
+        if screened is not None:
+            p_values, conformal = plain_selection(screened)
+            eligible[screened.promise.eligible] = choice.problem is not None
+        elif choice.problem is not None:
+            eligible[choice.problem.positions[len(candidates.included) :]] = True
         return cls(
             indices=candidates.best_first(choice.positions),
             value=value,
@@ -105,16 +112,24 @@ class Selection:
             eligible=eligible,
             p_values=p_values,
             conformal=conformal,
-            problem=problem,
-            options=screened.options,
-            data=screened.data,
+            problem=choice.problem,
+            differences=differences,
             candidates=candidates,
-            certificate=screened.certificate,
-            calibration_in_pool=int(screened.sweep.calibration[choice.step]),
+            promise=None if screened is None else screened.promise,
             why_empty=choice.why_empty,
-            why_not_eligible=reasons.why_not_eligible(screened),
-            last_stage=None if screened.rule is None else screened,
+            why_not_eligible=reasons.why_not_eligible(screened, len(candidates)),
+            last_stage=screened if screened is not None and screened.rule else None,
         )
+
+    @property
+    def data(self) -> Data:
+        """The clean rows."""
+        return self.candidates.data
+
+    @property
+    def options(self) -> Options:
+        """What was asked for."""
+        return self.candidates.options
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -137,15 +152,21 @@ class Selection:
     def picks(self) -> pd.DataFrame:
         """A row for each pick. From `pick`, it is the table that the command writes."""
         if self.source is None:
-            return self.to_frame()[["prediction", *self.added_columns()]].iloc[self.indices]
-        return typed_rows(self.source.candidates, self.indices, self.added_columns())
+            return self.to_frame()[["prediction"]].iloc[self.indices].assign(**self.added_columns)
+        return typed_rows(self.source.candidates, self.indices, self.added_columns)
 
+    @cached_property
     def added_columns(self) -> dict[str, np.ndarray]:
         """What divsel adds to the picks' own columns."""
         added = {"p_value": self.p_values[self.indices]}
         if self.options.is_plate:
             added["chance"] = self.chance[self.indices].round(4)
-        return added
+        return added | evidence.columns(self.candidates, self.indices, self.nearest_measured)
+
+    @cached_property
+    def nearest_measured(self) -> evidence.Nearest | None:
+        """For each pick, the measured row that is most like it, where there is a similarity."""
+        return evidence.nearest_measured(self.candidates, self.indices)
 
     @property
     def gap(self) -> float:
@@ -158,23 +179,37 @@ class Selection:
         return spell(self.why_empty)
 
     @property
+    def at_least(self) -> int | None:
+        """If the measured rows are a random sample of the candidates' pool, so many picks are good.
+
+        That holds with the `confidence`, which for a plate is 0.9 by default. It is None where the
+        tables plainly differ, and with `fdr` alone.
+        """
+        return self.promise.at_least(self.indices) if self.promise else None
+
+    @property
     def level(self) -> float | None:
-        """Over many runs, a plate's share of bad picks divided by its level averages at most 1.
+        """On the same condition, a plate's share of bad picks over its level averages at most 1.
 
         It is no promise about one plate, and at 1 or more it certifies nothing. It is None if the
-        plate had to be filled from outside the screen, and for a run with `fdr`.
+        plate was not filled from the eligible alone, and for a run with `fdr`.
         """
-        return self.certificate.level(self.calibration_in_pool) if self.step else None
+        promise = self.promise
+        return promise.certificate.level(promise.c) if promise and self.step else None
 
     @property
     def required_size(self) -> int:
         """The smallest set that the guarantee allows at this step, or 0."""
-        return self.certificate.required_size(self.calibration_in_pool) if self.step else 0
+        promise = self.promise
+        return promise.certificate.required_size(promise.c) if promise and self.step else 0
 
     @property
     def e_values(self) -> np.ndarray:
         """Each candidate's e-value at this step."""
-        return self.eligible * (self.step > 0) * self.certificate.e_value(self.calibration_in_pool)
+        promise = self.promise
+        return self.eligible * (
+            promise.certificate.e_value(promise.c) if promise and self.step else 0.0
+        )
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -186,18 +221,18 @@ class Selection:
 
     @property
     def chance(self) -> np.ndarray:
-        """Each candidate's fitted chance of being good; NaN for one that was left out."""
-        return self.candidates.chances
+        """Each candidate's fitted chance of being good; NaN if it was left out, or if withheld."""
+        return self.candidates.chances if self.promise else np.full(len(self.candidates), np.nan)
 
     @property
     def expected_good(self) -> float:
         """The estimated number of good picks. It rests on `chance`, and is not guaranteed."""
-        return float(self.chance[self.indices].sum())
+        return float(self.chance[self.indices].sum()) if self.promise else np.nan
 
     @property
     def expected_good_interval(self) -> tuple[int, int]:
         """Where that number should lie 9 times in 10. This is an estimate too."""
-        return self.candidates.curve.interval(self.candidates.scores[self.indices])
+        return self.candidates.interval(self.indices) if self.promise else (0, len(self))
 
     @property
     def best_predicted(self) -> np.ndarray:
@@ -254,7 +289,7 @@ class Selection:
         return pd.DataFrame(columns, index=data.labels[1])
 
     def summary(self) -> str:
-        """The selection beside plain conformal selection, the guarantee, and any warnings."""
+        """The promise with its condition, the estimate, what to do next, and the details."""
         return summary.text(self)
 
     def check(self, indices: Iterable[int]) -> Check:
@@ -263,15 +298,19 @@ class Selection:
         Returns
         -------
         Check
-            With the list's φ, and its gap to this step's bound.
+            With the list's φ, its gap to this step's bound, and its `at_least`, valid or not.
         """
         picks, ids = inputs.positions(indices, len(self.candidates)), self.data.labels[1]
+        at_least = self.promise.at_least(picks) if self.promise else None
         if (gone := picks[self.candidates.place[picks] < 0]).size:
             why = self.to_frame().reason.iloc[gone[0]]
-            return Check(False, np.nan, np.nan, f"{ids[gone].tolist()[0]!r} was left out ({why})")
+            fault = f"{ids[gone].tolist()[0]!r} was left out ({why})"
+            return Check(False, np.nan, np.nan, fault, at_least)
         faults = faults_of_edit(self.problem, self.required_size, picks, ids)
         value = self.value_of(picks)
-        return Check(not faults, value, relative_gap(value, self.bound), "; ".join(faults))
+        return Check(
+            not faults, value, relative_gap(value, self.bound), "; ".join(faults), at_least
+        )
 
     def path(self, max_steps: int = 1000) -> pd.DataFrame:
         """The last stage of the screen, step by step. Values only: hindsight voids the guarantee.
@@ -288,7 +327,7 @@ class Selection:
             (NaN off its grid); and the `optimum`, which is NaN where it was not proven in time.
         """
         if self.last_stage is None:
-            raise InputError("a plate has no path: its walk stops by the count of candidates alone")
+            raise InputError("a plate has no path, and nor has a run on tables that plainly differ")
         return hindsight.path(self.last_stage, checks.whole(max_steps, "max_steps", 2))
 
     def to_html(

@@ -13,7 +13,7 @@ from divsel.conformal.stopping.rule import StoppingRule
 from divsel.data.attributes import MAX_SIMILAR_ROWS
 from divsel.learn.learner import training_size
 from divsel.strategies import reasons
-from divsel.strategies.strategy import Choice, Strategy
+from divsel.strategies.strategy import Choice, ScreeningStrategy
 from divsel.support.wording import joined, spell
 
 log = logging.getLogger(__name__)
@@ -26,11 +26,13 @@ once the pool is near passing, and past the second once it passes."""
 DIVERSE_STAGES, DIVERSE_STAGES_LEARNING = 2, 5
 
 
-class ErrorRate(Strategy):
+class ErrorRate(ScreeningStrategy):
     """The most diverse self-consistent set at the step where the walk stops."""
 
     def certificate(self, n: int, m: int, included: int) -> Certificate:
-        return Certificate(n, m, alpha=self.options.alpha)
+        most = self.options.sizes[1]
+        wells = None if most is None else most - included
+        return Certificate(n, m, self.options.alpha, wells, self.options.confidence)
 
     def warn_before_training(self, n_measured: int, m: int) -> None:
         certificate = self.certificate(n_measured - training_size(n_measured), m, 0)

@@ -1,87 +1,76 @@
-"""A screened plate: the size is fixed, and the level follows from where the walk stops."""
+"""A screened plate: the size is fixed, and what is certified follows from where the walk stops."""
+
+import math
 
 import numpy as np
 
-from divsel.conformal.certificate import Certificate
-from divsel.conformal.orders.plate import WIDE
+from divsel.conformal.certificate import USUAL_CONFIDENCE, Certificate
+from divsel.conformal.orders import plate
 from divsel.conformal.screened import Screened
-from divsel.conformal.stages import Stages
+from divsel.conformal.stages import LARGE_POOL, LEAVING, LEAVING_WHEN_LARGE, Stages, is_worst
 from divsel.data.attributes import MAX_SIMILAR_ROWS
-from divsel.data.terms import traits
-from divsel.model.constraints import Rows
-from divsel.model.objectives.hits import ExpectedHits
-from divsel.model.objectives.measure import Measure
-from divsel.model.problem import Problem
-from divsel.optimise.solve import Solution, solve
-from divsel.strategies import reasons
-from divsel.strategies.plate_stages import towards_a_plate
-from divsel.strategies.strategy import Choice, Strategy
-from divsel.support.errors import InputError
-
-SHORTLIST = 2_000
-"""Where all candidates are in question, at least this many of the best predicted are looked at."""
+from divsel.strategies.filling import judged_plate, plate_problem
+from divsel.strategies.strategy import Choice, ScreeningStrategy
 
 
-class ScreenedPlate(Strategy):
-    """The most diverse plate that keeps `min_yield` of the best plate's expected hits."""
+class ScreenedPlate(ScreeningStrategy):
+    """The walk ends when few candidates are left to spare."""
 
     def certificate(self, n: int, m: int, included: int) -> Certificate:
-        return Certificate(n, m, wells=(self.options.size or 0) - included)
+        wells, confidence = (self.options.size or 0) - included, self.options.confidence
+        return Certificate(n, m, wells=wells, confidence=confidence or USUAL_CONFIDENCE)
 
     def lead(self, stages: Stages) -> None:
-        towards_a_plate(stages)
-
-    def default_measure(self, size: Measure, n_rows: int) -> Measure:
-        return ExpectedHits.of(np.zeros(n_rows))  # the chances are filled in for each problem
+        _towards_a_plate(stages)
 
     def pose(self, screened: Screened) -> Choice:
-        """Among the eligible if they hold such a plate, and otherwise among all candidates."""
-        candidates, step = screened.candidates, screened.step
-        eligible, wells = screened.eligible_at(step), screened.view.items.size_limits[1]
-        problem, best = self._best_of_all(screened, eligible, wells)
-        if not len(best.indices):
-            return Choice(problem, 0, best)
-
-        floor = self.options.min_yield * best.value * (1 - 1e-12)
-        if not (wells and step and self._most_hits(screened, eligible, wells)[1].value >= floor):
-            needed = np.setdiff1d(problem.positions[best.indices], candidates.included)
-            widely = candidates.pickable[: max(SHORTLIST // 2, min(WIDE * wells, SHORTLIST))]
-            eligible = candidates.best_first(np.union1d(np.union1d(widely, eligible), needed))
-            step = 0
-
-        problem = screened.problem_among(eligible, wells)
-        if self.options.objective is not None:
-            enough = Rows.at_least("min_yield", candidates.chances[problem.positions], floor)
-            problem.rows = Rows.stack([problem.rows, enough], problem.n_rows)
-        return Choice(problem, step)
+        return plate_problem(
+            screened.candidates, screened.eligible_at(screened.step), screened.step
+        )
 
     def judge(self, screened: Screened, choice: Choice) -> Choice:
-        assert choice.problem is not None and choice.solution is not None
-        if len(choice.positions):
-            return choice
-        reason = reasons.no_plate(screened, choice.problem, choice.solution)
-        return Choice(None, 0, choice.solution, reason)
+        return judged_plate(screened.candidates, choice)
 
-    def _best_of_all(
-        self, screened: Screened, eligible: np.ndarray, wells: int
-    ) -> tuple[Problem, Solution]:
-        """The plate with the most expected hits. It is sought among the best predicted first."""
-        everyone = screened.candidates.pickable
-        shortlist = np.union1d(everyone[: max(SHORTLIST, 2 * wells)], eligible)
-        problem, best = self._most_hits(screened, screened.candidates.best_first(shortlist), wells)
-        if best.status != "infeasible" or len(shortlist) == len(everyone):
-            return problem, best
-        compares = any(traits(each).compares_rows for each in self.options.constraints)
-        if compares and len(everyone) > MAX_SIMILAR_ROWS:
-            raise InputError(
-                f"no plate of the {len(shortlist):,} best predicted candidates meets the "
-                f"constraints, and Apart can compare at most {MAX_SIMILAR_ROWS:,} rows, not all "
-                f"{len(everyone):,}: loosen the constraints, or use fewer candidates"
-            )
-        return self._most_hits(screened, everyone, wells)
 
-    def _most_hits(
-        self, screened: Screened, pickable: np.ndarray, wells: int
-    ) -> tuple[Problem, Solution]:
-        problem = screened.problem_among(pickable, wells, by_hits=True)
-        return problem, solve(problem, time_limit=self.options.time_limit)
+def _towards_a_plate(stages: Stages) -> None:
+    """Keep the best predicted, then close in on the best plate among them."""
+    walk, items = stages.walk, stages.walk.view.items
+    if not items.size_limits[1]:  # every well is taken
+        return
+    by_rank, keep = plate.candidates_by_rank(items), plate.candidates_to_keep(items)
+    while (size := walk.view.step) and walk.view.eligible > by_rank:
+        stages.rank(for_forecast=False)
+        if stages.options.order != "balanced":
+            walk.reorder(plate.rank_keys(walk.view), walk.view.pool)
+        share = LEAVING_WHEN_LARGE if size > LARGE_POOL else 2 * LEAVING
+        if not _drop(stages, size if stages.learner is None else math.ceil(share * size), by_rank):
+            break
+    if plate.has_best_subset(items) and items.options.compares_rows:
+        # With many measured rows, the pool may still be too large for one matrix of similarities.
+        _drop(stages, walk.view.step - MAX_SIMILAR_ROWS, keep)
+    while plate.has_best_subset(items) and walk.view.eligible > keep:
+        stages.rank(for_forecast=True)
+        best = plate.best_subset(walk.view, stages.give_chances(always=True))
+        walk.reorder(~best, walk.view.scores[walk.view.pool], walk.view.pool)
+        stages.left_by_rank[walk.view.pool] = is_worst(walk.view)
+        size, others = walk.view.step, int((~best).sum())
+        if not _drop(stages, size if others < keep else math.ceil(0.6 * others), keep):
+            break
+
+
+def _drop(stages: Stages, most_rows: int, keep: int) -> bool:
+    """Let up to `most_rows` leave, while more than `keep` candidates are left.
+
+    Any row may be a candidate, so no move is larger than the candidates to spare. A block that
+    is larger may go only if a plate would be left.
+    """
+    walk, size = stages.walk, stages.walk.view.step
+    while (view := walk.view).eligible > keep and view.step > size - most_rows:
+        ends = np.flatnonzero(view.block_end[:-1])
+        target = max(size - most_rows, view.step - (view.eligible - keep))
+        step = ends[np.searchsorted(ends, min(target, ends[-1]))]
+        if view.eligible - (view.step - step) < view.items.size_limits[1]:
+            break
+        walk.advance(int(step))
+    stages.bar.update(size - walk.view.step)
+    return walk.view.step < size

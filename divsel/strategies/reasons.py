@@ -1,6 +1,7 @@
 """Why a candidate or a whole selection came to nothing, and what a future run would need."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from divsel.conformal.certificate import Certificate
 from divsel.conformal.plain import plain_selection
 from divsel.conformal.screened import Screened
 from divsel.data.options import Options
+from divsel.data.rows import Data
 from divsel.data.terms import traits
 from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, why_infeasible
@@ -24,21 +26,29 @@ WALKED_TOO_FAR = (
     "make it rarer."
 )
 SIZE_INSTEAD = (
-    t"Giving {OPTION.size} with no {OPTION.fdr} always fills a plate, and reports the level that "
-    t"it has."
+    t"Giving {OPTION.size} with no {OPTION.fdr} always fills a plate, and says how many of its "
+    t"picks are certified."
 )
 LOWERS_SIZE = t"More calibration rows, fewer candidates or a larger {OPTION.fdr} would lower it."
 OUT_OF_TIME = (
     t"Time ran out before any set was found, so infeasibility is not proven. The same call with a "
     t"larger {OPTION.time_limit} keeps the guarantee."
 )
+REMEDIES = (
+    t"If the candidates are only a part of a library, pass the whole library. Otherwise measure a "
+    t"random pilot of them (divsel sample), with the other rows as {OPTION.history}; or, if you "
+    t"know how the measured rows were sampled, give their weights ({OPTION.weight}). If you are "
+    t"sure that they are a random sample, {OPTION.assume_random} goes on at your word."
+)
 NO_CANDIDATES = "There are no candidates."
 
 
-def why_not_eligible(screened: Screened) -> pd.Categorical:
+def why_not_eligible(screened: Screened | None, n_candidates: int) -> pd.Categorical:
     """For each candidate, why it left the pool, if it did."""
-    order, is_alike = screened.options.order, np.zeros(len(screened.candidates), np.int8)
-    behind = "not eligible: ranked behind the cut-off"
+    is_alike = np.zeros(n_candidates, np.int8)
+    if screened is None:
+        return pd.Categorical.from_codes(is_alike, ["not among those looked at"])
+    order, behind = screened.options.order, "not eligible: ranked behind the cut-off"
     if not screened.step:
         behind = "no one is eligible" if screened.rule else "not among those looked at"
     elif order == "balanced":
@@ -52,9 +62,23 @@ def why_not_eligible(screened: Screened) -> pd.Categorical:
     return pd.Categorical.from_codes(is_alike, [behind, alike])
 
 
-def no_plate(screened: Screened, problem: Problem, solution: Solution) -> Text:
+def tables_differ(differences: Sequence[str]) -> Text:
+    """Why no error rate can be promised."""
+    return (
+        t"The measured rows are plainly no random sample of the same pool as the candidates, so no "
+        t"error rate can be promised. {first_differences(differences)} {REMEDIES}"
+    )
+
+
+def first_differences(differences: Sequence[str]) -> str:
+    """Many columns may differ at once, and a few say enough."""
+    more = len(differences) - 3
+    return " ".join(differences[:3]) + (f" So do {more:,} more." if more > 0 else "")
+
+
+def no_plate(data: Data, problem: Problem, solution: Solution) -> Text:
     """Why a plate could not be filled."""
-    if not screened.data.m:
+    if not data.m:
         return NO_CANDIDATES
     if solution.status == "unknown":
         return OUT_OF_TIME
@@ -98,12 +122,20 @@ def foreseen_obstacles(certificate: Certificate, options: Options) -> list[Text]
     n, m, found = certificate.n, certificate.m, list[Text]()
     if not m:
         return found
-    if (smallest := certificate.required_size(0)) > m:
+    smallest = certificate.on_average.required_size(0)
+    most = options.sizes[1]
+    if certificate.confidence and smallest <= min(most or m, m) < certificate.required_size(0):
+        found.append(
+            t"With {n:,} calibration rows and {m:,} candidates, no set of an allowed size can keep "
+            t"fdr = {options.fdr} with {OPTION.confidence} {certificate.confidence}. That needs "
+            t"more calibration rows, a larger set or a lower confidence."
+        )
+    if smallest > m:
         found.append(
             f"With {n} calibration rows the smallest p-value is 1/{n + 1}, which is above fdr = "
             f"{options.fdr}: that needs at least {certificate.rows_needed_for(m)} calibration rows."
         )
-    if (most := options.sizes[1]) is not None and most < smallest:
+    if most is not None and most < smallest:
         found.append(
             t"{_size_limit(options)}, and the smallest size that the guarantee allows is "
             t"{smallest}: {most} of {m:,} candidates need at least "
@@ -170,6 +202,8 @@ def _passed_earlier(screened: Screened) -> Text:
 
 
 def _what_would_pass(screened: Screened) -> Text:
+    if screened.certificate.confidence is not None:
+        return t"A future run needs more calibration rows, or a lower {OPTION.confidence}."
     if screened.refits:
         return (
             t"A future run needs more measurements, features that say more, or a larger "

@@ -16,7 +16,7 @@ from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.report.notes import on_cleaning
-from divsel.strategies import strategy_for
+from divsel.strategies import screening_strategy
 from divsel.studies.compare import Heuristic
 from divsel.studies.study import Study
 from divsel.studies.trial import Audit, Trial, reads_a_matrix
@@ -96,7 +96,7 @@ def simulate(
     n_cal, n_new = _sizes(n_cal, n_new, table.n, first)
     if is_learned := table.predictions is None:
         for request in requests:
-            strategy_for(request).warn_before_training(n_cal, n_new)
+            screening_strategy(request).warn_before_training(n_cal, n_new)
     audit = None if method is None else Audit(method, pred, y, z, options)
     trial = Trial(table, n_cal, n_new, audit, picker, hindsight)
 
@@ -114,6 +114,7 @@ def simulate(
         measure,
         tuple(on_cleaning(table)),
         size=first.size,
+        confidence=screening_strategy(first).certificate(n_cal, n_new, 0).confidence,
         is_learned=is_learned,
         drawn_from=table.n - n_cal if n_cal + n_new > table.n else None,
     )

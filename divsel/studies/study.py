@@ -9,7 +9,7 @@ from divsel.studies import verdicts
 
 AVERAGED = (
     *("fdp", "power", "size", "value", "empty", "valid", "forecast", "hindsight"),
-    *("good", "expected_good", "covered", "level", "fdp_over_level"),
+    *("good", "expected_good", "covered", "at_least", "at_least_held", "level", "fdp_over_level"),
 )
 
 
@@ -26,8 +26,9 @@ class Study:
         `expected_good`, and whether its interval `covered` the truth (1 or 0; NaN if empty).
         The same for the best predicted set of that size, as `best_predicted_fdp` and so on, and
         with an `fdr` for plain conformal selection, as `conformal_fdp`. Plates have a `level` (NaN
-        if none) and `fdp_over_level` (0 if none). With a picker, `valid`; on request, `forecast`
-        and `hindsight`.
+        if none) and `fdp_over_level` (0 if none). Plates, and runs with a `confidence`, have
+        `at_least`, and whether it held (`at_least_held`, 1 or 0). With a picker, `valid`; on
+        request, `forecast` and `hindsight`.
     n_cal, n_new : int
         The sizes of each split's tables.
     measure : str
@@ -40,6 +41,8 @@ class Study:
         Whether a model was trained in each split.
     drawn_from : int or None
         If the candidates were drawn with replacement, from how many rows.
+    confidence : float or None
+        Of `at_least`.
     """
 
     runs: pd.DataFrame
@@ -50,6 +53,7 @@ class Study:
     size: int | None = None
     is_learned: bool = False
     drawn_from: int | None = None
+    confidence: float | None = None
 
     @property
     def is_of_plates(self) -> bool:
@@ -92,8 +96,9 @@ class Study:
         if self.drawn_from is not None:
             said.append(verdicts.on_replacement(self.n_new, self.drawn_from))
         if self.is_of_plates:
-            return said + verdicts.on_plates(self.runs)
-        said += [verdicts.on_fdr(runs) for _, runs in self.runs.groupby("alpha")]
+            return said + verdicts.on_plates(self.runs, self.confidence)
+        for _, runs in self.runs.groupby("alpha"):
+            said += [verdicts.on_fdr(runs), *verdicts.on_at_least(runs, self.confidence)]
         return said + ([] if self.size is None else verdicts.on_estimates(self.runs))
 
 

@@ -13,18 +13,20 @@ from divsel.conformal.screened import Screened
 from divsel.data import attributes, inputs
 from divsel.data.options import Options
 from divsel.data.rows import Data
+from divsel.learn.kernel_ridge import learner_for
 from divsel.results.selection import Selection
-from divsel.strategies import strategy_for
+from divsel.strategies import screening_strategy
 from divsel.strategies.hindsight import limit
 from divsel.strategies.strategy import Choice
 from divsel.studies.compare import Heuristic
 
 
 class Picks(NamedTuple):
-    """Positions among a split's candidates, with a plate's level if it has one."""
+    """Positions among a split's candidates, with what is certified of them."""
 
     positions: np.ndarray
     level: float | None = None
+    at_least: int | None = None
     valid: bool = True
 
 
@@ -39,7 +41,7 @@ class Audit:
     given: dict[str, Any]
 
     def picks(self, calibration: np.ndarray, candidates: np.ndarray, options: Options) -> Picks:
-        """Call it on those rows. Only a `Selection` can state a level."""
+        """Call it on those rows. Only a `Selection` can certify anything."""
         arguments = self.given | ({} if options.is_plate else {"fdr": options.fdr})
         if self.z is not None:
             z = self.z if hasattr(self.z, "iloc") else attributes.as_table(self.z, "z")
@@ -49,7 +51,9 @@ class Audit:
         tables = (self.pred, calibration), (self.y, calibration), (self.pred, candidates)
         answer = self.method(*(_rows(*table) for table in tables), **arguments)
         if isinstance(answer, Selection):
-            return Picks(inputs.positions(answer.indices, len(candidates)), answer.level)
+            return Picks(
+                inputs.positions(answer.indices, len(candidates)), answer.level, answer.at_least
+            )
         return Picks(inputs.positions(answer, len(candidates)))
 
 
@@ -89,8 +93,9 @@ class Trial:
 
     def _one(self, options: Options, split: int) -> dict[str, Any]:
         calibration, candidates = self._draw(options.seed, split)
-        strategy = strategy_for(options)
-        screened = strategy.screen(self.table.split(calibration, candidates))
+        data = self.table.split(calibration, candidates)
+        strategy = screening_strategy(options)  # a split is random, so it needs no check
+        screened = strategy.screen(data, learner_for(data, options))
         if self.audit is not None:
             origin = self.table.origin
             picks = self.audit.picks(origin[calibration], origin[candidates], options)
@@ -98,7 +103,7 @@ class Trial:
             picks = _picked_by(self.picker, screened, strategy.pose(screened))
         else:
             choice = strategy.choose(screened)
-            picks = Picks(choice.positions, _level(screened, choice))
+            picks = _certified(screened, choice, choice.positions)
 
         good = self.table.good[candidates]
         row: dict[str, Any] = {} if options.is_plate else {"alpha": options.fdr}
@@ -106,6 +111,9 @@ class Trial:
         if options.is_plate:
             row["level"] = np.nan if picks.level is None else picks.level
             row["fdp_over_level"] = 0.0 if picks.level is None else row["fdp"] / picks.level
+        if screened.certificate.confidence is not None:
+            row["at_least"] = np.nan if picks.at_least is None else picks.at_least
+            row["at_least_held"] = float(row["good"] >= (picks.at_least or 0))
         if self.picker is not None:
             row["valid"] = picks.valid
         if self.hindsight:
@@ -118,9 +126,10 @@ class Trial:
         return row
 
 
-def _level(screened: Screened, choice: Choice) -> float | None:
-    count = int(screened.sweep.calibration[choice.step])
-    return screened.certificate.level(count) if choice.step else None
+def _certified(screened: Screened, choice: Choice, positions: np.ndarray) -> Picks:
+    promise = screened.promise
+    level = promise.certificate.level(promise.c) if choice.step else None
+    return Picks(positions, level, promise.at_least(positions))
 
 
 def _picked_by(picker: Heuristic, screened: Screened, choice: Choice) -> Picks:
@@ -130,7 +139,8 @@ def _picked_by(picker: Heuristic, screened: Screened, choice: Choice) -> Picks:
         rows = inputs.positions(picker(deepcopy(problem)), problem.n_rows)
     if problem is None or not len(rows):
         return Picks(rows)
-    return Picks(problem.positions[rows], _level(screened, choice), problem.check(rows).valid)
+    picks = _certified(screened, choice, problem.positions[rows])
+    return picks._replace(valid=problem.check(rows).valid)
 
 
 def _scored(screened: Screened, picks: np.ndarray, good: np.ndarray) -> dict[str, Any]:
@@ -146,7 +156,7 @@ def _scored(screened: Screened, picks: np.ndarray, good: np.ndarray) -> dict[str
     if screened.options.size is None:
         return figures
     candidates, picks = screened.candidates, screened.candidates.best_first(picks)
-    low, high = candidates.curve.interval(candidates.scores[picks])
+    low, high = candidates.interval(picks)
     return figures | {
         "expected_good": float(candidates.chances[picks].sum()),
         "covered": float(low <= hits <= high) if len(picks) else np.nan,

@@ -8,7 +8,26 @@ def on_fdr(runs: pd.DataFrame) -> str:
     return f"The measured FDR is {_against(runs.fdp, runs.alpha.iloc[0])}."
 
 
-def on_plates(runs: pd.DataFrame) -> list[str]:
+def on_at_least(runs: pd.DataFrame, confidence: float | None) -> list[str]:
+    """How often the certified number of good picks was reached."""
+    if confidence is None or runs.at_least.isna().all():
+        return []
+    claims, risk = runs.at_least.dropna().astype(int), round(1 - confidence, 12)
+    said = (
+        f"The certified good picks (at_least) were {claims.mean():,.1f} on average "
+        f"({_usual(claims, ',')} in 9 of 10), and held in "
+        f"{_splits(int(runs.at_least_held.sum()), runs)}. The share in which they failed is "
+        f"{_against(1 - runs.at_least_held, risk)}."
+    )
+    if nothing := int((claims == 0).sum()):
+        said += (
+            f" In {nothing:,} nothing was certified, which counts as holding. More random measured "
+            "rows, a better model or a pilot (see divsel sample) would help."
+        )
+    return [said]
+
+
+def on_plates(runs: pd.DataFrame, confidence: float | None) -> list[str]:
     """What the plates held, the levels that they had, and how the estimates fared."""
     filled = runs[~runs["empty"]]
     if filled.empty:
@@ -19,30 +38,19 @@ def on_plates(runs: pd.DataFrame) -> list[str]:
     )
     if unfilled := len(runs) - len(filled):
         held += f" That leaves out {_splits(unfilled, runs)} that came back empty."
-    return [held, *_on_levels(runs), *on_estimates(runs)]
+    return [held, *on_at_least(runs, confidence), *on_estimates(runs), *_on_levels(runs)]
 
 
 def _on_levels(runs: pd.DataFrame) -> list[str]:
     levels = runs.level.dropna()
     if levels.empty:
-        return ["No guarantee: no plate had a level, so there is none to check."]
+        return ["No plate had a level."]
     said = f"The median level was {levels.median():,.2f} ({_usual(levels, ',.2f')} in 9 of 10)."
     if missing := len(runs) - len(levels):
-        said += f" No guarantee in {_splits(missing, runs)}: there was no level, which counts as 0."
-    if useless := int((levels >= 1).sum()):
-        said += (
-            f" No guarantee in {_splits(useless, runs)}: a level of 1 or more certifies nothing. "
-            "More measured rows, a better model or a pilot (see divsel sample) would lower it."
-        )
-    check = f"the mean of FDP / level is {_against(runs.fdp_over_level, 1)}."
-    if useless == len(levels):
-        return [said, f"Though nothing was certified, {check}"]
-    above = int((runs.fdp > runs.level).sum())
+        said += f" There was no level in {_splits(missing, runs)}, which counts as 0."
     return [
-        said,
-        "The guarantee is that FDP / level, where FDP is the share of bad picks, averages at most "
-        f"1. Here {check} It promises nothing about one plate: "
-        f"the FDP was above its level in {_splits(above, runs)}.",
+        f"{said} If the splits are random, FDP / level averages at most 1, where FDP is the share "
+        f"of bad picks. Here its mean is {_against(runs.fdp_over_level, 1)}."
     ]
 
 

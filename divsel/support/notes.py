@@ -12,6 +12,7 @@ class Kind(Enum):
     GUARANTEE = auto()
     NO_GUARANTEE = auto()
     ESTIMATE = auto()
+    NEXT = auto()  # what to do now
     EMPTY = auto()  # why nothing was selected
     WARNING = auto()
     CRITERIA = auto()  # what counts as good
@@ -21,8 +22,8 @@ class Kind(Enum):
 
 
 class Note(NamedTuple):
-    """A few sentences. `figure` is their gist, for a headline."""
+    """A few sentences. Any `lead` goes before them, and is the one to stand out."""
 
     kind: Kind
     text: Text
-    figure: str = ""
+    lead: str = ""

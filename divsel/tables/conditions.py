@@ -20,6 +20,7 @@ _KINDS = {
         r"(assay|panel|protein|bindingdb)?(target|tgt|protein|gene|uniprot|kinase|cellline)+s?"
         r"((pref(erred)?)?name(assigned.*)?|(chembl)?id|symbol|accession|gi|(source)?organism.*"
         r"|chainsequence\d*)?|tid|(prot|rep)acxn|panel(name|memberid)|(assay)?variantmutation"
+        r"|(assay)?(species|organism|isoform|enzyme|receptor|strain)"
     ),
     "concentrations": re.compile(
         r"(compound|cpd|drug|inhibitor|ligand|test(ed)?|assay|screen(ing)?|final|log(10)?)*"

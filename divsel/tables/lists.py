@@ -1,5 +1,6 @@
 """`include`, `exclude` and `owned`, from files, data frames or plain lists."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,10 @@ def read_lists(request: Request, ids: pd.Index, notes: list[Text]) -> dict[str, 
     for key in found:
         if not _is_given(source := getattr(request, key)):
             continue
-        if isinstance(source, str) and source in ids:  # one ID, and not a path
-            source = [source]
+        if isinstance(source, str) and (
+            source in ids or not (Path(source).suffix or Path(source).exists())
+        ):
+            source = [source]  # one ID, and not a path
         table = _open(source, key, [column], bare=True, titles=column)
         given = restored(table.text(column).tolist(), ids, table.source)
         unknown, advice = np.array([i not in ids for i in given], dtype=bool), "correct or drop it"
@@ -86,11 +89,18 @@ def read_owned(request: Request, terms: Terms, notes: list[Text]) -> pd.DataFram
     table = _open(request.owned, "owned", names, decimal=request.decimal, structures=request.smiles)
     notes += table.notes
 
-    def read(key: Any, name: str) -> np.ndarray:
+    return columns_like(like, table, dict(zip(keys, names)), request).set_axis(table.cells.index)
+
+
+def columns_like(
+    like: pd.DataFrame, table: Table, names: dict[Any, str], request: Request
+) -> pd.DataFrame:
+    """A table's columns, under the keys and with the types that those of `like` have."""
+
+    def read(key: Any, name: str) -> Any:
         if pd.api.types.is_numeric_dtype(like[key]):
             return table.numbers(name)
         # A bad SMILES is left out later, and reported.
         return table.stripped(name) if name == request.smiles else table.text(name)
 
-    columns = {key: read(key, name) for key, name in zip(keys, names)}
-    return frame_of(columns, len(table)).set_axis(table.cells.index)
+    return frame_of({key: read(key, name) for key, name in names.items()}, len(table))

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from divsel.cleaning.history import with_history
 from divsel.cleaning.steps import clean
+from divsel.data.attributes import read_unparsed
 from divsel.data.options import Options
 from divsel.data.rows import ID_PLACES, MERGED, Data, Role
 from divsel.data.smiles import Smiles
@@ -20,10 +23,10 @@ from divsel.support.wording import OPTION, Text
 from divsel.tables.columns import read_input, with_implied_smiles
 from divsel.tables.conditions import refuse_pooled
 from divsel.tables.filters import NO_COMPOUND, Filtered, split_off_controls
-from divsel.tables.lists import id_column_for, read_lists, read_owned
+from divsel.tables.lists import columns_like, id_column_for, read_lists, read_owned
 from divsel.tables.outcomes import read_outcomes
 from divsel.tables.request import Request
-from divsel.tables.sources import paths_among
+from divsel.tables.sources import is_path, paths_among
 from divsel.tables.terms import Terms, refuse_leak
 
 
@@ -36,6 +39,7 @@ class Loaded:
     tables: Sequence[Table]
     left_out: pd.DataFrame  # each row that was merged or left out, with its file and its row there
     notes: list[Text]
+    names: dict[str, str]  # of the files, by what each is for
 
 
 def load(request: Request, measured: Any, candidates: Any = None) -> Loaded:
@@ -52,9 +56,41 @@ def load(request: Request, measured: Any, candidates: Any = None) -> Loaded:
     if candidates is not None:
         refuse_confusable(ids[1], request.out)
         asked |= read_lists(request, ids[1], notes)
-    data = _clean_rows(request, tables, ids, terms, Options.of(**asked))
-    notes += [note for table in tables for note in table.notes]
-    return Loaded(data, asked, tables, _left_out(data, tables, controls, request.owned), notes)
+    options = Options.of(**asked)
+    data = _clean_rows(request, tables, ids, terms, options)
+    by_role, without_compound = dict(zip(Role, tables)), {Role.CALIBRATION: controls}
+    if request.history is not None:
+        history, by_role[Role.HISTORY], without_compound[Role.HISTORY] = _history(
+            request, terms, options
+        )
+        data = data if history is None else with_history(data, history, options)
+    notes += [note for table in by_role.values() for note in table.notes]
+    sources = {"Measured": measured, "Candidates": candidates, "History": request.history}
+    names = {role: Path(source).name for role, source in sources.items() if is_path(source)}
+    left_out = _left_out(data, by_role, without_compound, request.owned)
+    return Loaded(data, asked, tables, left_out, notes, names)
+
+
+def _history(request: Request, terms: Terms, options: Options) -> tuple[Data | None, Table, Table]:
+    """The clean rows, if there are any; their table; and its control wells.
+
+    Only the outcomes and what the model reads are needed, so it may lack the groups and costs.
+    """
+    wanted = [*filter(None, [request.id]), *request.described_by, *request.outcome_columns]
+    table = read_input(request, request.history, "the history", wanted)
+    filters = [where for where in request.where if where.column in table]
+    request = replace(request, prediction=None, weight=None, group=[], where=filters)
+    table, controls = split_off_controls(request, table)
+    if not len(table):
+        return None, table, controls
+    names = {name: name for name in request.described_by}
+    own = Terms(None, [], [columns_like(terms.attributes[-1], table, names, request)], None)
+    plain = Options(fdr=0.5, missing=options.missing, seed=options.seed, n_jobs=options.n_jobs)
+    return (
+        _clean_rows(request, [table], [_row_names(table)], own, plain, Role.HISTORY),
+        table,
+        controls,
+    )
 
 
 def _read(request: Request, measured: Any, candidates: Any) -> list[Table]:
@@ -74,7 +110,8 @@ def _read(request: Request, measured: Any, candidates: Any) -> list[Table]:
         if not len(table):
             raise InputError(f"{table.source} has a header, but no rows")
         return [table]
-    known = read_input(request, measured, "the measured table", shared + outcomes)
+    weights = [] if request.weight is None else [request.weight]
+    known = read_input(request, measured, "the measured table", shared + outcomes + weights)
     new = read_input(request, candidates, "the library", shared + budgets, candidates=True)
     if len(known) and known.cells.equals(new.cells):
         raise InputError(
@@ -107,7 +144,12 @@ def _row_names(table: Table) -> pd.Index:
 
 
 def _clean_rows(
-    request: Request, tables: list[Table], ids: list[pd.Index], terms: Terms, options: Options
+    request: Request,
+    tables: list[Table],
+    ids: list[pd.Index],
+    terms: Terms,
+    options: Options,
+    role: Role = Role.CALIBRATION,
 ) -> Data:
     filtered = Filtered.of(request, tables)
     outcomes = read_outcomes(tables[0], request, filtered.passing)
@@ -124,14 +166,24 @@ def _clean_rows(
     features: Any = None
     if request.described_by:
         features = pd.concat([a[request.described_by] for a in terms.attributes], ignore_index=True)
+    elif request.prediction is None:  # a history of mere IDs, which only bars its compounds
+        predictions[0] = np.zeros(len(tables[0]))
     if request.smiles is not None:
         features = Smiles(features[request.smiles].to_numpy(object), request.smiles)
     with tracing(tables):
         data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
+        if terms.shown is not None:
+            shown = read_unparsed(terms.shown, dict(zip(("z_cal", "z_new"), terms.attributes)))
+            data = replace(data, terms=[*data.terms, (terms.shown, shown)])
+        if request.weight is not None:
+            weights = pd.Series(tables[0].numbers(request.weight), name=request.weight)
+            data = data.weighted(weights, "y_cal")
+        is_set_aside = ~filtered.passing & (filtered.reasons[: data.n] == "")
+        data = replace(data, role=role).logging(set_aside=bool(is_set_aside.any()))
         data = clean(_without(data, filtered.reasons, options), options, strict_ids=True)
 
     for row in data.log.left_out:
-        if row.role is Role.CALIBRATION and row.cause == MERGED:
+        if row.role is role and row.cause == MERGED:
             compounds[row.position] = row.twin
     refuse_pooled(in_use, compounds[passing], columns)
     return data
@@ -155,16 +207,18 @@ def tracing(tables: Sequence[Table]) -> AbstractContextManager[None]:
     return locating({name: table for pair in names for name, table in zip(pair, tables)})
 
 
-def _left_out(data: Data, tables: Sequence[Table], controls: Table, owned: Any) -> pd.DataFrame:
-    numbers = controls.cells.index
-    ids = numbers if controls.id_column is None else controls.stripped(controls.id_column)
-    role = Role.CALIBRATION.value
-    listed = [(role, i, NO_COMPOUND, controls.source, row) for i, row in zip(ids, numbers)]
+def _left_out(
+    data: Data, tables: dict[Role, Table], controls: dict[Role, Table], owned: Any
+) -> pd.DataFrame:
+    listed = []
+    for role, table in controls.items():
+        numbers = table.cells.index
+        ids = numbers if table.id_column is None else table.stripped(table.id_column)
+        listed += [(role.value, i, NO_COMPOUND, table.source, row) for i, row in zip(ids, numbers)]
     for row in data.log.in_order():
         if row.role is Role.OWNED:  # its IDs are its rows' numbers
             source, number = next(iter(paths_among(owned)), "owned"), row.id
         else:
-            table = tables[row.role is Role.CANDIDATE]
-            source, number = table.source, table.cells.index[row.position]
+            source, number = tables[row.role].source, tables[row.role].cells.index[row.position]
         listed.append((row.role.value, row.id, row.reason, source, number))
     return pd.DataFrame(listed, columns=["table", "id", "reason", "file", "row"])

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
+from divsel.data import checks
 from divsel.data.options import DEFAULTS, Flag, check_fields, option
 from divsel.model.objectives import OBJECTIVES
 from divsel.support.errors import InputError
@@ -89,6 +90,15 @@ class Request:
         "From a model that never saw these rows. Without it, divsel learns as it screens."
     )
 
+    history: Any = option(
+        None,
+        "A table of further measurements. They teach the model, and need be no random sample.",
+        Flag("FILE"),
+    )
+    weight: str | None = _column(
+        "If the measured rows were sampled unevenly: how many candidates each stands for."
+    )
+
     group: list[str] = option(
         (),
         "Each row's group. Alone, it implies underrepresentation. Repeat it for quotas on more.",
@@ -119,7 +129,10 @@ class Request:
         (), "COL adds up to at most X.", Flag("COL=X", repeats=True), check=values.budgets
     )
     apart: float | None = option(
-        None, "No two picks are more similar than this.", Flag("X"), check=values.number
+        None,
+        "No two picks are more similar than this.",
+        Flag("X"),
+        check=lambda value, name: checks.real(values.number(value, name), name, 0, 1),
     )
     min_share: list[tuple[str | None, float]] = _limit("smallest share")
     max_share: list[tuple[str | None, float]] = _limit("largest share")
@@ -136,6 +149,7 @@ class Request:
     out: str | None = _file("Write the result here (.csv, .tsv, .xlsx, .parquet, .sdf or .smi).")
     report: str | None = _file("Write one page to show, with the structures.", "FILE.html")
     left_out: str | None = _file("List the rows that were merged or left out.")
+    scores: str | None = _file("List every candidate, with its prediction and why it is in or out.")
     record: str | None = _file("Save the run, for divsel check.", "FILE.json")
     plot: str | None = _file("Draw the result (or as .svg or .pdf).", "FILE.png")
 
@@ -143,12 +157,13 @@ class Request:
 
     @classmethod
     def of(cls, **given: Any) -> Self:
-        """The request that a user made by keyword. None means that a keyword was not given."""
+        """The request that a user made by keyword. None is the default, or no time limit."""
         own = {each.name for each in fields(cls) if each.metadata}
         if unknown := given.keys() - own - DEFAULTS.keys():
             raise TypeError(f"pick has no keyword {min(unknown)!r}")
-        options = {name: value for name, value in given.items() if name not in own}
-        return cls(options=options, **{k: given[k] for k in own if given.get(k) is not None})
+        given = {k: v for k, v in given.items() if v is not None or k == "time_limit"}
+        options = {name: given.pop(name) for name in given.keys() - own}
+        return cls(options=options, **given)
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -202,6 +217,8 @@ class Request:
             if len(given) > 1:
                 raise InputError(t"{OPTION.good_below} is not allowed with {OPTION.good_above}")
             return [Comparison(self.outcome, *next(iter(given.items()), ("=", "true")))]
+        if self.outcome is not None:
+            raise InputError(t"thresholds that name their columns need no {OPTION.outcome}")
         if given or not (self.good or by_column):
             raise InputError(
                 t"say what is good: {OPTION.good_above}, {OPTION.good_below} and "

@@ -12,7 +12,7 @@ from divsel.chem.descriptors import NO_RING
 from divsel.data import checks
 from divsel.data.attributes import listed
 from divsel.data.smiles import ScaffoldOf
-from divsel.data.terms import checked_terms, traits
+from divsel.data.terms import Traits, checked_terms, traits
 from divsel.files import numerals
 from divsel.files.table import Table
 from divsel.files.typed import typed_cells
@@ -32,12 +32,26 @@ type Columns = dict[Any, list[Any]]
 
 
 @dataclass(frozen=True)
+class ShownGroups(Traits):
+    """Groups that limit nothing. The summary, the estimate and the tables' check read them."""
+
+    reads_groups = True
+
+    on: Any
+
+    def rows(self, z: Any) -> tuple[Any, Any, Any]:
+        """None at all."""
+        return np.empty((0, z.shape[0])), 0, 0
+
+
+@dataclass(frozen=True)
 class Terms:
     """What is asked for, and each table's `z`."""
 
     objective: Any
     constraints: list[Any]
     attributes: list[pd.DataFrame]
+    shown: ShownGroups | None
 
     @classmethod
     def of(cls, request: Request, tables: Sequence[Table]) -> Terms:
@@ -49,15 +63,13 @@ class Terms:
 
         groups, quotas = _groups(request, tables, columns)
         constraints += [Quota(**limits, on=on) for on, limits in zip(groups, quotas) if limits]
-        if groups and not _reads_groups(name) and not quotas[0]:
-            # This limits nothing, and puts the groups' shares into the summary.
-            constraints.append(Quota(min_count=0, on=groups[0], final_only=True))
+        is_only_shown = groups and not _reads_groups(name) and not quotas[0]
         constraints += [_budget(*each, tables, columns) for each in request.budget]
         if (chance := getattr(request, "chance", None)) is not None:
             columns[chance] = [table.numbers(chance) for table in tables]
 
         def adopted(term: Any) -> Any:
-            return _with_its_columns(term, request, groups, tables, columns)
+            return _with_its_columns(term, request, groups, alike, tables, columns)
 
         constraints += map(adopted, checked_terms(None, request.constraints))
         if _is_object(request.objective):
@@ -71,7 +83,9 @@ class Terms:
             frame_of({k: v[i] for k, v in columns.items() if v[i] is not None}, len(table))
             for i, table in enumerate(tables)
         ]
-        return cls(objective, constraints, frames)
+        return cls(
+            objective, constraints, frames, ShownGroups(groups[0]) if is_only_shown else None
+        )
 
 
 def frame_of(columns: Mapping[Any, Any], n_rows: int) -> pd.DataFrame:
@@ -88,6 +102,8 @@ def _groups(
 ) -> tuple[list[Any], list[dict[str, Any]]]:
     """What each grouping is read from, and the keywords of its `Quota`."""
     taken = {*columns, *request.budget_columns, getattr(request, "chance", None)}
+    for term in (request.objective, *checked_terms(None, request.constraints)):
+        taken.update(listed(getattr(term, "on", None)))
     groups: list[Any] = [ScaffoldOf(request.smiles)] if request.scaffolds else []
     labels = {"scaffold": [NO_RING]} if request.scaffolds else {}
     for column in dict.fromkeys(request.group):
@@ -111,13 +127,19 @@ def _budget(column: str, limit: float, tables: Sequence[Table], columns: Columns
 
 
 def _with_its_columns(
-    term: Any, request: Request, groups: list[Any], tables: Sequence[Table], columns: Columns
+    term: Any,
+    request: Request,
+    groups: list[Any],
+    alike: dict[str, Any],
+    tables: Sequence[Table],
+    columns: Columns,
 ) -> Any:
     """A term that was given as an object. The columns that it reads join `columns`."""
     if getattr(term, "on", None) is None and traits(term).reads_groups and groups:
         return replace(term, on=groups[0])
     if getattr(term, "on", None) is None and traits(term).compares_rows and request.described_by:
-        return replace(term, on=request.described_by)
+        has_its_own = term.similarity != "rbf"  # which is the default
+        return replace(term, **({"on": alike["on"]} if has_its_own else alike))
     # The ID could tell which table a row is in, so a term gets it only if it asks for it.
     outcomes = set(map(plain_name, request.outcome_columns))
     if getattr(term, "on", None) is not None:
@@ -125,7 +147,7 @@ def _with_its_columns(
     elif type(term).__module__.startswith("divsel."):
         raise InputError(f"name the columns that {type(term).__name__} should read with on=")
     else:
-        hidden = outcomes | {plain_name(request.id or "")}
+        hidden = outcomes | {plain_name(name or "") for name in (request.id, request.weight)}
         names = [name for name in tables[-1].cells if plain_name(name) not in hidden]
     for name in names:
         if plain_name(str(name)) in outcomes:

@@ -41,8 +41,10 @@ class Percentage(float):
 
 def text(value: Any, keyword: Keyword) -> str:
     """A column's name, a label or a path."""
-    if isinstance(value, list | tuple | set | Mapping):
-        raise InputError(t"{keyword} takes one value, and was given {value!r}")
+    is_label = keyword.name == "good_value" and not isinstance(value, Iterable)
+    if not (is_label or isinstance(value, str | os.PathLike) or type(value) is int):
+        kind = type(value).__name__
+        raise InputError(t"{keyword} takes one name, as text, and was given a {kind}")
     if value == "":  # as from a shell variable that is not set
         raise InputError(t"{keyword} is empty: give it a value")
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)

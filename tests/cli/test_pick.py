@@ -130,6 +130,55 @@ def test_objects_and_an_estimator(tables):
         divsel.pick(*tables, **asked, constraints=[divsel.Budget(20, "y")])
 
 
+def test_without_an_id_a_frames_index_names_the_picks(tables):
+    cal, new = (table.sample(frac=1, random_state=0) for table in tables)
+    plate = divsel.pick(cal, new, size=5, features="x", **USUAL | {"id": None})
+    assert new.loc[plate.ids].id.tolist() == plate.picks.id.tolist()
+    nearest = cal.loc[plate.picks.nearest_measured]
+    assert nearest.y.tolist() == plate.picks.nearest_outcome.tolist()
+
+
+@pytest.mark.parametrize(
+    "described", [{"smiles": "smiles"}, {"features": "x,cost", "similarity": "cosine"}]
+)
+def test_an_object_takes_the_similarity_that_the_keywords_name(described, tables):
+    one, other = (
+        divsel.pick(*tables, size=6, objective=objective, **described, **USUAL)
+        for objective in ("maxmin", divsel.MaxMin())
+    )
+    assert one.value == other.value and one.picks.equals(other.picks)
+
+
+def test_a_group_does_not_change_how_an_object_reads_its_column(tables):
+    quota = divsel.Quota(max_count={4: 0}, on="cost")
+    plate = divsel.pick(*tables, size=6, group="cost", constraints=[quota], **USUAL)
+    assert len(plate) == 6 and 4 not in plate.picks.cost.tolist()
+
+
+def test_odd_columns_are_passed_through(tables):
+    cal, new = tables
+    big, odd = [2**60 + 1] * 39 + [None], [{"a": 1}] * 40
+    polars = pl.DataFrame(new.to_dict("list") | {"big": big, "odd": odd})
+    assert set(divsel.pick(cal, polars, size=40, **USUAL).picks.big.dropna()) == {2**60 + 1}
+    divsel.pick(cal, new.assign(mixed=[1, "a"] * 20), size=40, out="a.parquet", **USUAL)
+    assert set(pd.read_parquet("a.parquet").mixed) == {"1", "a"}
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"prediction": pd.Series([1, 2])}, "takes one name"),
+        ({"good_above": {"x": 0}}, "need no outcome"),
+        ({"include": "é999"}, "no candidate has"),
+        ({"presolve": "no"}, "True or False"),
+        ({"estimator": Ridge, "features": "x", **LEARNED}, "such as Ridge"),
+    ],
+)
+def test_bad_keywords_are_named(keywords, message, tables):
+    with pytest.raises(divsel.InputError, match=message):
+        divsel.pick(*tables, size=5, **USUAL | keywords)
+
+
 def test_files_are_written_only_when_asked(tables, capsys):
     divsel.pick(*tables, size=5, **USUAL)
     assert len(list(Path().iterdir())) == 2 and not capsys.readouterr().out

@@ -7,8 +7,8 @@ import divsel
 from divsel.data import attributes
 from divsel.model.constraints import apart
 from divsel.strategies import error_rate as fdr_stages
-from divsel.strategies import plate as filling
-from divsel.strategies import plate_stages
+from divsel.strategies import filling
+from divsel.strategies import plate as plate_stages
 
 
 def select(n, m, **options):

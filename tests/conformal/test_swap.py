@@ -113,7 +113,7 @@ LEARNERS = {
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_learning_is_blind(learner, name, few_values, views, monkeypatch):
     """The training share is the same rows in both runs: the first 20."""
-    monkeypatch.setattr(learning, "training_split", lambda d, _: np.split(np.arange(d.n), [20]))
+    monkeypatch.setattr(learning, "training_split", lambda d, _: np.arange(20))
     pred, good, z = table(np.random.default_rng(5), 20 + N + M)
     x = z[["x", "y"]].assign(pred=pred).round(0 if few_values else 9)
     merits = np.where(good, 1.0, -1.0) * np.random.default_rng(6).uniform(0.5, 2, len(good))

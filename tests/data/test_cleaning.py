@@ -7,7 +7,7 @@ from scipy import stats
 
 import divsel
 from divsel import InputError
-from divsel.cleaning.replicates import fisher_tail
+from divsel.support.fisher import fisher_tail
 from tests.cases import draw_predictions, select_split
 
 N, M = 150, 60

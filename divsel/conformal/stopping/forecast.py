@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from divsel.conformal.stopping.neighbourhoods import neighbourhoods
 from divsel.conformal.view import Seen, View
+from divsel.similarity.given import FromFunction
+from divsel.similarity.neighbourhoods import Components, largest_groups
 from divsel.support.jit import kernel
 
 PRIOR_MEAN, PRIOR_SPREAD = np.array([0.0, 2.0]), np.array([10.0, 2.0])
@@ -33,13 +34,24 @@ def chance_of_bad(view: View, *, reads_z: bool = True) -> np.ndarray:
     share = n / (n + m)
     designs = [np.column_stack([np.ones(len(rows)), u]) for u in _shapes(view.scores[rows])]
     fits = [_fit(design, seen, share, view.calibration, PRIOR_MEAN) for design in designs]
-    if reads_z and (around := neighbourhoods(view, rows)) is not None:
+    if reads_z and (around := _neighbourhoods(view, rows)) is not None:
         best = int(np.argmax([fit.evidence for fit in fits]))
         designs.append(np.column_stack([designs[best], around]))
         fits.append(_fit(designs[-1], seen, share, view.calibration, fits[best].mode))
     evidences = np.array([fit.evidence for fit in fits])
     weights = np.exp(evidences - evidences.max())
     return weights @ [fit.chances(d[pool]) for fit, d in zip(fits, designs)] / weights.sum()
+
+
+def _neighbourhoods(view: View, rows: np.ndarray) -> np.ndarray | None:
+    """The leading components of the similarity, or else membership of the largest groups."""
+    similarity, grouping = view.items.measure.likeness, view.items.grouping
+    if similarity is not None and not isinstance(similarity, FromFunction):  # which may be slow
+        components = Components.fit(similarity, rows)
+        return None if components is None else components.of(rows)
+    if grouping is None or (largest := largest_groups(grouping, rows)) is None:
+        return None
+    return 1.0 * (grouping.codes[rows, None] == largest)
 
 
 def _shapes(scores: np.ndarray) -> list[np.ndarray]:

@@ -19,6 +19,7 @@ from divsel.model.objectives.pairs import PairObjective, PairSum, product_variab
 from divsel.similarity import Similarity, SimilarityOption, similarity_of
 from divsel.similarity.overlap import Overlap, SparseSimilarity
 from divsel.support.errors import InputError, refuse_rows
+from divsel.support.wording import OPTION
 
 USUAL_CLOSE = {"tanimoto": 0.3, "rbf": 0.7, "cosine": 0.9}
 OTHER_CLOSE = 0.5
@@ -53,7 +54,7 @@ class DistinctHits(PairObjective):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.close is not None and not 0 <= real(self.close, "close") < 1:
-            raise InputError(f"close must be at least 0 and below 1, and is {self.close}")
+            raise InputError(t"{OPTION.close} must be at least 0 and below 1, and is {self.close}")
         if self.chance is not None and self.chance in attributes.listed(self.on):
             raise InputError(
                 f"{self.chance!r} holds the chances, so it cannot be a feature too: "

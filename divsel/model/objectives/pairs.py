@@ -24,6 +24,7 @@ from divsel.model.objectives.measure import (
 )
 from divsel.similarity import Similarity, SimilarityOption, check_option, similarity_of
 from divsel.support.errors import InputError
+from divsel.support.wording import OPTION
 
 MAX_STORED_ROWS, MAX_EXPORTED_ROWS = 1_000, 2_000
 
@@ -85,7 +86,7 @@ class Markowitz(PairObjective):
     def __post_init__(self) -> None:
         super().__post_init__()
         if real(self.gamma, "gamma") <= 0:
-            raise InputError(f"gamma must be above 0, and is {self.gamma}")
+            raise InputError(t"{OPTION.gamma} must be above 0, and is {self.gamma}")
 
     def describe(self) -> list[str]:
         return [f"{super().describe()[0]}, with gamma {self.gamma}"]

@@ -1,0 +1,45 @@
+"""With no screen, and so no guarantee: for measured rows that are no random sample."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from divsel.conformal.candidates import Candidates
+from divsel.conformal.numbering import blind_order, bound_terms
+from divsel.data.options import Options
+from divsel.data.rows import Data
+from divsel.learn.learner import Learner, scores_from_every_outcome
+from divsel.strategies.filling import judged_plate, plate_problem
+from divsel.strategies.strategy import Answer, Choice, Strategy
+from divsel.support.wording import Text
+
+
+class UnscreenedPlate(Strategy):
+    """Every measured row teaches the model, and the plate is chosen among all the candidates."""
+
+    def answer(self, data: Data, learner: Learner | None) -> Answer:
+        candidates = _unscreened(data, self.options, learner)
+        choice = plate_problem(candidates, np.empty(0, np.int64), 0).solved(self.options)
+        return Answer(candidates, judged_plate(candidates, choice))
+
+
+@dataclass(frozen=True)
+class NoErrorRate(Strategy):
+    """No set can be said to keep an error rate, so the answer is the empty one."""
+
+    reason: Text
+
+    def answer(self, data: Data, learner: Learner | None) -> Answer:
+        return Answer(_unscreened(data, self.options, learner), Choice(None, 0, None, self.reason))
+
+
+def _unscreened(data: Data, options: Options, learner: Learner | None) -> Candidates:
+    if learner is None:
+        scores = np.concatenate([data.scores, *(part.scores for part in data.history)])
+    else:
+        scores = scores_from_every_outcome(learner, data)
+        data = replace(data, scores=scores[: len(data.origin)])
+    rows, _ = blind_order(data, np.zeros(len(data.origin)), options)
+    with data.naming(rows):
+        terms, measure = bound_terms(data, options, rows)
+    return Candidates.of(data, options, rows, terms, measure, scores)
