@@ -58,11 +58,13 @@ def differences(data: Data, learner: Learner | None, seed: int) -> list[str]:
             families[0] += _cross_predictions(sample, learner) if learner else []
             families.append(_nearest_similarities(sample) if is_compared else [])
 
-    families, found = [family for family in families if family], []
-    for family in families:
+    # The predictions show the differences that matter most, so they get the largest share.
+    shares = [bool(family) * (1 if place else 3) for place, family in enumerate(families)]
+    found = []
+    for family, share in zip(families, shares):
         for statistic in family:
             gap = widest_gap(statistic.values, statistic.n)
-            if gap and gap.p_value < FALSE_ALARMS / (len(families) * len(family)):
+            if gap and gap.p_value < FALSE_ALARMS * share / (sum(shares) * len(family)):
                 what, do = statistic.words(gap)
                 found.append(
                     f"{what}: {_per_cent(gap.calibration)} of the calibration rows {do}, against "

@@ -38,8 +38,7 @@ class Stages:
         view = self.walk.view
         if not (view.step and (always or view.items.measure.reads_chances)):
             return np.empty(0)
-        # As after the stop, they read the predictions alone, so that both aim at the same set.
-        bad = chance_of_bad(view, reads_z=False).clip(1e-6, 1 - 1e-6)
+        bad = chance_of_bad(view).clip(1e-6, 1 - 1e-6)
         if view.items.measure.reads_chances:
             self.walk.give_chances(1 - bad)
         return bad

@@ -106,7 +106,9 @@ def rows_bytes(table: Table, rows: Any, added: Mapping[str, Any], path: str | No
         if source.suffix.lower() in parquet.ENDINGS:
             return parquet.copy_rows(table.original, frame.index.to_numpy(), added)
         typed = typed_rows(table, rows, added).rename(columns=str)
-        for column in np.flatnonzero([t.kind not in "biuf" for t in typed.dtypes[: frame.shape[1]]]):
+        for column in np.flatnonzero(
+            [t.kind not in "biuf" for t in typed.dtypes[: frame.shape[1]]]
+        ):
             try:
                 typed.iloc[:, [column]].to_parquet()
             except ValueError, TypeError, NotImplementedError:  # such as numbers mixed with text

@@ -23,8 +23,8 @@ that raises the log evidence by the second number. The interval always allows fo
 """
 SHARED_LUCK = 0.35
 """The spread, in log odds, of what a plate's picks gain or lose together."""
-FAILURE_CHANCE, FAILURE_MEAN, FAILURE_SPREAD = 0.12, -2.0, 2.0
-"""The chance that the curve does not hold for the picks at all, and the log odds then lost."""
+WILD_TOP = 0.4
+"""The prior chance that the very best predictions, above some cut, are wild and say nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,31 +101,45 @@ class Chances:
         """The range that holds the number of good rows among these 9 times in 10."""
         if not len(scores):
             return 0, 0
-        fit, shifts = self._fits[-1], np.linspace(-8, 5, 261)
+        fit = self._fits[-1]
         lines = self._lines(scores, surroundings, fit)
         log_odds = lines @ fit.mode
         slopes = expit(log_odds) * expit(-log_odds) + 1e-12
         centre = slopes @ lines / slopes.sum()
-        usual = _density(shifts, 0, np.sqrt(centre @ fit.covariance @ centre + SHARED_LUCK**2))
-        failed = _density(shifts, FAILURE_MEAN, FAILURE_SPREAD)
+        spread = np.sqrt(centre @ fit.covariance @ centre + SHARED_LUCK**2)
+        shifts = spread * ndtri((np.arange(100) + 0.5) / 100)
 
-        # Only measured rows that are predicted as well as the picks can show that the curve holds
-        # for them. Where there are few, the chance that it fails stays, and widens the interval.
-        near = self.scores <= np.quantile(scores, 0.75, method="higher")
-        own = self._lines(self.scores[near], self.surroundings[near], fit) @ fit.mode
-        signs = np.where(self.outcomes.good[near], 1, -1)
-        support = [log_expit(signs * (own + shift)) @ self.weights[near] for shift in shifts]
-        failed *= (likelihood := softmax(support))
-        # The curve was fitted to these rows, so they must not narrow the usual doubt again.
-        usual *= (usual @ likelihood) / usual.sum()
-        belief = (1 - FAILURE_CHANCE) * usual + FAILURE_CHANCE * failed
-
-        drawn = shifts[np.cumsum(belief).searchsorted(belief.sum() * (np.arange(200) + 0.5) / 200)]
-        shares = np.array([expit(log_odds + shift).mean() for shift in drawn])
-        counts = np.random.default_rng(0).binomial(len(scores), shares, (50, 200))
+        cuts, belief = self._wild_cuts(fit)
+        rng, counts = np.random.default_rng(0), []
+        for cut, times in zip(cuts, np.rint(100 * belief).astype(np.int64)):
+            if times:
+                held = np.where(scores < cut, self._without_prediction(surroundings, fit), log_odds)
+                shares = [expit(held + shift).mean() for shift in shifts]
+                counts.extend(rng.binomial(len(scores), shares, (times, len(shifts))))
         low, high = np.quantile(counts, [0.05, 0.95], method="nearest")
         expected = self.of(scores, surroundings).sum()
         return int(min(low, np.floor(expected))), int(max(high, np.ceil(expected)))
+
+    def _wild_cuts(self, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+        """Scores beyond which the curve may not hold at all, each with its posterior chance.
+
+        The curve can only rise, so it cannot show that by itself. Only the measured rows beyond a
+        cut can rule it out. Where there are few, the doubt remains, and widens the interval.
+        """
+        order = np.argsort(self.scores, kind="stable")
+        beyond = np.unique(np.geomspace(1, len(order) // 8 + 1, 12).astype(np.int64) - 1)
+        cuts = self.scores[order[beyond]]
+        signs = np.where(self.outcomes.good, 1, -1)
+        if_wild = log_expit(signs * self._without_prediction(self.surroundings, fit))
+        if_held = log_expit(signs * (self._lines(self.scores, self.surroundings, fit) @ fit.mode))
+        support = (self.scores < cuts[:, None]) @ (self.weights * (if_wild - if_held))
+        priors = np.log(np.append(np.full(len(cuts), WILD_TOP / len(cuts)), 1 - WILD_TOP))
+        return np.append(cuts, -np.inf), softmax(priors + np.append(support, 0))
+
+    def _without_prediction(self, surroundings: np.ndarray, fit: Fit) -> np.ndarray:
+        """The log odds of rows whose predictions say nothing."""
+        base = (self.outcomes.good @ self.weights + 0.5) / (self.weights.sum() + 1)
+        return logit(base) + (surroundings - self.surroundings.mean(axis=0)) @ fit.mode[4:]
 
     def typical_quality(self, scores: np.ndarray) -> np.ndarray:
         """The median outcome to expect, by a straight line between the two normal scores."""
@@ -143,10 +157,6 @@ def _normal_scores(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray,
     levels, level = np.unique(values[weights > 0], return_inverse=True)
     counts = np.bincount(level, weights[weights > 0])
     return levels, ndtri((np.cumsum(counts) - counts / 2) / (counts.sum() or 1))
-
-
-def _density(grid: np.ndarray, mean: float, spread: float) -> np.ndarray:
-    return softmax(-(((grid - mean) / spread) ** 2) / 2)
 
 
 def _finite(values: np.ndarray) -> np.ndarray:

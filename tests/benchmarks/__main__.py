@@ -20,6 +20,7 @@ PARTS = [
     "learning",
     "plates",
     "errors",
+    "trust",
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

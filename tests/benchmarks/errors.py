@@ -6,7 +6,7 @@ import pandas as pd
 
 import divsel
 from tests.benchmarks.timing import show
-from tests.conformal import hard_cases, test_plates
+from tests.conformal import hard_cases
 
 
 def run(args):
@@ -39,23 +39,3 @@ def run(args):
         for (case, learner, objective), found in zip(cases, shares)
     ]
     show(f"The FDR at α = {hard_cases.FDR}, where a leak would pay most", rows)
-    cases = [
-        (name, objective)
-        for name in test_plates.SETTINGS
-        for objective in (None, divsel.DistinctHits())
-    ]
-    seeds = args.seed + np.arange(2 if args.quick else 500)
-    found = joblib.Parallel(1 if args.quick else -1)(
-        joblib.delayed(test_plates.levels_and_intervals)(name, seeds, objective=objective)
-        for name, objective in cases
-    )
-    rows = [
-        {
-            "data": name,
-            "objective": "DistinctHits" if objective else "none",
-            "has a level": certified,
-        }
-        | {"FDP / level": ratios.mean(), "se": pd.Series(ratios).sem(), "interval covers": covered}
-        for (name, objective), (ratios, covered, certified) in zip(cases, found)
-    ]
-    show(f"Plates, in {len(seeds)} runs each. Bad rows are the outliers", rows)

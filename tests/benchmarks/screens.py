@@ -12,13 +12,18 @@ from tests.benchmarks.data import ADME
 FILES = {
     "docking": ("docking/Enamine50k_scores.csv.gz", "smiles", "score", -1),
     "hERG": ("herg/chembl_herg_log_activity.csv", "smiles", "pIC50", 1),
+    "ALDH1": ("aldh1/ALDH1_test.csv.gz", "smiles", "y", 1),
     "clearance": ("adme/ADME_public_set_3521.csv", "SMILES", "LOG HLM_CLint (mL/min/kg)", -1),
 }
 LEARNING = {"series": 6.5, "docking": 7.95, "hERG": 5.3, "clearance": -1.5}  # good is above
 
 
+def is_here(name):
+    return name == "series" or (ADME.parent / FILES[name][0]).exists()
+
+
 def available():
-    return ["series", *(name for name in FILES if (ADME.parent / FILES[name][0]).exists())]
+    return [name for name in LEARNING if is_here(name)]
 
 
 @cache
