@@ -110,13 +110,14 @@ class Chances:
         shifts = spread * ndtri((np.arange(100) + 0.5) / 100)
 
         cuts, belief = self._wild_cuts(fit)
-        rng, counts = np.random.default_rng(0), []
+        rng = np.random.default_rng(0)
+        counts: list[np.ndarray] = []
         for cut, times in zip(cuts, np.rint(100 * belief).astype(np.int64)):
             if times:
                 held = np.where(scores < cut, self._without_prediction(surroundings, fit), log_odds)
                 shares = [expit(held + shift).mean() for shift in shifts]
                 counts.extend(rng.binomial(len(scores), shares, (times, len(shifts))))
-        low, high = np.quantile(counts, [0.05, 0.95], method="nearest")
+        low, high = np.quantile(np.array(counts), [0.05, 0.95], method="nearest")
         expected = self.of(scores, surroundings).sum()
         return int(min(low, np.floor(expected))), int(max(high, np.ceil(expected)))
 
