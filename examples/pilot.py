@@ -14,7 +14,7 @@ from chembl import compounds
 
 from divsel.cli import main
 
-MEASUREMENTS, TOP, WELLS, POTENT = 40, 120, 12, 7.0
+MEASUREMENTS, TOP, WELLS, POTENT = 60, 120, 12, 7.0
 
 
 def divsel(line: str) -> None:
@@ -30,18 +30,15 @@ def measure(name: str, activity: pd.Series) -> None:
 
 
 def fill_plate(measured: str, candidates: str, activity: pd.Series) -> str:
-    """Select a plate, and set its level beside what it really holds."""
+    """Select a plate, and set what is certified beside what it really holds."""
     divsel(
         f"select {measured} {candidates} --id id --prediction predicted --outcome activity "
         f"--good-above {POTENT} --smiles smiles --size {WELLS} --min-yield 0.8 "
         "--out plate.csv --record run.json"
     )
-    level = json.loads(Path("run.json").read_text(encoding="utf-8"))["level"]
+    certified = json.loads(Path("run.json").read_text(encoding="utf-8"))["at_least"]
     good = (activity[pd.read_csv("plate.csv").id] > POTENT).sum()
-    said = "no level" if level is None else f"level {level:.2f}"
-    if level is not None and level >= 1:
-        said += ", which certifies nothing"
-    return f"{said}; {good} of the {WELLS} picks are really good"
+    return f"{certified} of the {WELLS} picks are certified, and {good} are really good"
 
 
 def compare(table: pd.DataFrame) -> None:

@@ -13,6 +13,7 @@ from divsel.cleaning import large_library
 from divsel.results.record import Record
 from tests import naive
 from tests.cases import draw_predictions, select_split
+from tests.conformal.trust_cases import how_plates_fare
 
 N, M, SIZE = 40, 13, 5
 COLUMNS = ["x", "y"]
@@ -97,38 +98,20 @@ def test_small_plates_equal_brute_force(name, repeats):
     assert filled > 3
 
 
-SETTINGS = {
-    "useful": (150, 120, 12, {"base": -0.5}),
-    "useless": (150, 120, 12, {"skill": 0, "base": 0}),
-    "tied": (150, 120, 12, {"levels": 3, "base": -0.5}),
-    "tiny": (8, 6, 2, {"base": -0.5}),
-}
-
-
-def levels_and_intervals(setting, seeds, **options):
-    n, m, size, kind = SETTINGS[setting]
-    ratios, covered, certified = [], [], []
-    for seed in seeds:
-        rng = np.random.default_rng([seed, 13])
-        pred, good = draw_predictions(rng, n + m, **kind)
-        z = rng.normal(size=(n + m, 2)) * (1 + ~good[:, None])  # bad rows are the outliers
-        result = select_split(pred, good, z, n, size=size, solver="native", n_jobs=1, **options)
-        hits, (low, high) = good[n:][result.indices].sum(), result.expected_good_interval
-        ratios.append((1 - hits / size) / (result.level or np.inf))
-        covered.append(low <= hits <= high)
-        certified.append(result.level is not None)
-        assert len(result) == size
-    return np.array(ratios), np.mean(covered), np.mean(certified)
-
-
 @pytest.mark.parametrize("objective", [None, divsel.Sharpe()], ids=["none", "sharpe"])
-@pytest.mark.parametrize("setting", SETTINGS)
-def test_the_share_of_bad_picks_over_the_level_averages_at_most_one(setting, objective, repeats):
-    ratios, covered, certified = levels_and_intervals(
-        setting, range(repeats(80)), objective=objective
-    )
-    assert ratios.mean() < 1 + 2 * ratios.std() / len(ratios) ** 0.5 and certified > 0.9
-    assert objective is not None or covered >= 0.85  # the chances do not read z
+@pytest.mark.parametrize("kind", ["useful", "useless", "tied", "tiny"])
+def test_at_least_the_level_and_the_interval_hold(kind, objective, repeats):
+    runs = how_plates_fare(kind, range(repeats(60)), objective=objective)
+    assert runs["FDP / level"].mean() < 1 + 2 * runs["FDP / level"].sem()
+    assert runs["wrong for the worst list"].mean() <= 0.1 + 2 * (0.09 / len(runs)) ** 0.5
+    assert runs["wrong"].mean() <= 0.1 and runs["covered"].mean() >= 0.85
+    assert kind != "useful" or runs["at least"].mean() > 2
+
+
+def test_they_hold_with_learning_and_with_wild_predictions(repeats):
+    for kind in ("learned", "wild"):
+        runs = how_plates_fare(kind, range(repeats(20)))
+        assert runs["wrong"].mean() <= 0.1 and runs["covered"].mean() >= 0.85
 
 
 def test_a_recruiters_twenty_places_with_a_quota():
