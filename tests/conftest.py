@@ -4,6 +4,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # the other workers are using the other cores
+    threadpool_limits(1)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 SCALE = float(os.environ.get("DIVSEL_REPEATS", 1))
 

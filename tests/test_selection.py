@@ -15,7 +15,7 @@ def test_p_values_and_plain_selection_agree_with_scipy(repeats):
         rng = np.random.default_rng(seed)
         n, m, fdr = rng.integers(1, 60), rng.integers(1, 40), rng.uniform(0.05, 0.6)
         pred, good = draw_predictions(rng, n + m, levels=[None, 3, 8][seed % 3], base=0)
-        result = select_split(pred, good, None, n, fdr=fdr)
+        result = select_split(pred, good, None, n, fdr=fdr, assume_random=True)
         p_values = [(1 + (~good[:n] & (pred[:n] >= p)).sum()) / (n + 1) for p in pred[n:]]
         expected = np.flatnonzero(false_discovery_control(p_values) <= fdr)
         np.testing.assert_allclose(result.p_values, p_values)

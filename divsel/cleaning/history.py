@@ -40,12 +40,14 @@ def _compounds(data: Data, history: Data, options: Options) -> np.ndarray:
         both = stacked([data.molecules, history.molecules])
         return both.structures(options.n_jobs, options.progress)
     ids = [data.ids_of(0), data.ids_of(1), history.ids_of(0)]
-    if names_rows(ids[2]):
-        return pd.factorize(np.concatenate([each.to_numpy(object) for each in ids]))[0]
+    rows = np.arange(sum(map(len, ids)))
+    keys = [np.concatenate([each.to_numpy(object) for each in ids])] * names_rows(ids[2])
     features = None if history.features is None else stacked([data.features, history.features])
-    if features is not None and tell_apart([features]):
-        return pd.factorize(row_hashes([features], len(features)))[0]
-    return np.arange(sum(map(len, ids)))
+    if features is not None and tell_apart([features]):  # the history may have IDs of its own
+        keys.append(row_hashes([features], len(features)))
+    for key in keys:  # a row takes the number of the last row with its key, which is in the history
+        rows = pd.Series(rows).groupby(pd.factorize(key)[0]).transform("max").to_numpy()
+    return rows
 
 
 def thinned_by_weight(data: Data, seed: int) -> Data:

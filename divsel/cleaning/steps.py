@@ -40,6 +40,9 @@ def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
 def _merged(data: Data, compound: np.ndarray, options: Options) -> Data:
     """Replicates fill each other's gaps. A compound that is then dropped was never measured."""
     data = replace(data, outcomes=data.outcomes.shared_within(compound[: data.n]))
+    if data.weights is not None:
+        merged = pd.Series(data.weights).groupby(compound[: data.n]).transform("median")
+        data = replace(data, weights=merged.to_numpy())
     if options.missing == "drop":
         compound = compound[~np.pad(data.outcomes.missing, (0, data.m))]
         data = _without_missing(data)

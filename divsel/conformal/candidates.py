@@ -78,7 +78,7 @@ class Candidates:
         """The measured table's rows, whether they calibrate or not, with outcomes and weights."""
         data, start = self.data, len(self.data.origin)
         calibration = self.rows[self.rows < data.n]
-        rows, parts = [calibration], [data.take(calibration, calibration[:0])]
+        rows, parts = [calibration], [data.measured_rows(calibration)]
         for part in data.history:
             if part.role is Role.CALIBRATION:
                 rows, parts = [*rows, start + np.arange(part.n)], [*parts, part]

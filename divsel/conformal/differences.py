@@ -18,8 +18,9 @@ from divsel.conformal.shares import Gap, widest_gap
 from divsel.data import attributes
 from divsel.data.molecules import Molecules
 from divsel.data.outcomes import Outcomes
-from divsel.data.rows import Data
+from divsel.data.rows import Data, stacked
 from divsel.learn.learner import FEWEST_ROWS, Learner, history_outcomes, prepared, scores_of
+from divsel.similarity import similarity_of
 from divsel.similarity.of_rows import likeness_of, similarity_option
 from divsel.support.errors import InputError
 
@@ -56,7 +57,7 @@ def differences(data: Data, learner: Learner | None, seed: int) -> list[str]:
         if learner or is_compared:
             sample = _shuffled(data, calibration, candidates, seed)
             families[0] += _cross_predictions(sample, learner) if learner else []
-            families.append(_nearest_similarities(sample) if is_compared else [])
+            families.append(_nearest_similarities(sample, learner, is_compared))
 
     # The predictions show the differences that matter most, so they get the largest share.
     shares = [bool(family) * (1 if place else 3) for place, family in enumerate(families)]
@@ -109,11 +110,17 @@ def _cross_predictions(data: Data, learner: Learner) -> list[Statistic]:
     return [Statistic(ranks, data.n, _on_predictions)]
 
 
-def _nearest_similarities(data: Data) -> list[Statistic]:
+def _nearest_similarities(
+    data: Data, learner: Learner | None, is_compared: bool
+) -> list[Statistic]:
     """Half of the calibration rows are the reference, so that the rest stand as candidates do."""
     found, half, total = [], data.n // 2, data.n + data.m
     with suppress(InputError):  # the screen reports a bad value, with its place in the table
-        if (likeness := likeness_of(data)) is None:
+        likeness = likeness_of(data) if is_compared else None
+        if likeness is None and learner and data.history:  # it may hold near copies of them
+            features = stacked([data.features, *(part.features for part in data.history)])
+            likeness = similarity_of("rbf", features)
+        if likeness is None:
             return []
         for name, first, others in (
             ("measured row", half, np.arange(half)),

@@ -1,5 +1,6 @@
 """Numbering the rows so that their numbers tell nothing of their tables or their places."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from divsel.cleaning.replicates import names_rows
 from divsel.data.attributes import Block, dense, is_precomputed, numeric_matrix, take_for
 from divsel.data.hashing import row_hashes
 from divsel.data.options import Options
-from divsel.data.rows import Data, Terms
+from divsel.data.rows import Data, Terms, knowing_its_groups
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.measure import Measure
 
@@ -26,7 +27,8 @@ def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.n
     if not len(order) or twins[-1] == len(order) - 1:  # no two rows tie
         return order, twins
     with data.naming(np.arange(len(order))):
-        keys += [key for term in data.terms for key in _content_keys(*term, data.scores)]
+        stamps = pd.util.hash_array(data.scores) * ~data.is_listed
+        keys += [key for term in data.terms for key in _content_keys(*term, stamps)]
     if data.predictions is None:
         keys.append(row_hashes([data.features], len(order)))
     # By their IDs, so that the same twins win in any order of the rows. Numbers with no name count
@@ -47,14 +49,27 @@ def bound_terms(data: Data, options: Options, rows: np.ndarray) -> tuple[Terms, 
     return terms, bind(objective, block, len(rows))
 
 
+def terms_for_the_walk(data: Data, options: Options, rows: np.ndarray) -> tuple[Terms, Measure]:
+    """`bound_terms`, with the first row standing in for each listed one.
+
+    Users list near copies of what they have measured, and those must not even move a scale.
+    """
+    if not (is_listed := data.is_listed[rows]).any():
+        return bound_terms(data, options, rows)
+    with_groups = replace(data, terms=[knowing_its_groups(*term) for term in data.terms])
+    return bound_terms(with_groups, options, np.where(is_listed, rows[0], rows))
+
+
 def _twins(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:
     differs = np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)
     return np.concatenate([[0], np.cumsum(differs)])[: len(order)]
 
 
-def _content_keys(term: Any, block: Block, scores: np.ndarray) -> list[np.ndarray]:
-    """Sort keys that depend on what a row holds, and as little as can be on how it is written."""
-    stamps = pd.util.hash_array(scores)
+def _content_keys(term: Any, block: Block, stamps: np.ndarray) -> list[np.ndarray]:
+    """Sort keys that depend on what a row holds, and as little as can be on how it is written.
+
+    The `stamps` are hashes of the rows' scores.
+    """
     if is_precomputed(term):
         # Its sorted values would do, but pairing each with the other row's score ties less often.
         rows = numeric_matrix(dense(block))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from divsel.conformal.certificate import Certificate
-from divsel.conformal.numbering import blind_order, bound_terms
+from divsel.conformal.numbering import blind_order, terms_for_the_walk
 from divsel.conformal.sweep import Sweep
 from divsel.conformal.view import BlindRows, Seen, View
 from divsel.data import attributes
@@ -128,7 +128,7 @@ class Walk:
 def _blind_rows(
     data: Data, options: Options, rows: np.ndarray, certificate: Certificate, features: Block | None
 ) -> BlindRows:
-    terms, measure = bound_terms(data, options, rows)
+    terms, measure = terms_for_the_walk(data, options, rows)
     if features is not None:
         history = np.arange(len(rows), features.shape[0])
         features = attributes.take(features, np.concatenate([rows, history]))

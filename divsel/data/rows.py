@@ -254,9 +254,13 @@ class Data:
             features=None if self.features is None else attributes.take(self.features, rows),
         )
 
+    def measured_rows(self, rows: np.ndarray) -> Data:
+        """Those calibration rows, and no candidate."""
+        return replace(self, final_terms=[]).take(rows, rows[:0])
+
     def setting_aside(self, rows: np.ndarray) -> Data:
         """The data with those calibration rows as one more part of the history."""
-        part = replace(self, final_terms=[], history=()).take(rows, rows[:0])
+        part = replace(self.measured_rows(rows), history=())
         kept = self.take(np.setdiff1d(np.arange(self.n), rows), self.candidate_rows)
         return replace(kept, history=(*self.history, part) if len(rows) else self.history)
 
@@ -349,11 +353,15 @@ def _or_positions(labels: pd.Index | None, n_rows: int) -> pd.Index:
     return pd.RangeIndex(n_rows) if labels is None else labels
 
 
-def _subset(term: Any, block: Block, rows: np.ndarray) -> tuple[Any, Block]:
-    """A group that the term names must be in the whole block, but need not be in these rows."""
+def knowing_its_groups(term: Any, block: Block) -> tuple[Any, Block]:
+    """A group that the term names must be in the whole block, but need not be in a part of it."""
     if (named := traits(term).named_groups) and not isinstance(block, Smiles):
         block = GroupLabels.of(block, named)
-    return term, attributes.take_for(term, block, rows)
+    return term, block
+
+
+def _subset(term: Any, block: Block, rows: np.ndarray) -> tuple[Any, Block]:
+    return term, attributes.take_for(*knowing_its_groups(term, block), rows)
 
 
 def _read_terms(options: Options, given: dict[str, Any], outcomes: Any) -> tuple[Terms, Terms]:

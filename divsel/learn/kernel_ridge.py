@@ -65,16 +65,19 @@ class KernelRidge:
 
     n_jobs: int | None = None
 
-    def prepare(self, features: Block) -> Descriptors:
+    def prepare(self, features: Block, sets_scale: Any = slice(None)) -> Descriptors:
         """Molecules, or a frame of numbers and categories. Many counts are a fingerprint."""
         if isinstance(features, Molecules):
-            return Descriptors(features.counts, _scaled(pd.DataFrame(features.properties)))
+            return Descriptors(
+                features.counts, _scaled(pd.DataFrame(features.properties), sets_scale)
+            )
         is_numeric = all(kind.kind in "biuf" for kind in features.dtypes)
         if is_numeric and features.shape[1] >= FINGERPRINT_COLUMNS:
             values = features.to_numpy(float)
-            if ((values >= 0) & (values == np.rint(values))).all() and (values == 0).mean() > 0.5:
+            are_counts = ((values >= 0) & (values == np.rint(values))).all()
+            if are_counts and (values[sets_scale] == 0).mean() > 0.5:
                 return Descriptors(sparse.csr_array(values), np.empty((len(values), 0)))
-        return Descriptors(sparse.csr_array((len(features), 0)), _scaled(features))
+        return Descriptors(sparse.csr_array((len(features), 0)), _scaled(features, sets_scale))
 
     def predict(
         self,
@@ -137,7 +140,7 @@ def _target(outcomes: Outcomes) -> np.ndarray:
     return np.tanh(3.5 * (rank - (~outcomes.good).sum()) / len(rank))
 
 
-def _scaled(frame: pd.DataFrame) -> np.ndarray:
+def _scaled(frame: pd.DataFrame, sets_scale: Any) -> np.ndarray:
     """Normal scores of the numbers, and indicators of the categories.
 
     Two rows then have a squared distance of 2 on average. Ranks and counts, unlike means, do not
@@ -145,13 +148,15 @@ def _scaled(frame: pd.DataFrame) -> np.ndarray:
     """
     parts = []
     for _, column in frame.items():
-        if column.nunique() == 1:
+        if (reference := column.iloc[sets_scale]).nunique() <= 1:
             continue
         if column.dtype.kind in "biuf":
-            scores = ndtri((column.rank().to_numpy() - 0.5) / len(column))
-            parts.append(scores[:, None] / np.sort(scores).std())
+            levels, counts = np.unique(reference.to_numpy(float), return_counts=True)
+            scores = ndtri((np.cumsum(counts) - counts / 2) / len(reference))
+            scores /= np.repeat(scores, counts).std()
+            parts.append(np.interp(column.to_numpy(float), levels, scores)[:, None])
         else:
-            common = column.value_counts().sort_index().nlargest(MOST_CATEGORIES).index
+            common = reference.value_counts().sort_index().nlargest(MOST_CATEGORIES).index
             parts.append(1.0 * (column.to_numpy()[:, None] == common.to_numpy()))
     return np.hstack(parts) / np.sqrt(len(parts)) if parts else np.zeros((len(frame), 1))
 

@@ -1,6 +1,6 @@
 """What a learner is, and the share of the measured rows that its first model is trained on."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class Prediction(NamedTuple):
 class Learner(Protocol):
     """A model that is fitted afresh whenever there is more to learn from."""
 
-    def prepare(self, features: Block) -> Block:
-        """What it reads of all rows. Any scaling must not depend on the rows' order."""
+    def prepare(self, features: Block, sets_scale: Any = slice(None)) -> Block:
+        """What it reads of all rows. Any scale comes from those marked, whatever their order."""
         ...
 
     def predict(
@@ -41,7 +41,9 @@ class Learner(Protocol):
 
 def prepared(learner: Learner, data: Data) -> Block:
     """What the learner reads of the rows in use, and then of the history."""
-    return learner.prepare(stacked([data.features, *(part.features for part in data.history)]))
+    features = stacked([data.features, *(part.features for part in data.history)])
+    # Listed rows may be near copies of measured ones, so they must not move a scale.
+    return learner.prepare(features, ~np.pad(data.is_listed, (0, sum(p.n for p in data.history))))
 
 
 def history_outcomes(data: Data) -> Outcomes:

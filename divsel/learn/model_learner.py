@@ -39,7 +39,7 @@ class ModelLearner:
                 "or call DiverseSelector's conformalize and select"
             )
 
-    def prepare(self, features: Block) -> Block:
+    def prepare(self, features: Block, sets_scale: Any = slice(None)) -> Block:
         """The estimator does its own scaling. Of molecules, it reads their Morgan counts."""
         return features.counts.toarray() if isinstance(features, Molecules) else features
 

@@ -49,15 +49,15 @@ def notes(selection: Selection) -> list[Note]:
 
 
 def _on_the_screen(selection: Selection) -> list[str]:
-    found = [_who_is_eligible(selection), *_on_groups(selection)] if len(selection) else []
-    if len(selection):
-        found.append(_on_the_proof(selection))
-    return [*found, _on_history(selection)]
+    if not len(selection):
+        return [_on_history(selection)]
+    chosen = f"{_who_is_eligible(selection)} {_on_the_proof(selection)}"
+    return [chosen, *_on_groups(selection), _on_history(selection)]
 
 
 def _on_the_proof(selection: Selection) -> str:
     if selection.status == "optimal":
-        return f"Among those candidates, the set is proven optimal by {selection.proved_by}."
+        return f"The set is proven optimal by {selection.proved_by}."
     return (
         f"A limit came before the proof: no set of those candidates has a "
         f"{selection.candidates.measure.name} above {selection.bound:.6g}, a gap of "

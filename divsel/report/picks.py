@@ -101,11 +101,11 @@ def picks(selection: Selection, table: Any, most: int) -> Picks:
     extras = [Column.of(name, cells) for name, cells in others[:MOST_COLUMNS]]
     extras = [c for c in extras if not c.numbers or c.numbers != predicted.numbers]  # shown already
     columns += sorted(extras, key=lambda column: column.kind == "long")  # such as SMILES, last
-    nearest = selection.nearest_measured
-    beside = None if nearest is None or nearest.smiles is None else drawings(nearest.smiles[:most])
-    return Picks(
-        columns, _structures(selection, positions, own), len(others[MOST_COLUMNS:]), beside
-    )
+    nearest, structures = selection.nearest_measured, _structures(selection, positions, own)
+    beside = None
+    if structures is not None and nearest is not None and nearest.smiles is not None:
+        beside = drawings(nearest.smiles[:most])
+    return Picks(columns, structures, len(others[MOST_COLUMNS:]), beside)
 
 
 def _rows_of(table: Any, ids: pd.Index, positions: np.ndarray) -> pd.DataFrame:

@@ -1,8 +1,8 @@
-"""Plain signs of a slip in the criteria. They never change a selection."""
+"""Plain signs of a slip in the criteria or the weights. They never change a selection."""
 
 import numpy as np
 
-from divsel.data.rows import Data
+from divsel.data.rows import MEASURED, Data
 
 FALSE_ALARMS = 1e-3
 
@@ -25,6 +25,15 @@ def warnings(data: Data) -> list[str]:
         found.append(
             "the predictions run the wrong way: the rows ranked first are more often bad. "
             "Check best (high or low), and which outcomes count as good."
+        )
+    if (
+        data.weights is not None
+        and 2 * sum(r.cause == MEASURED for r in data.log.left_out) > data.n
+    ):
+        found.append(
+            "the library held the measured rows, so the candidates are the unmeasured rest. The "
+            "weight of a row that was measured with the chance p must then be (1 - p) / p, and "
+            "not 1 / p."
         )
     return found
 

@@ -27,21 +27,20 @@ def nearest_measured(candidates: Candidates, positions: np.ndarray) -> Nearest |
     data = candidates.data
     if not data.n or (likeness := likeness_of(data)) is None:
         return None
-    # Of rows that are equally alike the first wins, so they come in an order fixed by content.
-    calibration = candidates.rows[candidates.rows < data.n]
-    measured = np.concatenate([calibration, np.arange(len(data.origin), len(likeness))])
-    parts = [data.take(calibration, calibration[:0]), *data.history]
+    parts = [data.measured_rows(np.arange(data.n)), *data.history]
+    measured = np.concatenate([np.arange(data.n), np.arange(len(data.origin), len(likeness))])
+    ids = np.concatenate([_ids(part) for part in parts])
+    by_id = np.argsort(ids[: len(measured)].astype(str))  # of rows equally alike, the first wins
     rows, best, similarities = data.rows_of(positions), [], []
     for some in np.array_split(rows, 1 + len(rows) * len(measured) // BLOCK_ENTRIES):
-        block = likeness.block(some, measured)
-        best.append(block.argmax(axis=1))
+        block = likeness.block(some, measured[by_id])
+        best.append(by_id[block.argmax(axis=1)])
         similarities.append(block.max(axis=1).round(4))
     nearest, smiles = np.concatenate(best), None
     if all(part.molecules is not None for part in parts):
         smiles = np.concatenate([np.asarray(part.molecules) for part in parts])[nearest]
-    ids = np.concatenate([_ids(part) for part in parts])[nearest]
     outcomes = Outcomes.joined([part.outcomes for part in parts]).take(nearest)
-    return Nearest(ids, np.concatenate(similarities), _as_measured(outcomes), smiles)
+    return Nearest(ids[nearest], np.concatenate(similarities), _as_measured(outcomes), smiles)
 
 
 def _ids(part: Data) -> np.ndarray:

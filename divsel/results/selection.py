@@ -326,8 +326,11 @@ class Selection:
             `step`, `calibration`, `eligible`, `required_size`; the rule's `reward` and `envelope`
             (NaN off its grid); and the `optimum`, which is NaN where it was not proven in time.
         """
-        if self.last_stage is None:
-            raise InputError("a plate has no path, and nor has a run on tables that plainly differ")
+        if self.options.is_plate:
+            raise InputError("a plate has no path: it is for a run with fdr")
+        if self.last_stage is None:  # the tables differ, so there was no walk
+            counts = ["step", "calibration", "eligible", "required_size"]
+            return pd.DataFrame(columns=[*counts, "reward", "envelope", "optimum"])
         return hindsight.path(self.last_stage, checks.whole(max_steps, "max_steps", 2))
 
     def to_html(

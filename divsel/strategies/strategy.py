@@ -10,6 +10,7 @@ import numpy as np
 from divsel.conformal.candidates import Candidates
 from divsel.conformal.certificate import Certificate
 from divsel.conformal.learning import last_scores, start_learning
+from divsel.conformal.numbering import bound_terms
 from divsel.conformal.screened import Screened
 from divsel.conformal.stages import Stages
 from divsel.conformal.stopping.rule import StoppingRule
@@ -136,4 +137,8 @@ class ScreeningStrategy(Strategy):
             wanted = np.concatenate([place[data.rows_of(data.lists.included)], walk.view.pool])
             scores, *of_history = last_scores(learner, view, wanted)
         row_scores, items = np.concatenate([scores[place], *of_history]), view.items
-        return Candidates.of(data, self.options, walk.rows, items.terms, items.measure, row_scores)
+        terms, measure = items.terms, items.measure
+        if data.is_listed.any():  # the walk never saw those rows
+            with data.naming(walk.rows):
+                terms, measure = bound_terms(data, self.options, walk.rows)
+        return Candidates.of(data, self.options, walk.rows, terms, measure, row_scores)

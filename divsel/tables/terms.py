@@ -192,7 +192,9 @@ def _parameters(objective: str) -> Mapping[str, Parameter]:
 
 
 def _reads_groups(objective: str) -> bool:
-    return objective != "none" and OBJECTIVES[objective].classes()[0].reads_groups
+    return objective != "none" and getattr(
+        OBJECTIVES[objective].classes()[0], "reads_groups", False
+    )
 
 
 def _implied_objective(request: Request) -> str:

@@ -84,7 +84,7 @@ def test_parameters_are_those_of_select():
         name: parameter.default
         for name, parameter in signature(divsel.select).parameters.items()
         if parameter.kind == parameter.KEYWORD_ONLY
-        and name not in ("z_cal", "z_new", "max_size", "fdr")
+        and name not in ("z_cal", "z_new", "weight_cal", "max_size", "fdr")
     }
     assert defaults.items() <= parameters.items()
 

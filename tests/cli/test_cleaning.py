@@ -9,14 +9,13 @@ import pytest
     "described", ["--smiles smiles", "--features x,pred", "--features x --id id"]
 )
 def test_training_on_replicates_gives_the_result_of_one_row_each(described, command, tables):
-    line = (
-        f"select cal.csv new.csv --outcome y --good-above 1 --fdr 0.4 {described} --objective none"
-    )
+    line = f"select cal.csv new.csv --outcome y --good-above 1 --fdr 0.4 {described}"
+    line += " --objective none --id id"
     expected, cal = command(line), tables[0]
     again = [cal.assign(y=cal.y - 0.25), cal.assign(y=cal.y + 0.25), cal[::2]]
     pd.concat(again).sample(frac=1, random_state=0).to_csv("cal.csv", index=False)
     ran = command(f"{line} --left-out gone.csv")
-    assert len(expected.table) and ran.out == expected.out and "180 replicates" in ran.err
+    assert len(expected.table) and ran.table.equals(expected.table) and "180 replicates" in ran.err
     assert len(pd.read_csv("gone.csv").query("table == 'calibration'").row.unique()) == 180
 
 

@@ -66,6 +66,7 @@ def test_candidates_without_the_column_of_structures_are_told_the_flag(command, 
 
 
 def test_a_warning_follows_the_claims_that_it_weakens(command, tables):
-    tables[1].assign(pred=tables[1].pred + 5).to_csv("new.csv", index=False)
+    for name, table in zip(("cal.csv", "new.csv"), tables):
+        table.assign(pred=-table.pred).to_csv(name, index=False)
     said = command(PLATE.format("new.csv")).err
     assert said.index("Estimate, not") < said.index("Warning:") < said.index("Good means")

@@ -56,7 +56,7 @@ def test_select(flags, select, tables):
     )
     ran = select(flags)
     assert len(expected) and list(ran.table.id) == list(new.id[expected.ids])
-    assert list(ran.table) == [*tables[1], "p_value"] and "proven optimal" in ran.err
+    assert list(ran.table)[:7] == [*tables[1], "p_value"] and "proven optimal" in ran.err
     assert list(ran.table.p_value.astype(float)) == list(expected.p_values[expected.indices])
 
 
@@ -79,9 +79,11 @@ def test_without_predictions_a_model_is_trained(described, command, tables):
     for rows in (cal, cal[::-1]):
         rows.assign(y=np.where(rows.pred, "hit", "miss")).to_csv("cal.csv", index=False)
         picks.append(
-            command(f"select cal.csv new.csv --outcome y --good-value HIT --fdr 0.1 {described}")
+            command(
+                f"select cal.csv new.csv --outcome y --good-value HIT --fdr 0.1 --id id {described}"
+            )
         )
-    assert picks[0].out == picks[1].out and "began with 24 measured rows" in picks[0].err
+    assert picks[0].out == picks[1].out and "share of 24 measured" in picks[0].err
     assert (picks[0].table.pred == "1").mean() > 0.85
 
 

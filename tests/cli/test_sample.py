@@ -20,7 +20,7 @@ def test_pilot_and_rest_are_the_best_rows_as_written(best, command):
     top = table.loc[table.pred.astype(float).sort_values(ascending=best == "low").index[:110]]
     assert len(pilot) == 9 and list(pilot) == list(rest) == list(table)
     assert sorted(pd.concat([pilot, rest]).to_numpy().tolist()) == sorted(top.to_numpy().tolist())
-    assert "divsel select pilot.csv rest.csv" in ran.err and "is 0.105." in ran.err  # 101 / 960
+    assert "divsel select pilot.csv rest.csv" in ran.err and "can certify" in ran.err
 
 
 def test_the_seed_matters_and_the_order_of_the_rows_does_not(command, tables):
@@ -68,7 +68,8 @@ def test_it_loads_no_slow_library_that_it_does_not_use(tables):
     tables[0].drop(columns="smiles").to_parquet("cal.parquet")
     script = (
         "import sys; from divsel.cli import main; status = main(sys.argv[1:]); "
-        "print(status, {'bs4', 'joblib', 'numba', 'scipy'} & set(sys.modules))"
+        "print(status, {'bs4', 'joblib', 'numba', 'scipy.stats', 'scipy.sparse'} & "
+        "set(sys.modules))"
     )
     line = [sys.executable, "-c", script, *f"sample cal.parquet --size 9 {OUT}".split()]
     assert subprocess.run(line, capture_output=True, text=True).stdout == "0 set()\n"

@@ -89,7 +89,7 @@ def test_any_estimator_on_frames(model, form, told):
     selector = divsel.DiverseSelector(model, divsel.Sharpe(), fdr=0.2, **told)
     result, again = (selector.screen(x[:150], form(y[:150]), x[150:]) for _ in range(2))
     assert len(result) > 4 and (x.a[result.ids] > 0).mean() > 0.6
-    assert list(result.ids) == list(again.ids) and "began with 30" in result.summary()
+    assert list(result.ids) == list(again.ids) and "training share of 30" in result.summary()
     assert result.to_frame().prediction[result.ids].is_monotonic_decreasing
 
 

@@ -144,7 +144,7 @@ def test_a_level_of_one_or_more_is_called_no_guarantee():
     result = select_split(pred, good, None, 20, size=10)
     summary = " ".join(result.summary().split())
     assert result.level >= 3000 / 21 / 10 and list(result.indices) == list(result.best_predicted)
-    assert "certifies nothing" in summary and "pilot" in summary and "Guarantee" not in summary
+    assert "at least 0 of these 10" in summary and "pilot" in summary and "Guarantee" not in summary
 
 
 def test_with_fdr_it_is_that_size_or_nothing():
@@ -193,7 +193,7 @@ def test_those_included_take_every_well(name):
     rng = np.random.default_rng(0)
     asked = {"objective": OBJECTIVES[name], "size": 2, "include": [N, N + 5]}
     result = select_split(*draw_predictions(rng, N + M), rows(rng, N + M), N, **asked)
-    assert sorted(result.indices) == [0, 5] and "you included every pick" in result.summary()
+    assert sorted(result.indices) == [0, 5] and result.at_least == 0
 
 
 def test_learning_fills_a_plate():
@@ -211,7 +211,13 @@ def test_of_a_huge_library_only_the_best_part_is_parsed(monkeypatch):
     smiles = np.array([f"F{'C' * (i % 20)}O{'C' * (i // 20)}" for i in range(400)], dtype=object)
     smiles[100:][pred[100:] < -0.5] = "never parsed"
     result = select_split(
-        pred, good, smiles, 100, size=4, objective=divsel.DistinctHits("tanimoto")
+        pred,
+        good,
+        smiles,
+        100,
+        size=4,
+        objective=divsel.DistinctHits("tanimoto"),
+        assume_random=True,
     )
     hidden = result.step - result.eligible.sum()
     assert result.level == pytest.approx(300 * (1 + hidden) / 101 / 4) and result.left_out.empty

@@ -149,3 +149,14 @@ def test_a_pains_pattern_is_named():
 
     catechol, ethanol = alerts(["CCCc1ccc(O)c(O)c1", "CCO"])
     assert "catechol" in catechol and ethanol == ""
+
+
+@pytest.mark.parametrize("digits", [99, 4])
+def test_a_history_that_repeats_calibration_rows_under_other_ids_gets_no_guarantee_from_them(
+    digits,
+):
+    rows = table(500)
+    history = pd.concat([rows[:60], rows[400:]]).round(digits).assign(id=range(160))
+    asked = {"features": "pred,x", "objective": "none", "size": 10, **ASKED}
+    plate = divsel.pick(rows[:100], rows[100:400], history=history, **asked)
+    assert len(plate.left_out) == 60 or "history" in plate.differences[0]

@@ -11,7 +11,7 @@ GROUPS = {"z_cal": ["a", "b"] + ["a"] * 17, "z_new": ["a"] * 9 + ["b"]}
 
 
 def reason(*arguments, **options):
-    result = divsel.select(*arguments, **options)
+    result = divsel.select(*arguments, assume_random=True, **options)
     assert (result.status, len(result)) == ("empty", 0) and result.check([]).valid
     assert " ".join(result.reason.split()) in " ".join(result.summary().split())
     return result.reason
@@ -77,7 +77,9 @@ def test_time_ran_out_before_any_set():
 
 def test_a_group_with_no_eligible_candidate_is_named():
     tables = {"z_cal": GROUPS["z_cal"], "z_new": ["a"] * 10}
-    result = divsel.select(*PERFECT, fdr=0.1, objective=divsel.Underrepresentation(), **tables)
+    result = divsel.select(
+        *PERFECT, fdr=0.1, objective=divsel.Underrepresentation(), assume_random=True, **tables
+    )
     assert (len(result), result.value) == (10, 0) and "No candidate of 'b'" in result.summary()
 
 

@@ -47,7 +47,7 @@ def test_a_plate_from_one_series_shows_a_count_of_distinct_hits(check):
     plate = divsel.select(PRED[:300], GOOD[:300], PRED[300:], size=20, time_limit=0, **asked)
     assert plate.value < -50 and plate.gap <= 1
     said = check(json.loads(plate.to_json()), plate.ids)[1]
-    assert 1 <= float(said.split("Distinct good picks (estimate): ")[1].split(". ")[0]) <= 20
+    assert 1 <= float(said.split("Distinct good picks (estimate): ")[1].split(".\n")[0]) <= 20
 
 
 def test_a_gap_is_at_most_one():

@@ -76,7 +76,9 @@ def no_plots(monkeypatch):
 def test_each_pick_has_its_own_row_and_its_nearest(plate, soup):
     shown, own = picks_of(soup), NEW.loc[plate.ids]
     assert list(shown["<em>id</em>"]) == list(plate.ids)
-    assert [title.text for title in soup.select("svg title")] == list(own.smiles)
+    assert [title.text for title in soup.select("td:not(.measured) > svg title")] == list(
+        own.smiles
+    )
     assert all(list(shown[name]) == list(own[name]) for name in ("<u>site</u>", "<s>note</s>"))
     assert list(shown.Chance.astype(float)) == list(plate.chance[plate.indices].round(2))
     morgan = GetMorganGenerator(radius=2, fpSize=2048)
@@ -169,5 +171,5 @@ def test_the_command_writes_it(tmp_path, monkeypatch, no_plots):
     assert main([*line.split(), "--out", "picks.csv", "--report", "r.html"]) == 0
     shown = parsed((tmp_path / "r.html").read_bytes())
     assert list(picks_of(shown)["<em>id</em>"]) == list(pd.read_csv("picks.csv")["<em>id</em>"])
-    assert len(shown("svg")) == 8
+    assert len(shown("svg")) == 2 * 8  # each with its nearest measured compound
     assert main([*line.split(), "--report", "r.csv"]) == 2

@@ -102,7 +102,7 @@ def test_warnings_name_what_differs():
     text = select_split(
         PRED, GOOD, shifted, 300, fdr=0.2, objective=divsel.Sharpe(on="x")
     ).summary()
-    assert "column 'x' plainly differ" in text
+    assert "column 'x' differs" in " ".join(text.split())
     assert "every calibration row counts" in str(select_split(PRED, PRED < 99, None, 300, fdr=0.2))
     assert "wrong way" in select_split(-PRED, GOOD, None, 300, fdr=0.2).summary()
 

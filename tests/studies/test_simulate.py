@@ -79,7 +79,7 @@ def test_it_catches_candidates_first_within_ties():
     good = np.random.default_rng(4).random(3000) < np.array([0.1, 0.5, 0.85])[pred]
 
     def candidates_first(pred_cal, y_cal, pred_new, fdr, **_):
-        return divsel.select(2 * pred_cal, y_cal, 2 * pred_new + 1, fdr=fdr)
+        return divsel.select(2 * pred_cal, y_cal, 2 * pred_new + 1, fdr=fdr, assume_random=True)
 
     options = {"n_cal": 100, "n_new": 100, "repeats": 200, "fdr": 0.3, "n_jobs": 1}
     assert excess(divsel.simulate(pred, good, method=candidates_first, **options), 0.3) > 5

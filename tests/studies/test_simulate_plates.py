@@ -57,7 +57,8 @@ def test_fdr_defaults_only_without_a_size_and_both_work_together():
 def test_the_verdict_catches_a_level_that_is_too_low():
     def boasting(*tables, **options):
         plate = divsel.select(*tables, **options)
-        return replace(plate, certificate=replace(plate.certificate, m=plate.certificate.m // 4))
+        boast = replace(plate.promise.certificate, m=plate.promise.certificate.m // 4)
+        return replace(plate, promise=replace(plate.promise, certificate=boast))
 
     useless, asked = np.random.default_rng(1).normal(size=160), PLATE | {"repeats": 30}
     assert "ABOVE 1" in str(divsel.simulate(useless, GOOD, method=boasting, **asked))
@@ -67,16 +68,16 @@ def test_the_verdict_catches_a_level_that_is_too_low():
 
 def test_the_summary_promises_nothing_without_a_level_below_one():
     usual = str(divsel.simulate(PRED, GOOD, **PLATE))
-    assert "The guarantee is" in usual and "Estimate, not guaranteed" in usual
+    assert "at_least" in usual and "Estimate, not guaranteed" in usual
     high = divsel.simulate(PRED, GOOD, **PLATE | {"n_cal": 10, "n_new": 150})
     assert (high.runs.level >= 150 / (11 * 6)).all()
-    assert "in 4 of the 4 splits: a level of 1 or more certifies nothing" in str(high)
+    assert not high.runs.at_least.any() and high.runs.at_least_held.all()
     bare = divsel.simulate(PRED, GOOD, method=lambda *_, **__: range(6), **PLATE)
     assert bare.runs.level.isna().all() and not bare.runs.fdp_over_level.any()
     none = divsel.simulate(
         PRED, GOOD, ["a"] * 160, constraints=[divsel.Quota(max_count=2)], **PLATE
     )
-    assert "no plate had a level" in str(bare) and "No split filled" in str(none)
+    assert "No plate had a level" in str(bare) and "No split filled" in str(none)
     for study in (high, bare, none):
         assert "The guarantee is" not in str(study) and len(plots.overview(study).axes) == 3
 
