@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from divsel.api.regions import select_regions as select_regions
     from divsel.api.sampling import sample as sample
     from divsel.api.selecting import select as select
+    from divsel.campaigns.campaign import Campaign as Campaign
+    from divsel.campaigns.replay import simulate_campaigns as simulate_campaigns
     from divsel.data.molecules import scaffolds as scaffolds
     from divsel.data.terms import BoundObjective as BoundObjective
     from divsel.data.terms import Constraint as Constraint
@@ -56,6 +58,8 @@ _MODULES = {
     ".model.check": ("Check",),
     ".model.problem": ("Problem",),
     ".optimise.solve": ("Solution", "solve"),
+    ".campaigns.campaign": ("Campaign",),
+    ".campaigns.replay": ("simulate_campaigns",),
     ".api.picking": ("pick",),
     ".api.sampling": ("sample",),
     ".api.regions": ("select_regions",),

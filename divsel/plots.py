@@ -86,16 +86,14 @@ def overview(result: Selection | Study) -> Any:
     if isinstance(result, Selection):
         panels = [group_shares] * bool(groupings(result))
         panels += [candidate_map] * (result.candidates.measure.likeness is not None)
-        if result.promise is not None:
+        if result.is_estimated:
             panels += [chances if result.last_stage is None else sweep]
     elif result.is_of_plates:
         panels = [levels, good_picks, diversity]
     figures = optional("matplotlib.figure", "matplotlib", "plot")
     figure = figures.Figure(figsize=(5.2 * max(len(panels), 1), 4.2), dpi=110, layout="constrained")
     if not panels:
-        figure.text(
-            0.5, 0.5, "The tables plainly differ, so the chances are withheld.", ha="center"
-        )
+        figure.text(0.5, 0.5, "This selection has no chances to show.", ha="center")
         return figure
     for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0]):
         panel(result, ax)

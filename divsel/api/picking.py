@@ -83,7 +83,7 @@ def pick(measured: Any, candidates: Any, *, estimator: Any = None, **keywords: A
         source=Source(table, loaded.left_out, loaded.names),
         remarks=tuple(Note(Kind.READING, text) for text in loaded.notes),
     )
-    deliver(_files(selection, table, request))
+    deliver(output_files(selection, table, request))
     return selection
 
 
@@ -97,7 +97,8 @@ def _own_ids(ids: pd.Index, table: Table, source: Any) -> pd.Index:
     return pd.Index(given, name=ids.name) if given.dtype.kind in "iu" else ids
 
 
-def _files(selection: Selection, table: Table, request: Request) -> dict[str | None, bytes]:
+def output_files(selection: Selection, table: Table, request: Request) -> dict[str | None, bytes]:
+    """The content of each file that was asked for. `table` holds the candidates."""
     files: dict[str | None, bytes] = {}
     if path := request.out:
         files[path] = rows_bytes(table, selection.indices, selection.added_columns, path)

@@ -1,4 +1,4 @@
-"""What divsel reads of each parent: its fingerprint, bulk properties, skeleton and scaffold."""
+"""What divsel reads of each parent: its fingerprints, bulk properties, skeleton and scaffold."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from divsel.chem.identity import Skeletons
 from divsel.chem.parents import parent, rdkit
 
-BITS = 2048
+BITS, ATOM_PAIRS = 2048, 256
 NO_RING = "acyclic"
 
 
@@ -19,28 +19,35 @@ class Described(NamedTuple):
     features: np.ndarray
     counts: np.ndarray
     properties: np.ndarray
+    atom_pairs: np.ndarray
     skeletons: np.ndarray
     scaffolds: list[str | None]  # empty, unless they were asked for
 
 
-def describe(texts: Sequence[Any], wanted: Sequence[str], with_scaffolds: bool) -> Described:
+def describe(
+    texts: Sequence[Any], wanted: Sequence[str], with_pairs: bool, with_scaffolds: bool
+) -> Described:
     """Parse each SMILES once. `wanted` names RDKit's descriptors."""
     morgan = rdkit("Chem.rdFingerprintGenerator").GetMorganGenerator(radius=2, fpSize=BITS)
     counts, scaffolds, skeletons = np.zeros((len(texts), BITS), np.uint8), [], Skeletons()
     measures = [getattr(rdkit("Chem.rdMolDescriptors"), f"Calc{name}") for name in wanted]
     properties = np.zeros((len(texts), len(wanted)), np.float32)
+    pairing = rdkit("Chem.rdFingerprintGenerator").GetAtomPairGenerator(fpSize=ATOM_PAIRS)
+    pairs = np.zeros((len(texts), ATOM_PAIRS * with_pairs), np.uint8)
     with rdkit("rdBase").BlockLogs():
         for row, molecule in enumerate(map(parent, texts)):
             if molecule is not None:
                 counts[row] = np.minimum(morgan.GetCountFingerprintAsNumPy(molecule), 255)
                 properties[row] = [_first(measure(molecule)) for measure in measures]
+                if with_pairs:
+                    pairs[row] = np.minimum(pairing.GetCountFingerprintAsNumPy(molecule), 255)
             skeletons.add(molecule)
             if with_scaffolds:
                 scaffolds.append(_scaffold(molecule))
     places = np.flatnonzero(counts.ravel() != 0)
     lengths = np.bincount(places // BITS, minlength=len(texts))
     features, present = (places % BITS).astype(np.uint16), counts.ravel()[places]
-    return Described(lengths, features, present, properties, skeletons.keys(), scaffolds)
+    return Described(lengths, features, present, properties, pairs, skeletons.keys(), scaffolds)
 
 
 def scaffolds(texts: Sequence[Any]) -> list[str | None]:

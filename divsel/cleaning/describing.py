@@ -31,12 +31,16 @@ def with_molecules(data: Data, options: Options) -> Data:
         if molecules is None and place > len(data.terms) and not column.as_scaffolds:
             blocks.append(block)  # only the final solve reads these, and only the eligible rows
             continue
+        with_scaffolds = any(_ends_with(column.texts, other.texts) for other in grouped)
+        if molecules is None and column.known is not None:
+            molecules = column.known.looked_up(column.texts, with_scaffolds, options.n_jobs)
+            known.append(molecules)
         if molecules is None:
             molecules = Molecules.of(
                 column.texts,
                 column.name,
                 to_learn=place == 0 and data.predictions is None,
-                with_scaffolds=any(_ends_with(column.texts, other.texts) for other in grouped),
+                with_scaffolds=with_scaffolds,
                 n_jobs=options.n_jobs,
                 progress=options.progress,
             )

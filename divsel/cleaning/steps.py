@@ -32,7 +32,7 @@ def clean(data: Data, options: Options, *, strict_ids: bool = False) -> Data:
     if data.molecules is None and (compound := replicates.by_features(data)) is not None:
         data = _merged(data, compound, options)
     data = _settled(data, options)
-    if options.is_plate and not data.n:
+    if options.is_plate and len(data.labels[0]) and not data.n:
         raise InputError(f"no measured row is left to estimate the chances from. {FIRST_PLATE}")
     return with_owned(data, options)
 

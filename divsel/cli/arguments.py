@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from divsel import __version__
+from divsel.cli import campaign_arguments
 from divsel.data.options import Options, declared
 from divsel.support.errors import InputError
 from divsel.support.wording import OPTION, Keyword, spell
@@ -106,9 +107,11 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"divsel {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(usage: str, purpose: str, examples: str, flags: dict[str, str]) -> Any:
-        sub = commands.add_parser(
-            usage.split()[0],
+    def command(
+        usage: str, purpose: str, examples: str, flags: dict[str, str], among: Any = commands
+    ) -> Any:
+        sub = among.add_parser(
+            usage.split()[among is not commands],
             usage=f"divsel {usage}",
             help=purpose,
             description=f"{purpose[0].upper()}{purpose[1:]}.",
@@ -132,6 +135,11 @@ def parser() -> argparse.ArgumentParser:
     add("calibration", metavar="CALIBRATION", help="a table with known outcomes")
     add("candidates", metavar="CANDIDATES", help="the table to select from")
 
+    purpose = "order plate after plate, and remember them all in one file"
+    steps = command("campaign STEP FILE [options]", purpose, campaign_arguments.EXAMPLES, {})
+    steps = steps.add_subparsers(dest="step", required=True, metavar="STEP")
+    campaign_arguments.declare(partial(command, among=steps))
+
     purpose = "check that an edited list keeps the guarantee"
     add = command("check RECORD.json PICKS", purpose, CHECK_EXAMPLES, {}).add_argument
     add("record", metavar="RECORD.json", help="from divsel select --record")
@@ -153,7 +161,8 @@ def parser() -> argparse.ArgumentParser:
     add("--fdr", type=_reading(_rates), metavar="A[,A]", help="with no --size, 0.2 by default")
     add("--n-cal", type=int, metavar="N", help="calibration rows in a split (default: half)")
     add("--n-new", type=int, metavar="N", help="candidates (default: the rest; more are copies)")
-    add("--repeats", type=int, metavar="N", help="splits (default: 200)")
+    add("--repeats", type=int, metavar="N", help="splits (default: 200), or campaigns (5)")
+    add("--plates", type=int, metavar="N", help="replay whole campaigns of this many plates")
     add("--hindsight", action="store_true", help="add the forecast and the hindsight limit")
 
     add = command(

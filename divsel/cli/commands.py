@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from divsel.cli.console import say
-from divsel.files.writing import deliver, rows_bytes
+from divsel.files.writing import deliver, rows_bytes, table_bytes
 from divsel.support.errors import InputError
 
 if TYPE_CHECKING:
     from divsel.api.sampling import Pilot
+    from divsel.results.selection import Selection
 
 NOT_VALID, USUAL_PLATE = 1, 96
 
@@ -17,14 +18,48 @@ NOT_VALID, USUAL_PLATE = 1, 96
 def select(calibration: str, candidates: str, **keywords: Any) -> None:
     """Print the summary and, unless they go to a file, the picks."""
     from divsel.api.picking import pick
+
+    _show(pick(calibration, candidates, **_with_paths(keywords)), keywords)
+
+
+def _with_paths(keywords: dict[str, Any]) -> dict[str, Any]:
+    """In Python, a text may be one ID. Here it is always a file."""
+    return keywords | {
+        key: Path(keywords[key]) for key in ("include", "exclude") if key in keywords
+    }
+
+
+def _show(selection: Selection, keywords: dict[str, Any]) -> None:
     from divsel.report import summary
 
-    lists = {key: Path(keywords[key]) for key in ("include", "exclude") if key in keywords}
-    selection = pick(calibration, candidates, **keywords | lists)
     say(summary.text(selection, as_flags=True))
     if selection.source is not None and "out" not in keywords:
         added = selection.added_columns
         deliver({None: rows_bytes(selection.source.candidates, selection.indices, added, None)})
+
+
+def campaign(step: str, file: str, **keywords: Any) -> None:
+    """Take one step, and say what came of it."""
+    from divsel.campaigns import reporting
+    from divsel.campaigns.campaign import Campaign
+
+    if step == "start":
+        Campaign.start(file, tell=say, **keywords)
+        first = shlex.join(["divsel", "campaign", "next", file])
+        say(f"Started {file}. For the first plate, run:", f"    {first} --size 96 --out plate1.csv")
+        return
+    done = getattr(Campaign(Path(file), say), step)(**_with_paths(keywords))
+    if step in ("next", "shortlist"):
+        _show(done, keywords)
+    elif step == "add":
+        print(*(f"{reporting.score(plate)}\n" for plate in done.itertuples()), sep="", end="")
+    elif step == "undo":
+        print(done)
+    elif "plate" not in keywords:
+        table = [reporting.shown(done).to_string(index=False)] * (not done.empty)
+        print(*table, reporting.totals(done), sep="\n\n")
+    elif "out" not in keywords:
+        deliver({None: table_bytes(done, None)})
 
 
 def solve(table: str, **keywords: Any) -> None:
@@ -39,6 +74,11 @@ def solve(table: str, **keywords: Any) -> None:
 
 def simulate(table: str, **keywords: Any) -> None:
     """Print a study's summary."""
+    if "plates" in keywords:
+        from divsel.campaigns.replay import simulate_campaigns, summary
+
+        print(summary(simulate_campaigns(table, keywords.pop("size", None), **keywords)))
+        return
     from divsel.api.whole_tables import simulate_table
 
     study, notes = simulate_table(table, **keywords)

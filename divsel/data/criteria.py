@@ -15,6 +15,7 @@ UNDECIDED = "a censored outcome that could be good or bad"
 GAP_WORDS = {"na", "n/a", "n.a.", "nan", "null", "nd", "n.d.", "?", "<na>", "missing", "unknown"}
 GAP_WORDS |= {"not tested", "untested", "not determined", "not measured", "pending", "inconclusive"}
 NO_NUMBER = {"-", "--", "–", "—", "none", "nt", "n.t."}  # as labels, these may well mean "no"
+NO_NUMBER |= {"fail", "failed", "error", "invalid", "no data", "no result"}
 GAP_CODES = (-999, -9999, -99999)
 _WORDS = {">": "above", ">=": "at least", "<": "below", "<=": "at most"}
 _QUALIFIED = re.compile(r"\s*(<=|>=|[<>≤≥=~])?\s*(.*)", re.DOTALL)

@@ -1,7 +1,7 @@
 """Columns of SMILES become fingerprints or scaffolds, in chunks that workers can share."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -21,6 +21,7 @@ CHUNK = 2_000
 MOST_UNPARSED, NO_STRUCTURE = 0.05, "SMILES empty or not a structure"
 PROPERTIES = ("NumHeavyAtoms", "TPSA", "NumAromaticRings", "FractionCSP3", "NumLipinskiHBD")
 SLOW_PROPERTIES, SLOW_UP_TO = ("CrippenDescriptors",), 10_000  # logP costs twice all the rest
+ATOM_PAIRS_UP_TO = 100_000  # they add half to the time, and double the memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Molecules:
     smiles: np.ndarray
     counts: sparse.csr_array  # the parents' Morgan features of radius 2; none for a bad SMILES
     properties: np.ndarray  # such as size and polarity, if a model is to learn from them
+    atom_pairs: np.ndarray  # likewise: counts of pairs of atoms, by their types and distance
     skeletons: np.ndarray  # equal for the rows that may be one compound
     name: Hashable | None = None
     scaffolds: np.ndarray | None = None  # if they were asked for; None for a bad SMILES
@@ -50,8 +52,14 @@ class Molecules:
         """Describe each molecule, keeping none of them in memory."""
         texts = np.fromiter(smiles, dtype=object)
         wanted = (PROPERTIES + SLOW_PROPERTIES * (len(texts) <= SLOW_UP_TO)) * to_learn
-        describe = partial(descriptors.describe, wanted=wanted, with_scaffolds=with_scaffolds)
-        lengths, features, counts, properties, skeletons, rings = zip(
+        with_pairs = to_learn and len(texts) <= ATOM_PAIRS_UP_TO
+        describe = partial(
+            descriptors.describe,
+            wanted=wanted,
+            with_pairs=with_pairs,
+            with_scaffolds=with_scaffolds,
+        )
+        lengths, features, counts, properties, pairs, skeletons, rings = zip(
             *_in_chunks(describe, texts, n_jobs, progress)
         )
         ends = np.cumsum(np.concatenate([[0], *lengths]))
@@ -61,6 +69,7 @@ class Molecules:
             texts,
             sparse.csr_array(entries, shape=(len(texts), BITS)),
             np.vstack(properties),
+            np.vstack(pairs),
             np.concatenate(skeletons),
             name,
             _joined(rings) if with_scaffolds else None,
@@ -71,20 +80,35 @@ class Molecules:
 
     def __getitem__(self, rows: Any) -> Molecules:
         rings = None if self.scaffolds is None else self.scaffolds[rows]
-        by_row = self.smiles[rows], self.counts[rows], self.properties[rows], self.skeletons[rows]
-        return Molecules(*by_row, self.name, rings)
+        by_row = self.smiles, self.counts, self.properties, self.atom_pairs, self.skeletons
+        smiles, counts, properties, pairs, skeletons = (each[rows] for each in by_row)
+        return Molecules(smiles, counts, properties, pairs, skeletons, self.name, rings)
 
     @classmethod
     def joined(cls, parts: Sequence[Molecules]) -> Molecules:
         """Several columns as one, with the properties that all of them have."""
         width = min(part.properties.shape[1] for part in parts)
+        pairs = min(part.atom_pairs.shape[1] for part in parts)
         return cls(
             np.concatenate([part.smiles for part in parts]),
             sparse.csr_array(sparse.vstack([part.counts for part in parts])),
             np.vstack([part.properties[:, :width] for part in parts]),
+            np.vstack([part.atom_pairs[:, :pairs] for part in parts]),
             np.concatenate([part.skeletons for part in parts]),
             parts[0].name,
         )
+
+    def looked_up(self, texts: np.ndarray, with_scaffolds: bool, n_jobs: int | None) -> Molecules:
+        """Another column of SMILES, to learn from. Only those that are new are parsed."""
+        codes = pd.factorize(np.concatenate([self.smiles, texts]))[0]
+        row_of = np.full(len(codes), -1)
+        row_of[codes[: len(self)]] = np.arange(len(self))
+        rows, known = row_of[codes[len(self) :]], self
+        if (is_new := rows < 0).any():
+            known = self.joined([self, self.of(texts[is_new], to_learn=True, n_jobs=n_jobs)])
+            rows[is_new] = np.arange(len(self), len(known))
+        rings = scaffolds_or_none(texts, n_jobs) if with_scaffolds else None
+        return replace(known[rows], scaffolds=rings)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.smiles, dtype=dtype, copy=copy)

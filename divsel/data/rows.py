@@ -29,8 +29,8 @@ from divsel.support.wording import OPTION
 
 Terms = list[tuple[Any, Block]]
 FIRST_PLATE = (
-    "For a first plate, draw compounds at random with divsel sample, and measure them: they then "
-    "calibrate the rest"
+    "For a first plate, start a divsel campaign. Or draw compounds at random with divsel sample, "
+    "and measure them: they then calibrate the rest"
 )
 MERGED, MEASURED, IN_HISTORY = "merged", "already measured", "in the history"
 
@@ -137,11 +137,11 @@ class Data:
             parts += [] if is_whole else [inputs.predictions(pred_new, "pred_new", labels_new)]
             predictions = np.concatenate(parts)
         outcomes = y_cal
-        if not isinstance(outcomes, Outcomes):
+        if not isinstance(outcomes, Outcomes):  # or else the caller has read and checked them
             outcomes = Outcomes.of(y_cal, y, labels_cal, options.good_above, options.good_below)
+            if not len(outcomes):
+                raise InputError(f"there are no measured rows. {FIRST_PLATE}")
         n = len(outcomes)
-        if not n:
-            raise InputError(f"there are no measured rows. {FIRST_PLATE}")
         m = inputs.length(features if predictions is None else predictions, "X") - n
         given = {z: z_cal} if is_whole else {z: z_cal, "z_new": z_new}
         terms, final_terms = _read_terms(options, given, y_cal)

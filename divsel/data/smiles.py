@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from divsel.data.molecules import refuse_unparsed, scaffolds_or_none
+from divsel.data.molecules import Molecules, refuse_unparsed, scaffolds_or_none
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Smiles:
     texts: np.ndarray
     name: Hashable | None = None
     as_scaffolds: bool = False
+    known: Molecules | None = None  # those that were parsed before, as a campaign keeps them
 
     ndim = 1
 

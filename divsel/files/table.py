@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -67,6 +67,7 @@ class Table:
     titles: str | None = None
     id_column: str | None = None
     original: Any = None  # the data frame or the Arrow table that the cells are the text of
+    dtypes: Sequence[str] = ()  # of that data frame's columns, which a campaign keeps without it
     notes: list[Text] = field(default_factory=list)  # on how it was read; its subsets share them
 
     def __len__(self) -> int:
@@ -85,8 +86,7 @@ class Table:
 
     def holds_categories(self, name: str) -> bool:
         """Whether a data frame marks the column as categories, whatever those look like."""
-        is_frame = isinstance(self.original, pd.DataFrame)
-        return is_frame and self.original.dtypes.iloc[self.place(name)] == "category"
+        return bool(self.dtypes) and self.dtypes[self.place(name)] == "category"
 
     def take(self, rows: np.ndarray) -> Table:
         """Those rows."""

@@ -37,7 +37,8 @@ def typed_cells(table: Table, name: str) -> Any:
     texts = table.stripped(name)
     filled = texts != ""
     joined = "\0".join(["", *texts[filled], ""])
-    if filled.any() and not _NO_QUANTITY.search(joined):
+    was_text = bool(table.dtypes) and table.dtypes[place] in ("str", "string", "object", "category")
+    if filled.any() and not was_text and not _NO_QUANTITY.search(joined):
         with suppress(InputError):
             values = np.full(len(texts), np.nan)
             values[filled] = table.take(np.flatnonzero(filled)).numbers(name, texts[filled])

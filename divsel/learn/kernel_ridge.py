@@ -20,9 +20,15 @@ from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.similarity.tanimoto import Tanimoto
 from divsel.support.parallel import has_own_backend, in_threads, in_workers
 
-NOISE = 0.2
-FINGERPRINT_SHARE = 0.7
-"""Of the kernel. The rest is on a molecule's bulk properties, which fingerprints show poorly."""
+NOISE, NOISE_OF_MOLECULES = 0.2, 0.1
+FINGERPRINT_SHARE, ATOM_PAIR_SHARE, PROPERTY_SHARE = 0.45, 0.35, 0.2
+"""Of the kernel on molecules. Morgan counts show the shape and the bulk properties poorly."""
+SMOOTHING = 0.5
+"""Two molecules' properties, and their atom pairs, are taken to be this much less far apart."""
+MOST_COUNTED = 2
+"""That a molecule has a feature says more than how often."""
+MOST_EXPLORED = 3_000
+"""A model's doubt is costly to compute, so it only reorders this many of the best predicted."""
 MOST_KNOWN = 3_000
 """The fit takes cubic time, so of more rows it uses a sample."""
 MOST_CATEGORIES, FINGERPRINT_COLUMNS = 50, 100
@@ -30,54 +36,78 @@ MOST_CATEGORIES, FINGERPRINT_COLUMNS = 50, 100
 
 @dataclass(frozen=True, eq=False)
 class Descriptors:
-    """Counts, compared by Tanimoto; and values, by distance. Either may have no column."""
+    """Counts, compared by Tanimoto; and values and atom pairs, by distance. Any may be empty."""
 
     counts: sparse.csr_array
     values: np.ndarray
+    pairs: np.ndarray  # small whole numbers, whose products are exact even in single precision
+    pair_unit: float = 1.0  # of their squared distances
 
     @property
     def shape(self) -> tuple[int]:
         """As of a vector."""
         return (len(self.values),)
 
+    @property
+    def noise(self) -> float:
+        """The ridge."""
+        return NOISE_OF_MOLECULES if self.counts.shape[1] else NOISE
+
     def __getitem__(self, rows: Any) -> Descriptors:
-        return Descriptors(self.counts[rows], self.values[rows])
+        return Descriptors(self.counts[rows], self.values[rows], self.pairs[rows], self.pair_unit)
 
     def kernel(self, other: Descriptors) -> np.ndarray:
         """The similarity of each of these rows to each of the other's."""
-        a, b = self.values, other.values
-        if not a.shape[1]:
-            return Tanimoto(self.counts).compare(self.counts, other.counts)
-        near = a @ b.T
-        near -= (a * a).sum(axis=1)[:, None] / 2
-        near -= (b * b).sum(axis=1) / 2
-        np.exp(near, out=near)
-        if self.counts.shape[1]:
-            near *= 1 / FINGERPRINT_SHARE - 1
-            near += Tanimoto(self.counts).compare(self.counts, other.counts)
-            near *= FINGERPRINT_SHARE
-        return near
+        if not self.counts.shape[1]:
+            return _gaussian(self.values, other.values)
+        matrix, total = Tanimoto(self.counts).compare(self.counts, other.counts), FINGERPRINT_SHARE
+        pairs = self.pairs.astype(np.float32), other.pairs.astype(np.float32), self.pair_unit
+        for share, part in (
+            (PROPERTY_SHARE, (self.values, other.values, 1)),
+            (ATOM_PAIR_SHARE, pairs),
+        ):
+            if part[0].shape[1]:
+                near = _gaussian(*part)
+                near *= share / FINGERPRINT_SHARE
+                matrix += near
+                total += share
+        matrix *= FINGERPRINT_SHARE / total
+        return matrix
+
+
+def _gaussian(a: np.ndarray, b: np.ndarray, unit: float = 1) -> np.ndarray:
+    near = a @ b.T
+    near -= (a * a).sum(axis=1)[:, None] / 2
+    near -= (b * b).sum(axis=1) / 2
+    near /= unit
+    return np.exp(near, out=near)
 
 
 @dataclass(frozen=True)
 class KernelRidge:
-    """See `Learner`."""
+    """See `Learner`. It is the mean of a Gaussian process.
+
+    With `optimism`, a row gains that many of the process's standard deviations, so that a campaign
+    also tries what it knows little about.
+    """
 
     n_jobs: int | None = None
+    optimism: float = 0.0
 
     def prepare(self, features: Block, sets_scale: Any = slice(None)) -> Descriptors:
         """Molecules, or a frame of numbers and categories. Many counts are a fingerprint."""
         if isinstance(features, Molecules):
-            return Descriptors(
-                features.counts, _scaled(pd.DataFrame(features.properties), sets_scale)
-            )
+            return _of_molecules(features, sets_scale)
+        nothing = np.empty((len(features), 0))
         is_numeric = all(kind.kind in "biuf" for kind in features.dtypes)
         if is_numeric and features.shape[1] >= FINGERPRINT_COLUMNS:
             values = features.to_numpy(float)
             are_counts = ((values >= 0) & (values == np.rint(values))).all()
             if are_counts and (values[sets_scale] == 0).mean() > 0.5:
-                return Descriptors(sparse.csr_array(values), np.empty((len(values), 0)))
-        return Descriptors(sparse.csr_array((len(features), 0)), _scaled(features, sets_scale))
+                return Descriptors(sparse.csr_array(values), nothing, nothing)
+        return Descriptors(
+            sparse.csr_array((len(features), 0)), _scaled(features, sets_scale), nothing
+        )
 
     def predict(
         self,
@@ -94,7 +124,7 @@ class KernelRidge:
         used = _rows_to_fit(outcomes.good)
         basis = known[used]
         matrix = basis.kernel(basis)
-        matrix.flat[:: len(used) + 1] += NOISE
+        matrix.flat[:: len(used) + 1] += known.noise
         factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
         weights = cho_solve(factor, target[used] - mean, check_finite=False)
 
@@ -108,13 +138,39 @@ class KernelRidge:
                 found = in_threads(lambda part: weigh(rows[part]), parts, self.n_jobs)
             return mean + np.concatenate(list(found))
 
-        if not held_out:
+        if not (held_out or self.optimism):
             return Prediction(predicted(new))
-        own, unused = np.empty(len(target)), np.setdiff1d(np.arange(len(target)), used)
         inverse = lapack.dtrtri(np.triu(factor[0]), overwrite_c=1)[0]
-        own[used] = target[used] - weights / (inverse * inverse).sum(axis=1)  # leaving one out
-        own[unused] = predicted(known[unused])
-        return Prediction(predicted(new), own)
+
+        def with_optimism(rows: Descriptors) -> np.ndarray:
+            found = predicted(rows)
+            if self.optimism:
+                best = np.flatnonzero(found >= np.sort(found)[-MOST_EXPLORED:].min(initial=np.inf))
+                for part in np.array_split(best, 1 + len(best) // MOST_EXPLORED):
+                    explained = ((rows[part].kernel(basis) @ inverse) ** 2).sum(axis=1)
+                    found[part] += self.optimism * np.sqrt((1 - explained).clip(0))
+            return found
+
+        own, unused = np.empty(len(target)), np.setdiff1d(np.arange(len(target)), used)
+        precisions = (inverse * inverse).sum(axis=1)
+        own[used] = target[used] - weights / precisions  # leaving one out
+        own[used] += self.optimism * np.sqrt((1 / precisions - known.noise).clip(0))
+        own[unused] = with_optimism(known[unused])
+        return Prediction(with_optimism(new), own)
+
+
+def _of_molecules(molecules: Molecules, sets_scale: Any) -> Descriptors:
+    counts = molecules.counts
+    capped = np.minimum(counts.data, MOST_COUNTED), counts.indices, counts.indptr
+    values = _scaled(pd.DataFrame(molecules.properties), sets_scale) * np.sqrt(SMOOTHING)
+    roots = np.rint(4 * np.sqrt(np.arange(256))).astype(np.uint8)[molecules.atom_pairs]
+    reference = roots[sets_scale]  # sums of whole numbers do not depend on the rows' order
+    means = reference.sum(axis=0, dtype=np.int64) / len(reference)
+    variance = (
+        np.square(reference, dtype=np.uint16).sum(dtype=np.int64) / len(reference) - means @ means
+    )
+    unit = max(float(variance), 1) / SMOOTHING
+    return Descriptors(sparse.csr_array(capped, counts.shape), values, roots, unit)
 
 
 def _rows_to_fit(good: np.ndarray) -> np.ndarray:
@@ -137,7 +193,7 @@ def _target(outcomes: Outcomes) -> np.ndarray:
     if np.ptp(outcomes.quality) == 0 or np.isin(outcomes.quality, [0, 1]).all():
         return np.where(outcomes.good, 1.0, -1.0)
     rank = pd.Series(outcomes.quality).rank().to_numpy() - 0.5
-    return np.tanh(3.5 * (rank - (~outcomes.good).sum()) / len(rank))
+    return np.tanh(3 * (rank - (~outcomes.good).sum()) / len(rank))
 
 
 def _scaled(frame: pd.DataFrame, sets_scale: Any) -> np.ndarray:

@@ -38,6 +38,8 @@ def notes(selection: Selection) -> list[Note]:
         f"Good means {data.outcomes.meaning}: {data.good.sum():,} of the {data.n:,} "
         f"{'calibration' if selection.promise else 'measured'} rows are good."
     )
+    if not data.n:
+        criteria = f"Good means {data.outcomes.meaning}."
     return [
         *selection.remarks,
         *(trust(selection) if len(selection) else [Note(Kind.EMPTY, selection.why_empty)]),
@@ -49,7 +51,7 @@ def notes(selection: Selection) -> list[Note]:
 
 
 def _on_the_screen(selection: Selection) -> list[str]:
-    if not len(selection):
+    if not len(selection) or selection.is_drawn:
         return [_on_history(selection)]
     chosen = f"{_who_is_eligible(selection)} {_on_the_proof(selection)}"
     return [chosen, *_on_groups(selection), _on_history(selection)]
@@ -101,8 +103,13 @@ def _who_is_eligible(selection: Selection) -> str:
         allowed = " that the constraints allow" if options.constraints else ""
         return f"{kept}, and these are the likeliest of them to be good{allowed}."
     found = "" if selection.status == "optimal" else " found"
+    best = (
+        f"plate with the most new distinct hits{found}"
+        if selection.occasion
+        else f"most diverse plate{found}"
+    )
     return (
-        f"{kept}. Among them, this is the most diverse plate{found} that keeps "
+        f"{kept}. Among them, this is the {best} that keeps "
         f"{options.min_yield:.0%} of the best plate's estimated good picks."
     )
 

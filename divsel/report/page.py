@@ -80,14 +80,19 @@ def _filled(template: str, selection: Selection, table: Any, most: int) -> str:
         "notes": texts(Kind.SCREEN),
         "picks": picks(selection, table, most),
         "plots": _plots(selection),
-        "canvas": (structures.WIDTH, structures.HEIGHT),
         "cleaning": texts(Kind.READING, Kind.CLEANING),
         "left_out": left_out.head(MOST_LEFT_OUT),
         "left_out_count": len(left_out),
         "version": __version__,
         "seed": selection.options.seed,
     }
-    return str(_templates().get_template(template).render(facts))
+    return filled(template, **facts)
+
+
+def filled(template: str, **facts: Any) -> str:
+    """A template with those facts in it."""
+    canvas = structures.WIDTH, structures.HEIGHT
+    return str(_templates().get_template(template).render(facts, canvas=canvas))
 
 
 def _claim(note: Note) -> Claim:
@@ -96,24 +101,28 @@ def _claim(note: Note) -> Claim:
 
 
 def _plots(selection: Selection) -> dict[str, str]:
-    """Each plot's title, and its SVG in base 64. The sweep is not here: it solves many steps."""
-    if not len(selection):
-        return {}
+    """The sweep is not here: it solves many steps."""
+    panels: list[Any] = [plots.group_shares] * bool(sets.groupings(selection))
+    panels += [plots.candidate_map] * (selection.candidates.measure.likeness is not None)
+    panels += [plots.chances] * selection.is_estimated
+    return pictures(selection, panels) if len(selection) else {}
+
+
+def pictures(subject: Any, panels: list[Any]) -> dict[str, str]:
+    """Each plot's title, and its SVG in base 64. There are none without Matplotlib."""
     try:
         figures = optional("matplotlib.figure", "matplotlib", "plot")
         styles = optional("matplotlib.style", "matplotlib", "plot")
     except MissingExtraError:
         return {}
-    panels: list[Any] = [plots.group_shares] * bool(sets.groupings(selection))
-    panels += [plots.candidate_map] * (selection.candidates.measure.likeness is not None)
     # The reader's fonts draw the text, so names in any script show. The salt fixes the SVG's IDs.
     settings = {"svg.fonttype": "none", "svg.hashsalt": "divsel", "axes.titlesize": 11}
     found = {}
     with styles.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        for panel in panels + [plots.chances] * (selection.promise is not None):
+        for panel in panels:
             figure = figures.Figure(figsize=(5, 3.6), layout="constrained")
-            title = panel(selection, figure.subplots()).get_title()
+            title = panel(subject, figure.subplots()).get_title()
             figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
             found[title] = base64.b64encode(svg.getvalue()).decode()
     return found

@@ -80,8 +80,8 @@ def picks(selection: Selection, table: Any, most: int) -> Picks:
     predicted = Column.of(heading, predictions, _aligned(predictions))
     added = {name: values[:most] for name, values in selection.added_columns.items()}
     columns = [Column.of("ID" if id_name is None else id_name, selection.ids[:most])]
-    columns += [] if "predicted_outcome" in added else [predicted]
-    if selection.promise is not None:
+    columns += [] if "predicted_outcome" in added or not data.n else [predicted]
+    if selection.is_estimated:
         columns.append(Column.of("Chance", selection.chance[positions], "{:.2f}"))
     for name, (heading, form) in EVIDENCE.items():
         if name in added and (name != "alerts" or any(added[name])):

@@ -79,8 +79,8 @@ def _components(likeness: Similarity, rng: np.random.Generator) -> np.ndarray:
 
 def chances(selection: Selection, ax: Any = None) -> Any:
     """The picks' fitted chances of being good, beside those of the best predicted set."""
-    if selection.promise is None:
-        raise InputError("the chances are withheld, since the two tables plainly differ")
+    if not selection.is_estimated:
+        raise InputError("this selection has no chances: its summary says why")
     ax = axes_or_new(ax)
     for name, members, colour in (
         ("divsel", selection.indices, OURS),

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 def title(selection: Selection) -> str:
     """The question, in one line."""
     options, wanted = selection.options, selection.data.outcomes.meaning
+    if selection.occasion is not None:
+        return f"Plate {selection.occasion.number}: {options.size:,} wells, for {wanted}"
     if options.is_plate:
         return f"A plate of {options.size:,}, for {wanted}"
     return f"A shortlist at fdr {options.fdr}, for {wanted}"
@@ -27,7 +29,7 @@ def asked(selection: Selection, criteria: list[str]) -> dict[str, list[str]]:
         if options.is_plate
         else [f"A false discovery rate of {options.fdr} was asked for"],
         "Criteria": criteria,
-        "Objective": _objective(options),
+        "Objective": ["A random draw"] if selection.is_drawn else _objective(options),
         "Constraints": [line for each in options.constraints for line in traits(each).describe()],
         "Lists": _lists(selection),
     }
@@ -57,6 +59,6 @@ def _lists(selection: Selection) -> list[str]:
         )
         if len(positions)
     ]
-    if data.lists.owned is not None:
+    if data.lists.owned is not None and selection.occasion is None:
         lines.append(f"{data.lists.owned.shape[0]:,} owned already")
     return lines

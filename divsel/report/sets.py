@@ -18,7 +18,7 @@ MOST_GROUPS, MOST_COMPARED = 20, 8_000
 
 def _sets(selection: Selection) -> dict[str, np.ndarray]:
     sets = {"divsel": selection.indices}
-    if len(selection):
+    if len(selection) and selection.data.n:
         sets["best predicted"] = selection.best_predicted
     if selection.last_stage is not None:
         sets["plain conformal"] = selection.conformal
@@ -66,7 +66,7 @@ def comparison(selection: Selection) -> pd.DataFrame:
 
 def _column(selection: Selection, positions: np.ndarray) -> dict[str, str]:
     candidates, size = selection.candidates, len(positions)
-    column, is_estimated = {"size": f"{size:,}"}, selection.promise is not None
+    column, is_estimated = {"size": f"{size:,}"}, selection.is_estimated
     if is_estimated:
         column["good picks (estimate)"] = f"{selection.chance[positions].sum():,.1f}"
     is_known = 0 < size <= MOST_COMPARED and candidates.are_in_use(positions)

@@ -12,7 +12,7 @@ from divsel.support.notes import Kind, Note
 from divsel.support.wording import OPTION, Text
 
 if TYPE_CHECKING:
-    from divsel.results.selection import Selection
+    from divsel.results.selection import Occasion, Selection
 
 RANDOM_SAMPLE = "the measured rows are a random sample of the same pool as the candidates"
 AT_YOUR_WORD = "The tables plainly differ, so that rests on your word, against the data."
@@ -49,6 +49,8 @@ def at_least_sentence(condition: str, confidence: float | None, good: int, size:
 
 def trust(selection: Selection) -> list[Note]:
     """Of a selection that is not empty."""
+    if selection.occasion is not None:
+        return _in_a_campaign(selection, selection.occasion)
     if (promise := selection.promise) is None:
         return _withheld(selection)
     kind = (
@@ -141,3 +143,21 @@ def _withheld(selection: Selection) -> list[Note]:
         t"sampled, with {OPTION.weight}."
     )
     return [Note(Kind.NO_GUARANTEE, text, lead), Note(Kind.NEXT, next_step)]
+
+
+def _in_a_campaign(selection: Selection, occasion: Occasion) -> list[Note]:
+    lead = f"Plate {occasion.number} was drawn at random."
+    text = "Its results will teach the model."
+    if occasion.kind == "learned":
+        lead = f"Plate {occasion.number} was chosen by a model, to find new distinct hits."
+        text = "For a guarantee, measure a pilot, and then ask for a shortlist."
+    if not occasion.is_estimated:
+        text += " There is no estimate until the campaign has results of its own plates."
+    next_step = "Measure the plate, and give the results to divsel campaign add."
+    if occasion.can_certify:
+        next_step += (
+            " Measure every well: a shortlist can then be certified from it, until you order "
+            "another plate."
+        )
+    estimate = [_estimate(selection)] if occasion.is_estimated else []
+    return [Note(Kind.NO_GUARANTEE, text, lead), *estimate, Note(Kind.NEXT, next_step)]

@@ -40,7 +40,7 @@ def nearest_measured(candidates: Candidates, positions: np.ndarray) -> Nearest |
     if all(part.molecules is not None for part in parts):
         smiles = np.concatenate([np.asarray(part.molecules) for part in parts])[nearest]
     outcomes = Outcomes.joined([part.outcomes for part in parts]).take(nearest)
-    return Nearest(ids[nearest], np.concatenate(similarities), _as_measured(outcomes), smiles)
+    return Nearest(ids[nearest], np.concatenate(similarities), as_measured(outcomes), smiles)
 
 
 def _ids(part: Data) -> np.ndarray:
@@ -56,7 +56,7 @@ def _only_number(outcomes: Outcomes) -> Criterion | None:
     return criteria[0] if len(criteria) == 1 and not criteria[0].is_label else None
 
 
-def _as_measured(outcomes: Outcomes) -> np.ndarray:
+def as_measured(outcomes: Outcomes) -> np.ndarray:
     """One numeric outcome in its own units, with the sign of a bound. Any other is good or bad."""
     if (criterion := _only_number(outcomes)) is None:
         verdicts = np.where(outcomes.good, "good", "bad").astype(object)
@@ -77,7 +77,7 @@ def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
 def predicted_outcomes(candidates: Candidates, positions: np.ndarray) -> dict[str, np.ndarray]:
     """A column in the assay's units, where divsel learned from one numeric outcome."""
     criterion = _only_number(candidates.data.outcomes)
-    if candidates.data.predictions is not None or criterion is None:
+    if candidates.data.predictions is not None or criterion is None or not candidates.data.n:
         return {}
     typical = candidates.curve.typical_quality(candidates.scores[positions])
     return {"predicted_outcome": _rounded(criterion.turn * typical, 4)}

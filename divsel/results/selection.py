@@ -40,6 +40,15 @@ class Source(NamedTuple):
     names: dict[str, str]  # of the files or frames, by what each is for
 
 
+class Occasion(NamedTuple):
+    """Which of a campaign's plates a selection is."""
+
+    number: int
+    kind: str  # "random", "pilot" or "learned"
+    is_estimated: bool
+    can_certify: bool  # whether it is a uniform draw, so that a shortlist can follow
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection:
     """A shortlist, its proof, and how it came about. Print it for a summary.
@@ -80,11 +89,12 @@ class Selection:
 
     # What the summary, the report and the record are made from.
     candidates: Candidates
-    promise: Promise | None  # None where there was no screen, and so the estimate is withheld too
+    promise: Promise | None  # None where there was no screen
     why_empty: Text
     why_not_eligible: pd.Categorical
     last_stage: Screened | None  # only `path` and `forecast` read it; a plate has none
     source: Source | None = None
+    occasion: Occasion | None = None
     remarks: tuple[Note, ...] = ()
     day: date = field(default_factory=date.today)
 
@@ -131,6 +141,16 @@ class Selection:
         """What was asked for."""
         return self.candidates.options
 
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the measured rows can bear out the chances. If not, those are withheld."""
+        return self.occasion.is_estimated if self.occasion else self.promise is not None
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether chance chose the picks."""
+        return self.occasion is not None and self.occasion.kind != "learned"
+
     def __len__(self) -> int:
         return len(self.indices)
 
@@ -158,8 +178,8 @@ class Selection:
     @cached_property
     def added_columns(self) -> dict[str, np.ndarray]:
         """What divsel adds to the picks' own columns."""
-        added = {"p_value": self.p_values[self.indices]}
-        if self.options.is_plate:
+        added = {} if self.occasion else {"p_value": self.p_values[self.indices]}
+        if self.options.is_plate and (self.is_estimated or not self.occasion):
             added["chance"] = self.chance[self.indices].round(4)
         return added | evidence.columns(self.candidates, self.indices, self.nearest_measured)
 
@@ -222,17 +242,19 @@ class Selection:
     @property
     def chance(self) -> np.ndarray:
         """Each candidate's fitted chance of being good; NaN if it was left out, or if withheld."""
-        return self.candidates.chances if self.promise else np.full(len(self.candidates), np.nan)
+        return (
+            self.candidates.chances if self.is_estimated else np.full(len(self.candidates), np.nan)
+        )
 
     @property
     def expected_good(self) -> float:
         """The estimated number of good picks. It rests on `chance`, and is not guaranteed."""
-        return float(self.chance[self.indices].sum()) if self.promise else np.nan
+        return float(self.chance[self.indices].sum()) if self.is_estimated else np.nan
 
     @property
     def expected_good_interval(self) -> tuple[int, int]:
         """Where that number should lie 9 times in 10. This is an estimate too."""
-        return self.candidates.interval(self.indices) if self.promise else (0, len(self))
+        return self.candidates.interval(self.indices) if self.is_estimated else (0, len(self))
 
     @property
     def best_predicted(self) -> np.ndarray:

@@ -25,7 +25,8 @@ def on_a_list(run: Record, ids: Sequence[str], verdict: Check) -> list[str]:
     if verdict.valid and ids and run.level is not None and run.level < 1:
         said.append(f"If {run.condition}, they keep the level of {run.level:.2g} too.")
     elif run.is_withheld:
-        said.append("Nothing is certified, since the run's two tables plainly differed.")
+        why = "the run's two tables plainly differed" if run.differences else "it had no screen"
+        said.append(f"Nothing is certified, since {why}.")
     elif run.is_plate and run.promise is None and verdict.valid:
         said.append("They have no level that certifies anything.")
     if run.differences and not run.is_withheld:

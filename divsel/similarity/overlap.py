@@ -47,6 +47,42 @@ class Overlap(Similarity):
         return replace(self, features=self.features.take(rows))
 
 
+@dataclass(frozen=True, eq=False)
+class SharedHits(Overlap):
+    """How much two rows are of one series, times the weights of both.
+
+    That rises steeply about `close`, since a chemist counts a hit either as new or as known.
+    """
+
+    weights: np.ndarray
+
+    @property
+    def margin(self) -> float:
+        """The doubt about `close`, on either side of it."""
+        return (1 - self.close) / 12
+
+    def _steep(self, similarity: np.ndarray) -> np.ndarray:
+        return np.clip((similarity - self.close + self.margin) / (2 * self.margin), 0, 1)
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if "matrix" in vars(self):
+            return self.matrix[np.ix_(rows, columns)]
+        weights = np.outer(self.weights[rows], self.weights[columns])
+        return self._steep(self.features.block(rows, columns)) * weights
+
+    def close_pairs(self, above: float, most: float = np.inf) -> sparse.csr_array | None:
+        return Similarity.close_pairs(self, above, most)
+
+    def _all_pairs(self) -> np.ndarray:
+        return self._steep(self.features.matrix) * np.outer(self.weights, self.weights)
+
+    def equal_rows(self) -> None:
+        return None
+
+    def take(self, rows: np.ndarray) -> SharedHits:
+        return replace(self, features=self.features.take(rows), weights=self.weights[rows])
+
+
 class SparseSimilarity(Similarity):
     """Similarities that are mostly 0, as a record holds them."""
 

@@ -39,6 +39,13 @@ def plate_problem(candidates: Candidates, eligible: np.ndarray, step: int) -> Ch
     return Choice(problem, step)
 
 
+def likeliest_plate(candidates: Candidates) -> Choice:
+    """The plate with the most expected hits, solved."""
+    wells = (candidates.options.size or 0) - len(candidates.included)
+    problem, best = _best_of_all(candidates, np.empty(0, np.int64), wells)
+    return Choice(problem, 0, best)
+
+
 def judged_plate(candidates: Candidates, choice: Choice) -> Choice:
     """The solved choice, with a reason if it has no plate."""
     assert choice.problem is not None and choice.solution is not None

@@ -60,7 +60,7 @@ class Filtered:
                 reads_all = not names_the_assay
             else:
                 reads_all = column in tables[1] and any(tables[1].stripped(column))
-            kept = [_passes(table, where) for table in (tables if reads_all else tables[:1])]
+            kept = [passes(table, where) for table in (tables if reads_all else tables[:1])]
             passing &= kept[0]
             if reads_all:
                 reasons[~np.concatenate(kept) & (reasons == "")] = f"it fails the filter {where}"
@@ -86,7 +86,7 @@ def split_off_controls(request: Request, measured: Table) -> tuple[Table, Table]
     fails = np.zeros(len(measured), dtype=bool)
     for where in request.where:
         if where.column in measured:
-            fails |= ~_passes(measured, where)
+            fails |= ~passes(measured, where)
     if not fails.any():
         return measured, measured.take(np.flatnonzero(fails))
     failing = measured.take(np.flatnonzero(fails))
@@ -105,7 +105,7 @@ def split_off_controls(request: Request, measured: Table) -> tuple[Table, Table]
     return measured.take(np.flatnonzero(~fails)), measured.take(np.flatnonzero(fails))
 
 
-def _passes(table: Table, where: Comparison) -> np.ndarray:
+def passes(table: Table, where: Comparison) -> np.ndarray:
     """An empty cell is neither above nor below a number, and equals only the empty text."""
     texts = table.stripped(where.column)
     if where.is_numeric:
@@ -142,8 +142,8 @@ def _follows(table: Table, where: Comparison, outcome: Comparison) -> bool:
     """Whether a column ranks the rows as the outcome does, or is a verdict on it."""
     column, measured = _numbers(table, where.column), _numbers(table, outcome.column)
     if not outcome.is_numeric:
-        good = _passes(table, outcome)
-        return _splits(column, good) or _splits(good * 1.0, _passes(table, where))
+        good = passes(table, outcome)
+        return _splits(column, good) or _splits(good * 1.0, passes(table, where))
     ranks = pd.DataFrame({"column": column, "outcome": measured}).dropna().rank()
     if (ranks.nunique() >= FEWEST_ROWS).all() and abs(ranks.column.corr(ranks.outcome)) > 0.98:
         return True

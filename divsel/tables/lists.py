@@ -21,15 +21,23 @@ def id_column_for(request: Request, candidates: Table) -> str | None:
     needing = [key for key in ("record", "include", "exclude") if _is_given(getattr(request, key))]
     if request.id is not None or not needing:
         return request.id
-    columns = list(candidates.cells.items())
-    if chemical_format(candidates.source) and (titles := candidates.title_place()) is not None:
+    if (name := naming_column(candidates)) is None:
+        raise InputError(
+            t"{Keyword(needing[0])} needs {OPTION.id}: no column of {candidates.source} names each "
+            t"row"
+        )
+    return name
+
+
+def naming_column(table: Table) -> str | None:
+    """The first column that has another value in each row."""
+    columns = list(table.cells.items())
+    if chemical_format(table.source) and (titles := table.title_place()) is not None:
         columns.insert(0, columns.pop(titles))  # there the structures always come first
     for name, cells in columns:
         if name.strip() and all(_are_names(part.tolist()) for part in (cells.head(1000), cells)):
             return name.strip()
-    raise InputError(
-        t"{Keyword(needing[0])} needs {OPTION.id}: no column of {candidates.source} names each row"
-    )
+    return None
 
 
 def _is_given(source: Any) -> bool:

@@ -12,8 +12,10 @@ import pandas as pd
 from divsel.cleaning.history import with_history
 from divsel.cleaning.steps import clean
 from divsel.data.attributes import read_unparsed
+from divsel.data.molecules import Molecules
 from divsel.data.options import Options
-from divsel.data.rows import ID_PLACES, MERGED, Data, Role
+from divsel.data.outcomes import Outcomes
+from divsel.data.rows import FIRST_PLATE, ID_PLACES, MERGED, Data, Role
 from divsel.data.smiles import Smiles
 from divsel.files.ids import refuse_confusable
 from divsel.files.table import Table, locating
@@ -48,14 +50,10 @@ def load(request: Request, measured: Any, candidates: Any = None) -> Loaded:
     request = with_implied_smiles(request, [measured, candidates], notes)
     tables = _read(request, measured, candidates)
     tables[0], controls = split_off_controls(request, tables[0])
-    ids = [_row_names(table) for table in tables]
-    terms = Terms.of(request, tables)
-    asked = request.options | _thresholds(request)
-    asked |= {"objective": terms.objective, "constraints": terms.constraints}
-    asked["owned"] = read_owned(request, terms, notes)
-    if candidates is not None:
-        refuse_confusable(ids[1], request.out)
-        asked |= read_lists(request, ids[1], notes)
+    if not len(tables[0]):
+        raise InputError(f"there are no measured rows. {FIRST_PLATE}")
+    ids, terms = [row_names(table) for table in tables], Terms.of(request, tables)
+    asked = keywords_of_select(request, terms, None if candidates is None else ids[1], notes)
     options = Options.of(**asked)
     data = _clean_rows(request, tables, ids, terms, options)
     by_role, without_compound = dict(zip(Role, tables)), {Role.CALIBRATION: controls}
@@ -67,8 +65,21 @@ def load(request: Request, measured: Any, candidates: Any = None) -> Loaded:
     notes += [note for table in by_role.values() for note in table.notes]
     sources = {"Measured": measured, "Candidates": candidates, "History": request.history}
     names = {role: Path(source).name for role, source in sources.items() if is_path(source)}
-    left_out = _left_out(data, by_role, without_compound, request.owned)
+    left_out = left_out_rows(data, by_role, without_compound, request.owned)
     return Loaded(data, asked, tables, left_out, notes, names)
+
+
+def keywords_of_select(
+    request: Request, terms: Terms, ids: pd.Index | None, notes: list[Text]
+) -> dict[str, Any]:
+    """What the request comes to, with its lists read. `ids` are the candidates'."""
+    asked = request.options | _thresholds(request)
+    asked |= {"objective": terms.objective, "constraints": terms.constraints}
+    asked["owned"] = read_owned(request, terms, notes)
+    if ids is not None:
+        refuse_confusable(ids, request.out)
+        asked |= read_lists(request, ids, notes)
+    return asked
 
 
 def _history(request: Request, terms: Terms, options: Options) -> tuple[Data | None, Table, Table]:
@@ -83,14 +94,18 @@ def _history(request: Request, terms: Terms, options: Options) -> tuple[Data | N
     table, controls = split_off_controls(request, table)
     if not len(table):
         return None, table, controls
+    own, plain = terms_of_history(request, terms, options, table)
+    rows = _clean_rows(request, [table], [row_names(table)], own, plain, Role.HISTORY)
+    return rows, table, controls
+
+
+def terms_of_history(
+    request: Request, terms: Terms, options: Options, table: Table
+) -> tuple[Terms, Options]:
+    """What a model reads of the table, in the candidates' types; and the options that clean it."""
     names = {name: name for name in request.described_by}
     own = Terms(None, [], [columns_like(terms.attributes[-1], table, names, request)], None)
-    plain = Options(fdr=0.5, missing=options.missing, seed=options.seed, n_jobs=options.n_jobs)
-    return (
-        _clean_rows(request, [table], [_row_names(table)], own, plain, Role.HISTORY),
-        table,
-        controls,
-    )
+    return own, Options(fdr=0.5, missing=options.missing, seed=options.seed, n_jobs=options.n_jobs)
 
 
 def _read(request: Request, measured: Any, candidates: Any) -> list[Table]:
@@ -136,7 +151,7 @@ def _thresholds(request: Request) -> dict[str, Any]:
     return {"best": best, "good_above": request.good_above, "good_below": request.good_below}
 
 
-def _row_names(table: Table) -> pd.Index:
+def row_names(table: Table) -> pd.Index:
     """The IDs or, with no such column, the rows' numbers."""
     if table.id_column is None:
         return pd.Index(table.cells.index, dtype=np.int64).rename(None)
@@ -159,22 +174,8 @@ def _clean_rows(
     compounds = ids[0].to_numpy(object, copy=True)
     refuse_pooled(in_use, compounds[passing], columns)
 
-    predictions: list[Any] = [None, None]
-    if request.prediction is not None:
-        predictions[: len(tables)] = [table.numbers(request.prediction) for table in tables]
-    z = [frame.set_axis(labels) for frame, labels in zip(terms.attributes, ids)] + [None]
-    features: Any = None
-    if request.described_by:
-        features = pd.concat([a[request.described_by] for a in terms.attributes], ignore_index=True)
-    elif request.prediction is None:  # a history of mere IDs, which only bars its compounds
-        predictions[0] = np.zeros(len(tables[0]))
-    if request.smiles is not None:
-        features = Smiles(features[request.smiles].to_numpy(object), request.smiles)
     with tracing(tables):
-        data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
-        if terms.shown is not None:
-            shown = read_unparsed(terms.shown, dict(zip(("z_cal", "z_new"), terms.attributes)))
-            data = replace(data, terms=[*data.terms, (terms.shown, shown)])
+        data = rows_of(request, tables, ids, terms, options, outcomes)
         if request.weight is not None:
             weights = pd.Series(tables[0].numbers(request.weight), name=request.weight)
             data = data.weighted(weights, "y_cal")
@@ -187,6 +188,37 @@ def _clean_rows(
             compounds[row.position] = row.twin
     refuse_pooled(in_use, compounds[passing], columns)
     return data
+
+
+def rows_of(
+    request: Request,
+    tables: Sequence[Table],
+    ids: Sequence[pd.Index],
+    terms: Terms,
+    options: Options,
+    outcomes: Outcomes,
+    known: Molecules | None = None,
+) -> Data:
+    """The tables' rows, before any cleaning. The SMILES that are `known` need no parsing."""
+    predictions: list[Any] = [None, None]
+    if request.prediction is not None:
+        predictions[: len(tables)] = [table.numbers(request.prediction) for table in tables]
+    z = [frame.set_axis(labels) for frame, labels in zip(terms.attributes, ids)] + [None]
+    features: Any = None
+    if request.described_by:
+        features = pd.concat([a[request.described_by] for a in terms.attributes], ignore_index=True)
+    elif request.prediction is None:  # a history of mere IDs, which only bars its compounds
+        predictions[0] = np.zeros(len(tables[0]))
+    if request.smiles is not None:
+        features = Smiles(features[request.smiles].to_numpy(object), request.smiles, known=known)
+    data = Data.of(predictions[0], outcomes, predictions[1], z[0], z[1], options, features)
+    if terms.shown is None:
+        return data
+    both = dict(zip(("z_cal", "z_new"), terms.attributes))
+    if terms.shown.final_only:
+        shown = terms.shown, read_unparsed(terms.shown, {"z_new": both["z_new"]})
+        return replace(data, final_terms=[*data.final_terms, shown])
+    return replace(data, terms=[*data.terms, (terms.shown, read_unparsed(terms.shown, both))])
 
 
 def _without(data: Data, reasons: np.ndarray, options: Options) -> Data:
@@ -207,7 +239,7 @@ def tracing(tables: Sequence[Table]) -> AbstractContextManager[None]:
     return locating({name: table for pair in names for name, table in zip(pair, tables)})
 
 
-def _left_out(
+def left_out_rows(
     data: Data, tables: dict[Role, Table], controls: dict[Role, Table], owned: Any
 ) -> pd.DataFrame:
     listed = []

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -20,16 +21,44 @@ from divsel.tables.values import Comparison, Percentage
 SET_ASIDE = "no outcome that passes the filters"
 
 
+class Readings(NamedTuple):
+    """What some rows say on one criterion, with NaN for a gap."""
+
+    values: np.ndarray  # numbers; for a label, 1 if it passes and 0 if not
+    signs: np.ndarray  # such as ">", where a number is only a bound
+
+
 def read_outcomes(table: Table, request: Request, passing: np.ndarray) -> Outcomes:
     """Which rows are good, and by how much. Only the `passing` rows' outcomes are read."""
-    wanted, rows = request.criteria, table.take(np.flatnonzero(passing))
-    if request.relation and not any(comparison.is_numeric for comparison in wanted):
+    rows = table.take(np.flatnonzero(passing))
+    readings = readings_of(rows, request)
+    with locating({"z": rows}):
+        criteria = map(criterion_of, request.criteria, readings)
+        return Outcomes.meeting([criterion.among(passing, SET_ASIDE) for criterion in criteria])
+
+
+def readings_of(table: Table, request: Request, *, may_lack_hits: bool = False) -> list[Readings]:
+    """For each criterion. A label that never occurs is taken for a slip, unless `may_lack_hits`."""
+    if request.relation and not any(comparison.is_numeric for comparison in request.criteria):
         raise InputError(
             t"{OPTION.relation} needs a threshold: {OPTION.good_above}, {OPTION.good_below} or "
             t"{OPTION.good}"
         )
-    criteria = [(_compared if c.is_numeric else _matched)(rows, c, request) for c in wanted]
-    return Outcomes.meeting([criterion.among(passing, SET_ASIDE) for criterion in criteria])
+    return [
+        _compared(table, each, request)
+        if each.is_numeric
+        else _matched(table, each, request, may_lack_hits)
+        for each in request.criteria
+    ]
+
+
+def criterion_of(comparison: Comparison, readings: Readings) -> Criterion:
+    """The comparison, applied to those readings."""
+    column, sign, value = comparison
+    if comparison.is_numeric:
+        return Criterion.of_numbers(column, sign, float(value), *readings)
+    meaning = f"{column} {'is' if sign == '=' else 'is not'} {value}"
+    return Criterion.of_labels(column, meaning, readings.values)
 
 
 def word(text: str) -> str:
@@ -63,18 +92,20 @@ def read_limit(table: Table, comparison: Comparison) -> float:
     return float(limit)
 
 
-def _compared(table: Table, comparison: Comparison, request: Request) -> Criterion:
-    column, limit = comparison.column, read_limit(table, comparison)
+def _compared(table: Table, comparison: Comparison, request: Request) -> Readings:
+    read_limit(table, comparison)
+    column = comparison.column
     cells = table.stripped(column)
     signs, texts = signs_and_values(np.where(are_missing(cells), "", cells))
     values = read_numbers(table, column, texts)
     refuse_mixed(table.take(np.flatnonzero(~np.isnan(values))), column)
     signs = np.where(signs == "", relations(table, column, request), signs)
-    with locating({"z": table}):
-        return Criterion.of_numbers(column, comparison.sign, limit, values, signs)
+    return Readings(values, signs)
 
 
-def _matched(table: Table, comparison: Comparison, request: Request) -> Criterion:
+def _matched(
+    table: Table, comparison: Comparison, request: Request, may_lack_hits: bool
+) -> Readings:
     column, value = comparison.column, str(comparison.value)
     texts = table.stripped(column)
     equal = are_equal(texts, value)
@@ -89,14 +120,13 @@ def _matched(table: Table, comparison: Comparison, request: Request) -> Criterio
                 t"say which are good with {flags}"
             )
     elif len(texts) and not equal.any():
-        raise InputError(
-            f"the value {value!r} never occurs in {table.source} column {column!r}, "
-            f"which has {seen}"
-        )
+        absence = f"{value!r} never occurs in {table.source} column {column!r}, which has {seen}"
+        if not may_lack_hits:
+            raise InputError(f"the value {absence}")
+        table.notes.append(f"The value {absence}.")
     is_wanted = comparison.sign == "="
     if len(others := Counter(map(word, texts[known & ~equal]))) > 1:
         counted = (f"{other!r} ({count:,})" for other, count in others.most_common())
         verdict = "bad" if is_wanted else "good"
         table.notes.append(f"These outcomes count as {verdict}: {first_few(counted, most=12)}")
-    meaning = f"{column} {'is' if is_wanted else 'is not'} {value}"
-    return Criterion.of_labels(column, meaning, np.where(known, equal == is_wanted, np.nan))
+    return Readings(np.where(known, equal == is_wanted, np.nan), np.full(len(texts), "", object))

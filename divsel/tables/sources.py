@@ -27,6 +27,8 @@ def open_table(
     source: Any, name: str, wanted: Sequence[str], decimal: str | None = None, **reading: Any
 ) -> Table:
     """The table that has the `wanted` columns. `name` is what messages call a data frame."""
+    if isinstance(source, Table):
+        return source
     if is_path(source):
         return read_table(os.fspath(source), wanted, decimal, **reading)
     from divsel.data.attributes import as_table  # it loads SciPy, which a file does not need
@@ -42,7 +44,8 @@ def open_table(
     texts = np.empty((len(names), len(frame)), dtype=object)
     for place, (_, column) in enumerate(frame.items()):
         texts[place] = texts_of(column)
-    table = Table(name, pd.DataFrame(texts.T, columns=names, dtype=object), decimal, original=frame)
+    cells = pd.DataFrame(texts.T, columns=names, dtype=object)
+    table = Table(name, cells, decimal, original=frame, dtypes=list(map(str, frame.dtypes)))
     refuse_totals(table)
     return table
 

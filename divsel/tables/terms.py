@@ -38,6 +38,7 @@ class ShownGroups(Traits):
     reads_groups = True
 
     on: Any
+    final_only: bool = False
 
     def rows(self, z: Any) -> tuple[Any, Any, Any]:
         """None at all."""
@@ -62,9 +63,17 @@ class Terms:
         constraints: list[Any] = [] if request.apart is None else [Apart(request.apart, **alike)]
 
         groups, quotas = _groups(request, tables, columns)
-        constraints += [Quota(**limits, on=on) for on, limits in zip(groups, quotas) if limits]
+        # A campaign's measured rows have only what the model reads.
+        last_alone = any(column not in tables[0] for column in request.group)
+        constraints += [
+            Quota(**limits, on=on, final_only=last_alone)
+            for on, limits in zip(groups, quotas)
+            if limits
+        ]
         is_only_shown = groups and not _reads_groups(name) and not quotas[0]
-        constraints += [_budget(*each, tables, columns) for each in request.budget]
+        constraints += [
+            _budget(*each, tables, columns, request.is_plate) for each in request.budget
+        ]
         if (chance := getattr(request, "chance", None)) is not None:
             columns[chance] = [table.numbers(chance) for table in tables]
 
@@ -84,7 +93,10 @@ class Terms:
             for i, table in enumerate(tables)
         ]
         return cls(
-            objective, constraints, frames, ShownGroups(groups[0]) if is_only_shown else None
+            objective,
+            constraints,
+            frames,
+            ShownGroups(groups[0], last_alone) if is_only_shown else None,
         )
 
 
@@ -111,14 +123,16 @@ def _groups(
         while key in taken:  # the same column, read as text
             key += " "
         groups.append(key)
-        columns[key] = [table.text(column) for table in tables]
-        labels[column] = list(pd.unique(np.concatenate(columns[key])))
+        columns[key] = [table.text(column) if column in table else None for table in tables]
+        labels[column] = list(pd.unique(np.concatenate([c for c in columns[key] if c is not None])))
     return groups, limits_by_column(request, labels)
 
 
-def _budget(column: str, limit: float, tables: Sequence[Table], columns: Columns) -> Budget:
+def _budget(
+    column: str, limit: float, tables: Sequence[Table], columns: Columns, is_plate: bool
+) -> Budget:
     columns[column] = [table.numbers(column) if column in table else None for table in tables]
-    if column not in tables[0]:
+    if column not in tables[0] and not is_plate:
         tables[-1].notes.append(
             t"Only the candidates have {column!r}, so the stopping rule cannot plan for its "
             t"budget. A {OPTION.max_size} that it can afford makes an empty result rarer."

@@ -69,3 +69,12 @@ def refuse_mixed(table: Table, outcome: str) -> None:
                 t"{table.source} column {outcome!r} mixes {kind}: its column {name!r} has "
                 t"{listed}. Pick one, as in {OPTION.where(f'{name}={counts[0][0]}')}"
             )
+
+
+def units_of(table: Table, outcome: str) -> dict[str, str]:
+    """The outcome's "units" and its "types of measurement", where the table has one of either."""
+    found = {}
+    for name, kind in describing(table, outcome).items():
+        if len(spellings := set(map(_spelled, table.stripped(name))) - {""}) == 1:
+            found[kind] = spellings.pop()
+    return found

@@ -12,6 +12,7 @@ from tests.benchmarks.data import ADME
 FILES = {
     "docking": ("docking/Enamine50k_scores.csv.gz", "smiles", "score", -1),
     "hERG": ("herg/chembl_herg_log_activity.csv", "smiles", "pIC50", 1),
+    "TYK2": ("tyk2/tyk2_fep.csv.gz", "SMILES", "dG_bind", -1),
     "ALDH1": ("aldh1/ALDH1_test.csv.gz", "smiles", "y", 1),
     "clearance": ("adme/ADME_public_set_3521.csv", "SMILES", "LOG HLM_CLint (mL/min/kg)", -1),
 }

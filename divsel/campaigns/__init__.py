@@ -1,0 +1,1 @@
+"""Campaigns: plate after plate, remembered in one file."""

@@ -1,0 +1,106 @@
+"""A shortlist: the latest pilot calibrates the rest of what it was drawn from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from divsel.campaigns.ledger import Ledger
+from divsel.campaigns.posing import Known, Posing, whole_library
+from divsel.campaigns.store import Step
+from divsel.data.attributes import only_column
+from divsel.data.options import Options
+from divsel.data.outcomes import Outcomes
+from divsel.data.terms import Traits
+from divsel.learn.kernel_ridge import KernelRidge
+from divsel.results.selection import Selection
+from divsel.strategies import screening_strategy
+from divsel.support.errors import InputError
+from divsel.support.notes import Kind, Note
+from divsel.support.wording import OPTION, Text
+from divsel.tables.loading import keywords_of_select, row_names, tracing
+from divsel.tables.request import Request
+from divsel.tables.terms import Terms
+
+NEW_PILOT = t"order one with divsel campaign next and {OPTION.pilot}, and add its results"
+
+
+@dataclass(frozen=True)
+class NotMeasuredSince(Traits):
+    """Only the final solve bars such candidates. To the screen they are like any other."""
+
+    on: str = "measured since the pilot was drawn"
+    final_only: bool = True
+
+    def describe(self) -> list[str]:
+        return [f"None that was {self.on}"]
+
+    def rows(self, z: Any) -> tuple[Any, Any, Any]:
+        """One row, which allows none of them."""
+        return only_column(z, "the shortlist")[1] * 1.0, -np.inf, 0
+
+
+def shortlist(path: Path, ledger: Ledger, request: Request) -> tuple[Selection, dict[str, Any]]:
+    """The selection, and the facts of its step."""
+    pilot, notes = _latest_pilot(ledger), list[Text]()
+    library, wells = whole_library(ledger, request), np.sort(pilot.facts["rows"])
+    rest = np.setdiff1d(pilot.facts["drawn from"], wells)
+    tables = [library.take(wells), library.take(rest)]
+    terms = Terms.of(request, tables)
+    asked = keywords_of_select(request, terms, row_names(library), notes) | {"missing": "bad"}
+    ids = row_names(tables[1])
+    if outside := [each for each in asked["include"] if each not in ids]:
+        raise InputError(
+            t"{OPTION.include} names {outside[0]!r}, which the pilot does not stand for"
+        )
+    # A list may name a compound by any of its IDs.
+    excluded = ledger.compounds[np.flatnonzero(row_names(library).isin(asked["exclude"]))]
+    asked["exclude"] = ids[np.isin(ledger.compounds[rest], excluded)].tolist()
+    if (is_barred := np.isin(ledger.compounds[rest], ledger.measured)).any():
+        barring = NotMeasuredSince()
+        terms.attributes[1][barring.on] = is_barred & ~ids.isin(asked["include"])
+        asked["constraints"] = [*terms.constraints, barring]
+    options = Options.of(**asked)
+
+    before = ledger.measurements.compound[~ledger.since(pilot)]
+    earlier = np.concatenate([before, *map(ledger.wells, ledger.plates[:-1])])
+    history = Known.of(ledger, np.unique(earlier))
+    posing = Posing(path, ledger, request, tables, terms, options)
+    data = posing.data(
+        _first_results(ledger, pilot, wells), history, np.full(len(rest), "", object)
+    )
+    with tracing(tables):  # a pilot is random by construction, so the tables need no check
+        answer = screening_strategy(options).answer(data, KernelRidge(options.n_jobs))
+
+    facts = {"pilot": wells.tolist(), "rows": np.sort(rest[answer.choice.positions]).tolist()}
+    # Withdrawn steps count too, and a pilot goes by its wells, which it keeps if it is drawn again.
+    served = [s.facts for s in ledger.steps if s.kind == "shortlist"]
+    count = len({tuple(f["rows"]) for f in [*served, facts] if f["pilot"] == facts["pilot"]})
+    warning = (
+        f"this pilot has now served {count} different shortlists. The guarantee is for one that "
+        "was asked for beforehand, and does not cover choosing among them."
+    )
+    remarks = [Note(Kind.WARNING, warning)] * (count > 1)
+    return posing.selection(answer, notes, remarks=remarks), facts
+
+
+def _latest_pilot(ledger: Ledger) -> Step:
+    pilots = [n for n, plate in enumerate(ledger.plates, 1) if plate.facts["drawn from"]]
+    if not pilots:
+        raise InputError(t"a shortlist needs a pilot: {NEW_PILOT}")
+    if pilots[-1] < len(ledger.plates):
+        raise InputError(
+            t"plate {len(ledger.plates)} was ordered after the last pilot, plate {pilots[-1]}, so "
+            t"what is left is no random sample any more. A shortlist needs a new pilot: {NEW_PILOT}"
+        )
+    if not ledger.are_back(pilot := ledger.plates[-1]).any():
+        raise InputError(f"the pilot, plate {pilots[-1]}, has no results yet: add them first")
+    return pilot
+
+
+def _first_results(ledger: Ledger, pilot: Step, wells: np.ndarray) -> Outcomes:
+    """Which wells are retested depends on their results, so a retest must not change those."""
+    since = ledger.measurements[ledger.since(pilot)]
+    first = since.index[since.step == since.groupby("compound").step.transform("min")]
+    return ledger.outcomes_of(ledger.compounds[wells], ledger.measurements.index.isin(first))
