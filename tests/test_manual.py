@@ -35,9 +35,15 @@ def test_a_pages_code_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypa
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+def helps(command):
+    for group in getattr(command._subparsers, "_group_actions", []):
+        for sub in group.choices.values() if group.choices else ():
+            yield from (sub.format_help(), *helps(sub))
+
+
 def test_every_public_name_and_flag_is_documented():
-    api, command = ((ROOT / f"docs/{n}.md").read_text(encoding="utf-8") for n in ("api", "command"))
+    pages = {path.stem: path.read_text(encoding="utf-8") for path in PAGES}
+    api, command = pages["api"], pages["command"] + pages["campaigns"] + pages["files"]
     assert [name for name in dir(divsel) if name not in api] == []
-    helps = (sub.format_help() for sub in parser()._subparsers._group_actions[0].choices.values())
-    flags = {flag for text in helps for flag in re.findall(r"--[a-z-]+[a-z]", text)}
+    flags = {flag for text in helps(parser()) for flag in re.findall(r"--[a-z-]+[a-z]", text)}
     assert {flag for flag in flags if flag not in command} == set()

@@ -104,7 +104,7 @@ def transaction(path: Path, *, writes: bool = False) -> Iterator[Store]:
     address = f"{path.resolve().as_uri()}?mode=rw"
     try:
         with closing(
-            sqlite3.connect(address, WAIT_SECONDS, uri=True, autocommit=True)
+            sqlite3.connect(address, timeout=WAIT_SECONDS, uri=True, autocommit=True)
         ) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
             connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")

@@ -29,7 +29,7 @@ def plate_problem(candidates: Candidates, eligible: np.ndarray, step: int) -> Ch
     if not (wells and step and _most_hits(candidates, eligible, wells)[1].value >= floor):
         needed = np.setdiff1d(problem.positions[best.indices], candidates.included)
         count = max(SHORTLIST // 2, min(WIDE * wells, SHORTLIST), 0 if step else 2 * wells)
-        widely = np.union1d(candidates.pickable[:count], eligible)
+        widely = np.union1d(_able_to_join(candidates, wells, floor)[:count], eligible)
         eligible, step = candidates.best_first(np.union1d(widely, needed)), 0
 
     problem = candidates.problem_among(eligible, wells)
@@ -37,6 +37,14 @@ def plate_problem(candidates: Candidates, eligible: np.ndarray, step: int) -> Ch
         enough = Rows.at_least("min_yield", candidates.chances[problem.positions], floor)
         problem.rows = Rows.stack([problem.rows, enough], problem.n_rows)
     return Choice(problem, step)
+
+
+def _able_to_join(candidates: Candidates, wells: int, floor: float) -> np.ndarray:
+    """The pickable, less those that would miss the floor even beside the likeliest others."""
+    chances = candidates.chances[candidates.pickable]
+    others = np.sort(chances)[::-1][: max(wells - 1, 0)].sum()
+    others += candidates.chances[candidates.included].sum()
+    return candidates.pickable[chances + others >= floor * (1 - 1e-12)]
 
 
 def likeliest_plate(candidates: Candidates) -> Choice:

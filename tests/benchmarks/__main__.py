@@ -19,6 +19,7 @@ PARTS = [
     "orders",
     "learning",
     "plates",
+    "campaigns",
     "errors",
     "trust",
 ]

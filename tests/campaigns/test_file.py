@@ -129,7 +129,7 @@ def test_start_never_overwrites_and_leaves_nothing_if_it_fails(campaign, truth):
         divsel.Campaign.start(campaign.path, truth, **ASKED)
     with pytest.raises(divsel.InputError, match="no number"):
         divsel.Campaign.start("other", truth, history=truth.assign(y="high"), **ASKED)
-    assert os.listdir() == ["my.campaign"] and len(campaign.results) == 30
+    assert list(Path().iterdir()) == [campaign.path] and len(campaign.results) == 30
 
 
 def test_a_file_of_format_1_opens_whole(truth):

@@ -111,6 +111,6 @@ def test_held_out_predictions_equal_refitting_without_the_row(most_known, monkey
     assert len(used) == min(most_known, 40)
     for row in range(40):
         rest = used[used != row]
-        square = matrix[np.ix_(rest, rest)] + kernel_ridge.NOISE * np.eye(len(rest))
+        square = matrix[np.ix_(rest, rest)] + known.noise * np.eye(len(rest))
         refit = matrix[row, rest] @ np.linalg.solve(square, target[rest] - target.mean())
         assert found[row] == pytest.approx(target.mean() + refit)

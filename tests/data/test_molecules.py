@@ -56,7 +56,7 @@ def test_describing_and_predicting_run_on_dask(monkeypatch):
 def test_workers_load_little():
     code = (
         "import sys; from divsel.chem.descriptors import describe;"
-        "describe(['CCO'], ['TPSA'], True);"
+        "describe(['CCO'], ['TPSA'], True, True);"
         "print({'pandas', 'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
