@@ -16,7 +16,7 @@ from divsel.campaigns.export import every_measurement
 from divsel.campaigns.ledger import Ledger
 from divsel.campaigns.library import read_library
 from divsel.campaigns.progress import Progress
-from divsel.campaigns.results import read_results
+from divsel.campaigns.results import HISTORY, read_results
 from divsel.data import checks
 from divsel.files.table import chemical_format
 from divsel.files.typed import typed_rows
@@ -85,7 +85,7 @@ class Campaign:
             if request.history is not None:
                 ledger = Ledger.of(draft)
                 facts = read_results(
-                    ledger, ledger.library.request(), request.history, "the history", notes
+                    ledger, ledger.library.request(), request.history, HISTORY, notes
                 )
                 if facts is not None:
                     draft.append("history", facts)
@@ -135,7 +135,8 @@ class Campaign:
 
         settings.refuse_others(keywords, settings.NEXT, "next")
         with self._ledger(writes=True) as ledger:
-            request = self._request(ledger, size=checks.whole(size, OPTION.size, 1), **keywords)
+            size = checks.whole(size, OPTION.size, 1)
+            request = self._request(ledger, size=size, objective="distinct-hits", **keywords)
             plate, facts = next_plate(self.path, ledger, request, pilot, top)
             assert plate.source is not None
             files = output_files(plate, plate.source.candidates, request)
@@ -169,7 +170,8 @@ class Campaign:
         with self._ledger(writes=True) as ledger:
             own, request = ledger.library.request(), ledger.library.request(**keywords)
             request = replace(request, where=list(dict.fromkeys(own.where + request.where)))
-            facts = read_results(ledger, request, results, "the results", notes)
+            filtered = [where.column for where in request.where if where not in own.where]
+            facts = read_results(ledger, request, results, "the results", notes, filtered)
             if facts is not None:
                 ledger.library.store.append("results", facts)
                 ledger = ledger.afresh()

@@ -18,6 +18,8 @@ from divsel.files.table import Table
 from divsel.tables.outcomes import Readings, criterion_of
 
 MEASURING = ("history", "results")
+NOT_YET = ("", "pending", "tbd", "in progress", "not tested", "untested", "nt", "not measured")
+"""What stands in the place of a result that is still to come."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +103,28 @@ class Ledger:
         return Outcomes.meeting(criteria)
 
     def outcomes_of(self, compounds: np.ndarray, counted: Any = True) -> Outcomes:
-        """Each one's replicates, merged. `counted` marks the measurements to use."""
-        own = np.where(counted, self.measurements.compound, -1)
-        merged = self._outcomes.shared_within(np.append(own, -2))
-        first = pd.Series(np.arange(len(own)), own).groupby(level=0).first()
-        return merged.take(first.reindex(compounds, fill_value=len(own)).to_numpy()).rescaled()
+        """Each one's replicates, merged.
+
+        `counted` marks the measurements to use. It may have a line of marks for each criterion.
+        """
+        criteria, merged = self._outcomes.criteria, []
+        for criterion, marks in zip(
+            criteria, np.broadcast_to(counted, (len(criteria), len(self.measurements)))
+        ):
+            own = np.where(marks, self.measurements.compound, -1)
+            first = pd.Series(np.arange(len(own)), own).groupby(level=0).first()
+            places = first.reindex(compounds, fill_value=len(own)).to_numpy()
+            merged.append(criterion.shared_within(np.append(own, -2)).take(places))
+        return Outcomes.meeting(merged)
+
+    def are_filled(self, criterion: int) -> np.ndarray:
+        """Marks the measurements that say anything on a criterion, if only that the well failed."""
+        cells = [
+            row[step.facts["read"][1 + criterion]]
+            for step in self.batches
+            for row in step.facts["cells"]
+        ]
+        return np.array([cell.strip().casefold() not in NOT_YET for cell in cells], dtype=bool)
 
     @cached_property
     def superseding(self) -> np.ndarray:

@@ -16,12 +16,13 @@ from divsel.data.molecules import NO_STRUCTURE, Molecules, refuse_most_unparsed
 from divsel.files.table import Table, TypedNumber, locating
 from divsel.similarity import similarity_of
 from divsel.support.errors import InputError
+from divsel.support.names import plain_name
 from divsel.support.wording import OPTION, Text, first_few
 from divsel.tables.columns import read_input
 from divsel.tables.filters import passes
 from divsel.tables.lists import naming_column
 from divsel.tables.request import Request
-from divsel.tables.terms import Terms
+from divsel.tables.terms import Terms, refuse_leak
 
 
 def read_library(
@@ -39,13 +40,17 @@ def read_library(
     if request.id is None:
         notes.append(t"Took {OPTION.id(id_column)}. Results must have that column too.")
     request, table = replace(request, id=id_column), replace(table, id_column=id_column)
+    for name in request.attribute_columns:
+        if plain_name(name) in map(plain_name, request.outcome_columns):
+            refuse_leak(name)
     molecules, compounds, reasons = _compounds(request, table)
     for column in request.outcome_columns:
         if column in table and any(table.stripped(column)):
             notes.append(
-                t"The library's column {column!r} is not read. Give outcomes that you know "
+                t"The library's column {column!r} is left out. Give outcomes that you know "
                 t"already as {OPTION.history}, or to divsel campaign add."
             )
+            table = _without(table, column)  # on a plate, it would pass for that plate's results
     notes += table.notes
     numbers, is_repeat = table.cells.index, compounds != np.arange(len(table))
     for reason, rows in [
@@ -54,8 +59,8 @@ def read_library(
     ]:
         if rows.any():
             notes.append(
-                f"{rows.sum():,} rows of {table.source} are left out ({reason}): "
-                f"{first_few(numbers[rows])}."
+                f"Rows of {table.source} that are left out ({reason}): {rows.sum():,}, "
+                f"at {first_few(numbers[rows])}."
             )
 
     read = [table.stripped(name).tolist() for name in (id_column, *request.described_by)]
@@ -75,6 +80,12 @@ def read_library(
         typed = [row for row, cell in enumerate(cells) if type(cell) is TypedNumber]
         parts[f"column {place}"] = {"cells": cells, "typed": typed}
     return parts, molecules
+
+
+def _without(table: Table, column: str) -> Table:
+    kept = np.delete(np.arange(table.cells.shape[1]), table.place(column))
+    dtypes = [table.dtypes[place] for place in kept] if table.dtypes else ()
+    return replace(table, cells=table.cells.iloc[:, kept], dtypes=dtypes)
 
 
 def _compounds(request: Request, table: Table) -> tuple[Molecules | None, np.ndarray, np.ndarray]:

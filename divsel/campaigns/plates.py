@@ -68,6 +68,8 @@ def next_plate(
         answer = strategy.answer(data, learner)
     can_certify = kind != "learned" and is_free
     occasion = Occasion(len(ledger.plates) + 1, kind, has_own_results, can_certify)
+    if top is not None:
+        notes.append(f"The pilot is drawn from the best predicted {top:,} that were never ordered.")
     plate = posing.selection(answer, notes, occasion=occasion)
     low, high = plate.expected_good_interval
     facts = {

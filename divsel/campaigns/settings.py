@@ -64,6 +64,8 @@ def request_of(settings: dict[str, Any], **given: Any) -> Request:
     keywords = {name: _typed(value) for name, value in settings.items()}
     if given.get("scaffolds"):
         keywords["group"] = []
+    if given.get("outcome") is not None and len(keywords["good"]) == 1:
+        keywords["good"] = [keywords["good"][0]._replace(column=given.pop("outcome"))]
     for name in ("outcome", "smiles"):
         if given.get(name) is not None and keywords[name] is None:
             raise InputError(

@@ -1,5 +1,6 @@
 """A shortlist: the latest pilot calibrates the rest of what it was drawn from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,15 +75,24 @@ def shortlist(path: Path, ledger: Ledger, request: Request) -> tuple[Selection, 
         answer = screening_strategy(options).answer(data, KernelRidge(options.n_jobs))
 
     facts = {"pilot": wells.tolist(), "rows": np.sort(rest[answer.choice.positions]).tolist()}
-    # Withdrawn steps count too, and a pilot goes by its wells, which it keeps if it is drawn again.
-    served = [s.facts for s in ledger.steps if s.kind == "shortlist"]
-    count = len({tuple(f["rows"]) for f in [*served, facts] if f["pilot"] == facts["pilot"]})
-    warning = (
-        f"this pilot has now served {count} different shortlists. The guarantee is for one that "
-        "was asked for beforehand, and does not cover choosing among them."
-    )
-    remarks = [Note(Kind.WARNING, warning)] * (count > 1)
+    remarks = [Note(Kind.WARNING, text) for text in _warnings(ledger, pilot, facts)]
     return posing.selection(answer, notes, remarks=remarks), facts
+
+
+def _warnings(ledger: Ledger, pilot: Step, facts: dict[str, Any]) -> Iterator[str]:
+    if missing := int((~ledger.are_back(pilot)).sum()):
+        yield f"the pilot's wells that are not back count as bad, and there are {missing:,}."
+    # Withdrawn steps count too. A pilot goes by its wells, since one can undo it and draw it again.
+    wells, served = set(facts["pilot"]), {tuple(facts["rows"])}
+    for earlier in (step.facts for step in ledger.steps if step.kind == "shortlist"):
+        if 2 * len(wells.intersection(earlier["pilot"])) > min(len(wells), len(earlier["pilot"])):
+            served.add(tuple(earlier["rows"]))
+    if len(served) > 1:
+        yield (
+            f"this pilot has now served {len(served)} different shortlists. The guarantee is for "
+            f"one "
+            "that was asked for beforehand, and does not cover choosing among them."
+        )
 
 
 def _latest_pilot(ledger: Ledger) -> Step:
@@ -100,7 +110,17 @@ def _latest_pilot(ledger: Ledger) -> Step:
 
 
 def _first_results(ledger: Ledger, pilot: Step, wells: np.ndarray) -> Outcomes:
-    """Which wells are retested depends on their results, so a retest must not change those."""
-    since = ledger.measurements[ledger.since(pilot)]
-    first = since.index[since.step == since.groupby("compound").step.transform("min")]
-    return ledger.outcomes_of(ledger.compounds[wells], ledger.measurements.index.isin(first))
+    """Which wells are retested depends on their results, so a retest must not change those.
+
+    Retests may come in the first table too, so only as many replicates count as every well has.
+    """
+    compounds, counted = ledger.compounds[wells], []
+    is_of_the_pilot = ledger.since(pilot) & ledger.measurements.compound.isin(compounds)
+    for criterion in range(len(ledger.library.request().criteria)):
+        rows = ledger.measurements[is_of_the_pilot & ledger.are_filled(criterion)]
+        by_well = rows[rows.step == rows.groupby("compound").step.transform("min")].groupby(
+            "compound"
+        )
+        first = by_well.head(by_well.size().min() if len(rows) else 0)
+        counted.append(ledger.measurements.index.isin(first.index))
+    return ledger.outcomes_of(compounds, np.array(counted))

@@ -158,6 +158,8 @@ def table_bytes(frame: pd.DataFrame, path: str | None) -> bytes:
     columns = [column.tolist() for _, column in frame.items()]
     if ending == ".xlsx":
         return _workbook([list(frame), *zip(*columns)])
+    for place in np.flatnonzero(frame.isna().any()):  # a gap is an empty cell
+        columns[place] = frame.iloc[:, place].astype(object).fillna("").tolist()
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if ending in (".tsv", ".tab") else ",")
     writer.writerow(map(_as_inert, frame))

@@ -19,7 +19,7 @@ AT_YOUR_WORD = "The tables plainly differ, so that rests on your word, against t
 ONE_RUN = "That is for one run, with options that were fixed beforehand."
 PILOT = (
     "measure a random pilot from the best predicted part of the library, and pick among the rest "
-    "of that part (divsel sample)"
+    "of that part (divsel sample, or a campaign's pilot)"
 )
 
 

@@ -163,7 +163,7 @@ class Record:
                 None if column is None else str(column),
                 ids,
                 required,
-                reading.number(record, "value"),
+                math.nan if record["value"] is None else reading.number(record, "value"),
                 math.inf if record["bound"] is None else reading.number(record, "bound"),
                 problem,
                 stored is not None and stored["objective"] is not None,

@@ -31,7 +31,12 @@ def on_a_list(run: Record, ids: Sequence[str], verdict: Check) -> list[str]:
         said.append("They have no level that certifies anything.")
     if run.differences and not run.is_withheld:
         said.append(AT_YOUR_WORD)
-    if verdict.valid and run.problem is not None and ids and not math.isnan(verdict.value):
+    if (
+        verdict.valid
+        and run.problem is not None
+        and ids
+        and not math.isnan(verdict.value + run.value)
+    ):
         measure = run.problem.measure
         name, figure = measure.figure(run.eligible_ids.get_indexer(ids))
         if not (run.is_withheld and measure.reads_chances):

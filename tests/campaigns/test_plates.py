@@ -131,7 +131,7 @@ def test_the_rules_of_a_shortlist(campaign, truth):
     assert (first.data.n, first.data.m) == (60, 80) and first.data.good.sum() == (
         results.y[3:] > 1
     ).sum()
-    assert len(first) and "Warning" not in first.summary()
+    assert len(first) and "different" not in first.summary()
 
     # Neither a retest nor a candidate's own result reaches the screen.
     tried = truth.loc[truth.id == first.ids[0], ["id", "y"]]

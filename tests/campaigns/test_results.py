@@ -9,7 +9,7 @@ import pytest
 import divsel
 from divsel.campaigns.cache import cache_of
 from divsel.cli import main
-from tests.campaigns.conftest import measured
+from tests.campaigns.conftest import ASKED, measured
 
 SMILES = [f"F{'C' * (i % 6 + 1)}N{'C' * (i // 6 + 1)}c1ccccc1" for i in range(30)]
 
@@ -127,3 +127,46 @@ def test_several_criteria_in_per_cent(truth):
         inhibition=["70%", "70%", "20%"], verdict=["fine", "toxic", "fine"]
     )
     assert campaign.add(results).hits.tolist() == [1]
+
+
+def test_an_export_goes_back_in_without_what_was_withdrawn(campaign, truth):
+    campaign.add(measured(truth, campaign.next(10, min_yield=1)).assign(y=99, note="wrong"))
+    campaign.undo()
+    campaign.status(out="all.csv")
+    assert (
+        "nan" not in Path("all.csv").read_text(encoding="utf-8") and campaign.add("all.csv").empty
+    )
+    again = divsel.Campaign.start("again", truth, history="all.csv", **ASKED)
+    assert len(again.results) == 30 and "y" not in again.next(5, min_yield=1).picks
+
+
+def test_a_history_needs_no_ids_and_does_not_hide_a_retest(truth):
+    library = pd.DataFrame({"name": range(30), "smiles": SMILES})
+    history = pd.DataFrame({"smiles": SMILES[:12], "hit": [0, 1] * 6})
+    asked = {"id": "id", "candidate_id": "name", "smiles": "smiles", "good": "hit>0"}
+    campaign = divsel.Campaign.start("new", library, history=history, **asked)
+    plate = campaign.next(6, include=[0], scaffolds=True, record="run.json", out="plate.csv").picks
+    assert sorted(plate.name)[1] >= 12 and main(["check", "run.json", "plate.csv"]) == 0
+    results = plate.assign(name=plate.name.astype(str) + ".0", active=0)
+    assert campaign.add(results, outcome="active").returned.tolist() == [6]
+
+
+@pytest.mark.parametrize(
+    ("where", "message"), [("y>0", "the outcome"), ("rol=sample", "no column")]
+)
+def test_a_filter_on_the_outcome_or_on_no_column_is_refused(where, message, campaign, truth):
+    with pytest.raises(divsel.InputError, match=message):
+        campaign.add(truth, where=where)
+
+
+def test_a_pilots_first_results_go_by_criterion_and_ignore_retests_in_the_same_table(truth):
+    campaign = divsel.Campaign.start(
+        "new", truth.drop(columns="y"), id="id", features="a", good=["y>0", "s>0"]
+    )
+    first = measured(truth, campaign.next(60, record="run.json", out="plate.csv"))
+    assert main(["check", "run.json", "plate.csv"]) == 0
+    retests = first[first.y < 0].assign(y=9)
+    campaign.add(pd.concat([first, retests, retests]).assign(s="pending"))
+    campaign.add(first.assign(y="", s=1))
+    data = campaign.shortlist(size=5, min_yield=1).data
+    assert sum(part.good.sum() for part in (data, *data.history)) == (first.y > 0).sum()
