@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from divsel.data.terms import BoundObjective as BoundObjective
     from divsel.data.terms import Constraint as Constraint
     from divsel.data.terms import Objective as Objective
+    from divsel.files.distances import read_distances as read_distances
     from divsel.files.frames import read_molecules as read_molecules
     from divsel.files.frames import write_molecules as write_molecules
     from divsel.model.check import Check as Check
@@ -29,8 +30,10 @@ if TYPE_CHECKING:
     from divsel.model.objectives.counts import Underrepresentation as Underrepresentation
     from divsel.model.objectives.hits import DistinctHits as DistinctHits
     from divsel.model.objectives.maxmin import MaxMin as MaxMin
+    from divsel.model.objectives.maxsum import MaxSum as MaxSum
     from divsel.model.objectives.pairs import Markowitz as Markowitz
     from divsel.model.objectives.pairs import Sharpe as Sharpe
+    from divsel.model.objectives.representative import Representative as Representative
     from divsel.model.problem import Problem as Problem
     from divsel.optimise.solve import Solution as Solution
     from divsel.optimise.solve import solve as solve
@@ -50,6 +53,7 @@ __version__ = "0.3.0"
 _MODULES = {
     "divsel_solvers": ("Solver", "SolverError", "available_solvers", "get_solver"),
     ".files.frames": ("read_molecules", "write_molecules"),
+    ".files.distances": ("read_distances",),
     ".data.molecules": ("scaffolds",),
     ".model.constraints": ("Apart", "Budget", "Quota"),
     ".support.errors": ("InputError",),

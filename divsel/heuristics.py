@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from divsel.data import checks, inputs
-from divsel.model.objectives.pairs import PairSum
+from divsel.model.objectives.pairs import MeanVariance, SharpeRatio
 from divsel.model.problem import Problem
 from divsel.optimise.job import Job, Policy
 from divsel.optimise.kinds import Kinds
@@ -50,7 +50,7 @@ def relax_and_round(problem: Problem, seed: int = 0) -> np.ndarray:
     and keeps each row with chance χ_i, independently. The set may be too small to be valid.
     """
     measure = problem.measure
-    if not isinstance(measure, PairSum) or measure.linear is not None or measure.constant:
+    if not isinstance(measure, SharpeRatio | MeanVariance) or measure.linear is not None:
         raise InputError("the convex relaxation is for the objectives Sharpe and Markowitz")
     if problem.min_size > problem.max_size:
         return np.empty(0, np.int64)

@@ -18,6 +18,7 @@ from divsel.studies.study import Study
 from divsel.support.errors import InputError
 from divsel.support.wording import OPTION, Text, first_few
 from divsel.tables.columns import read_input, with_implied_smiles
+from divsel.tables.distances import with_distances
 from divsel.tables.loading import load, tracing
 from divsel.tables.request import Request, SubsetRequest
 from divsel.tables.sources import paths_among
@@ -51,7 +52,7 @@ def simulate_table(source: Any, **keywords: Any) -> tuple[Study, list[Text]]:
 def solve_table(source: Any, **keywords: Any) -> tuple[Table, Solution, list[Text]]:
     """The rows that were chosen among, the best subset of them, and what to say of it."""
     request, notes = SubsetRequest.of(**keywords), list[Text]()
-    check_outputs(paths_among(source), out=request.out, write=request.write)
+    check_outputs(paths_among(source, request.distances), out=request.out, write=request.write)
     options = DEFAULTS | request.options
     sizes = options["min_size"], options["max_size"]
     if options["size"] is not None:
@@ -60,6 +61,29 @@ def solve_table(source: Any, **keywords: Any) -> tuple[Table, Solution, list[Tex
                 t"give {OPTION.size}, or {OPTION.min_size} and {OPTION.max_size}, but not both"
             )
         sizes = options["size"], options["size"]
+    if request.distances is None:
+        request, table = _rows_to_choose_from(request, source, notes)
+        terms = Terms.of(request, [table])
+    else:
+        table, terms = with_distances(request, source)
+    with locating({"z": table}):
+        problem = Problem(terms.attributes[0], terms.objective, *sizes, terms.constraints)
+
+    files: dict[str | None, bytes] = {}
+    if request.write is not None:
+        files[request.write] = _model(problem, Path(request.write).suffix)
+    solution = solve(problem, options["solver"], options["presolve"], options["time_limit"])
+    if request.out is not None:
+        files[request.out] = rows_bytes(table, solution.indices, {}, request.out)
+    deliver(files)
+    return table, solution, [*notes, *table.notes, _summary(problem, solution, options["solver"])]
+
+
+def _rows_to_choose_from(
+    request: SubsetRequest, source: Any, notes: list[Text]
+) -> tuple[SubsetRequest, Table]:
+    if source is None:
+        raise InputError(t"give a table, or {OPTION.distances}")
     request = with_implied_smiles(request, [source], notes)
     if not (wanted := request.attribute_columns + request.budget_columns):
         raise InputError(
@@ -72,18 +96,7 @@ def solve_table(source: Any, **keywords: Any) -> tuple[Table, Solution, list[Tex
         table = _without_bad_smiles(table, request.smiles)
     if request.id is not None:
         table.ids(request.id)
-    terms = Terms.of(request, [table])
-    with locating({"z": table}):
-        problem = Problem(terms.attributes[0], terms.objective, *sizes, terms.constraints)
-
-    files: dict[str | None, bytes] = {}
-    if request.write is not None:
-        files[request.write] = _model(problem, Path(request.write).suffix)
-    solution = solve(problem, options["solver"], options["presolve"], options["time_limit"])
-    if request.out is not None:
-        files[request.out] = rows_bytes(table, solution.indices, {}, request.out)
-    deliver(files)
-    return table, solution, [*notes, *table.notes, _summary(problem, solution, options["solver"])]
+    return request, table
 
 
 def _without_bad_smiles(table: Table, column: str) -> Table:

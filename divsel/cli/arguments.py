@@ -14,7 +14,7 @@ from divsel.tables.request import SubsetRequest
 
 # The flags under each heading of the help. Their meaning is declared with their keywords.
 OUTCOMES = "good good_value relation where prediction missing best"
-DIVERSITY = "group scaffolds features objective similarity gamma close"
+DIVERSITY = "group scaffolds features objective similarity metric gamma close"
 LIMITS = "min_size max_size budget apart min_share min_count max_share max_count"
 SCREEN = "min_yield order forecast rewards draws size_bonus seed n_jobs"
 SOLVING = "solver presolve time_limit"
@@ -34,7 +34,7 @@ SELECT_FLAGS = {
     FILES: "id decimal candidate_id candidate_smiles scores left_out record plot",
 }
 SOLVE_FLAGS = {
-    "what is diverse": f"smiles {DIVERSITY} chance",
+    "what is diverse": f"smiles {DIVERSITY} chance distances",
     "limits on the set": LIMITS,
     "solving": SOLVING,
     FILES: "id decimal out write",
@@ -80,6 +80,7 @@ Exit 0 if the list keeps the guarantee and the constraints, 1 if not, 2 on bad i
 SOLVE_EXAMPLES = """\
 examples:
     divsel solve library.csv --smiles smiles --objective maxmin --size 20
+    divsel solve --distances matrix.csv --objective maxsum --size 50
     divsel solve people.csv --features age,income --size 12 --group city --max-count 3 \\
         --objective sharpe --solver scip --write model.mps"""
 
@@ -148,7 +149,7 @@ def parser() -> argparse.ArgumentParser:
 
     purpose = "find the most diverse subset, with no calibration"
     add = command("solve TABLE [options]", purpose, SOLVE_EXAMPLES, SOLVE_FLAGS).add_argument
-    add("table", metavar="TABLE", help="the rows to choose from")
+    add("table", nargs="?", metavar="TABLE", help="the rows; with --distances it is optional")
     add("--size", type=int, metavar="N", help="exactly this many rows")
 
     add = command(

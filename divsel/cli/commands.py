@@ -62,7 +62,7 @@ def campaign(step: str, file: str, **keywords: Any) -> None:
         deliver({None: table_bytes(done, None)})
 
 
-def solve(table: str, **keywords: Any) -> None:
+def solve(table: str | None = None, **keywords: Any) -> None:
     """Write the best subset of a table."""
     from divsel.api.whole_tables import solve_table
 

@@ -127,8 +127,9 @@ def _nearest_similarities(
             ("row of the history", 0, np.arange(total, len(likeness))),
         ):
             if len(others):
-                nearest = likeness.nearest(np.arange(first, total), others).round(6)
-                found.append(Statistic(nearest, data.n - first, partial(_on_nearest, name)))
+                nearest = likeness.shown(likeness.nearest(np.arange(first, total), others).round(6))
+                words = partial(_on_nearest, f"{likeness.word} to the nearest {name}")
+                found.append(Statistic(nearest, data.n - first, words))
     return found
 
 
@@ -150,7 +151,7 @@ def _on_predictions(gap: Gap) -> tuple[str, str]:
 
 def _on_nearest(name: str, gap: Gap) -> tuple[str, str]:
     limit = "at most" if gap.side < 0 else "at least"
-    return f"The similarity to the nearest {name} differs", f"have one of {limit} {gap.edge:.2f}"
+    return f"The {name} differs", f"have one of {limit} {gap.edge:.2f}"
 
 
 def _on_column(name: object, gap: Gap) -> tuple[str, str]:

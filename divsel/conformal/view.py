@@ -57,6 +57,7 @@ class BlindRows:
         measure = self.measure if chances is None else self.measure.with_chances(chances)
         planned, fewest = self.terms[self.options.objective is not None :], self.size_limits[0]
         limits = [Rows.of(*term, rows, fewest, is_rough=True) for term in planned]
+        measure = measure if self.options.rewards == "exact" else measure.roughly()
         return Problem.of(measure.take(rows), Rows.stack(limits, len(rows)), *self.size_limits)
 
     @cached_property

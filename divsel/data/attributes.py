@@ -72,9 +72,26 @@ def _plain_column(column: Any) -> Any:
 
 
 def is_precomputed(term: Any) -> bool:
-    """Whether the term reads rows of a similarity matrix, whose columns stand for rows too."""
-    similarity = getattr(term, "similarity", None)
-    return isinstance(similarity, str) and similarity == "precomputed"
+    """Whether the term reads rows of a square matrix, whose columns stand for rows too."""
+    option = getattr(term, "compared_by", None) or getattr(term, "similarity", None)
+    return isinstance(option, str) and option == "precomputed"
+
+
+def refuse_distances_as_features(term: Any, block: Block) -> None:
+    """Such a matrix would be solved as another problem, and nothing would show it."""
+    option = getattr(term, "compared_by", None)
+    is_square = block.ndim == 2 and block.shape[0] == block.shape[1] > 2
+    if not is_square or not isinstance(option, str) or option in ("precomputed", "group"):
+        return
+    matrix = dense(block)
+    if matrix.dtype.kind not in "iuf" or not matrix.any() or (matrix < 0).any():
+        return
+    if (matrix.diagonal() <= 1e-6 * matrix.max()).all() and np.allclose(matrix, matrix.T, atol=0):
+        raise InputError(
+            f"{type(term).__name__} was given features that are a matrix of distances: square, "
+            "symmetric, and 0 on the diagonal. Use MaxSum, MaxMin or Representative with "
+            'metric="precomputed" or, in the command, divsel solve --distances FILE'
+        )
 
 
 def read(term: Any, tables: Mapping[str, Block]) -> Block:
@@ -262,7 +279,7 @@ def refuse_unless_square(block: Block) -> None:
     """A precomputed matrix has a column for each row."""
     if block.shape != (block.shape[0],) * 2:
         raise InputError(
-            f"a precomputed similarity needs a column for each of the {block.shape[0]} rows, and "
+            f"a precomputed matrix needs a column for each of the {block.shape[0]} rows, and "
             f"has shape {block.shape}. In select, pass z_cal=S[:n] and z_new=S[n:]"
         )
     refuse_too_many_similar(block.shape[0])

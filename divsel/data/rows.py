@@ -384,4 +384,5 @@ def _read_terms(options: Options, given: dict[str, Any], outcomes: Any) -> tuple
     for term, block in terms + final:
         if attributes.is_precomputed(term):
             refuse_unless_square(block)
+        attributes.refuse_distances_as_features(term, block)
     return terms, final

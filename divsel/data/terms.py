@@ -47,6 +47,11 @@ class Traits:
     reads_groups: ClassVar[bool] = False  # its columns hold the rows' groups
     minds_each_group: ClassVar[bool] = False  # a plate may need even a poorly predicted group
 
+    @property
+    def compared_by(self) -> Any:
+        """If it compares rows: its similarity, or its metric."""
+        return getattr(self, "similarity", None)
+
     def describe(self) -> list[str]:
         """What the term asks for, as lines of a report."""
         return [f"Your own: {type(self).__name__}"]

@@ -14,6 +14,7 @@ from divsel.model.check import Check, set_faults
 from divsel.model.constraints import Rows
 from divsel.model.objectives.binding import bind
 from divsel.model.objectives.measure import Measure
+from divsel.similarity.distances import Distances
 
 
 class Problem:
@@ -73,6 +74,8 @@ class Problem:
         with inputs.naming("z", labels):
             features, chances = traits(objective).split_chances(tables["z"])
             block = None if objective is None else attributes.read(objective, {"z": features})
+            if objective is not None:
+                attributes.refuse_distances_as_features(objective, block)
             measure = bind(objective, block, len(everyone))
             if chances is not None:
                 measure = measure.with_chances(chances)
@@ -110,6 +113,15 @@ class Problem:
         if self.measure.likeness is None:
             return None
         view = self.measure.likeness.matrix.view()
+        view.flags.writeable = False
+        return view
+
+    @property
+    def distances(self) -> np.ndarray | None:
+        """The rows' distances under the objective's metric, or else 1 − `similarity`. Read-only."""
+        if (likeness := self.measure.likeness) is None:
+            return None
+        view = likeness.distances.view() if isinstance(likeness, Distances) else 1 - likeness.matrix
         view.flags.writeable = False
         return view
 

@@ -62,7 +62,8 @@ class Job:
         return Kinds(self.problem)
 
     @cached_property
-    def _random(self) -> np.random.Generator:
+    def random(self) -> np.random.Generator:
+        """Seeded, so that a solve is repeatable."""
         return np.random.default_rng(0)
 
     @property
@@ -141,8 +142,8 @@ class Job:
             low = high = len(self.members)
         cases = np.tile(kinds.count, (2 * perturbations + 1, 1))
         if perturbations:
-            share = self._random.uniform(0.1, 0.6, (perturbations, 1))
-            cases[1::2] = self._random.binomial(cases[1::2], 1 - share)
+            share = self.random.uniform(0.1, 0.6, (perturbations, 1))
+            cases[1::2] = self.random.binomial(cases[1::2], 1 - share)
             cases[:, kinds.forced] = 1
             cases = cases[cases.sum(axis=1) >= low]
         sizes = np.full(len(cases), low), np.minimum(cases.sum(axis=1), high)

@@ -4,6 +4,7 @@ A set is then a count for each kind, and takes each kind's best-ranked rows.
 """
 
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,16 @@ from divsel.support.jit import compressed
 MAX_SEARCHED_KINDS = 100_000
 
 
+def constraint_classes(problem: Problem) -> np.ndarray:
+    """A number for each row, which is equal for the rows that no constraint tells apart."""
+    by_column = problem.rows.matrix.tocsc()
+    keys = [
+        (by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
+        for a, b in pairwise(by_column.indptr.tolist())
+    ]
+    return np.asarray(pd.factorize(np.fromiter(keys, dtype=object, count=len(keys)))[0], np.int64)
+
+
 class Kinds:
     """A problem's rows, merged.
 
@@ -30,12 +41,9 @@ class Kinds:
         self.problem, self.pairs = problem, pairs
         row_classes = problem.measure.row_classes() if pairs is None else np.arange(problem.n_rows)
         if len(problem.rows) and pairs is None:
-            by_column = problem.rows.matrix.tocsc()
-            keys = [
-                (row_class, by_column.indices[a:b].tobytes(), by_column.data[a:b].tobytes())
-                for row_class, a, b in zip(row_classes, by_column.indptr, by_column.indptr[1:])
-            ]
-            row_classes = np.fromiter(keys, dtype=object, count=len(keys))
+            row_classes = pd.factorize(row_classes)[0] * problem.n_rows + constraint_classes(
+                problem
+            )
         self.of_row: np.ndarray = pd.factorize(row_classes)[0].astype(np.int64)
         self.count = np.bincount(self.of_row)
         self._by_kind = np.lexsort((problem.rank, self.of_row))
@@ -90,7 +98,7 @@ class Kinds:
         slack = (
             ROUNDING * (np.abs(limits) - 2 * (matrix.minimum(0) @ self.count)) if len(limits) else 0
         )
-        dense, listed = np.empty((0, 0)), nothing
+        dense, listed = data.costs, nothing
         if self.pairs is not None:
             listed = compressed(
                 sparse.csr_array(self.pairs + self.pairs.T + sparse.eye_array(len(self)))
@@ -103,6 +111,7 @@ class Kinds:
             *(dense, *listed),
             np.empty(0) if data.linear is None else np.ascontiguousarray(data.linear, float),
             float(data.constant),
+            data.ceiling,
             np.zeros(len(self), np.int64) if data.group is None else data.group,
             *(len(data.owned_counts), data.owned_counts, bias),
             *(starts, row, weight, limits + slack, self.forced),

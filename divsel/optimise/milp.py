@@ -32,8 +32,11 @@ class Answer(NamedTuple):
     cost: float = math.nan  # at the solver's own point
 
 
-def base_model(job: Job, *row_sets: tuple[Any, Any]) -> Any:
-    """The size limits and constraints as a MILP over all kinds, with any further rows."""
+def base_model(job: Job, *row_sets: tuple[Any, Any], among: np.ndarray | None = None) -> Any:
+    """The size limits and constraints as a MILP, with any further rows.
+
+    It has a variable for each kind, or only for those that presolve has left it to choose `among`.
+    """
     problem, kinds = job.problem, job.kinds
     if job.solver is None:
         raise NeedsSolver(
@@ -41,9 +44,15 @@ def base_model(job: Job, *row_sets: tuple[Any, Any]) -> Any:
             "use solver='auto' or solver='highs'"
         )
     job.seconds_left()
-    job.undecided[:] = True
+    among = np.arange(len(kinds)) if among is None else among
+    job.undecided |= np.isin(kinds.of_row, among)
+    rows = [kinds.rows, *row_sets]
+    if len(among) < len(kinds):
+        rows = [(matrix[:, among], limits) for matrix, limits in rows]
     sizes = problem.min_size, problem.max_size
-    return selection_model(kinds.count, *sizes, kinds.rows, *row_sets, check_time=job.build_timer())
+    model = selection_model(kinds.count[among], *sizes, *rows, check_time=job.build_timer())
+    model.among = among.tolist()
+    return model
 
 
 def minimise(job: Job, model: Any, cost: Any, start: np.ndarray | None = None) -> Answer:
@@ -82,13 +91,17 @@ def best_valid(job: Job, model: Any, cost: Any, *, warm: bool = True) -> Answer:
 
     A solver's tolerance can let through a set that just breaks a row. It is cut off.
     """
-    start = job.counts if warm and job.members is not None else None
+    start = job.counts[model.among] if warm and job.members is not None else None
     while True:
         point, bound, finished, _ = answer = minimise(job, model, cost, start)
         if point is None and bound == math.inf and start is not None:
             raise SolverError("the solver calls a model infeasible that has a known solution")
-        if point is None or job.offer(point):
+        if point is None:
             return answer
+        counts = np.zeros(len(job.kinds), np.int64)
+        counts[model.among] = point
+        if job.offer(counts):
+            return answer._replace(point=counts)
         if not finished:
             return Answer(None, bound, False)
         if not job.problem.min_size <= point.sum() <= job.problem.max_size:
@@ -116,10 +129,15 @@ def find_a_set(job: Job) -> bool:
 
 def lower_the_bound(job: Job, model: Any, goal: Any, typical: float) -> Answer:
     """Maximise a `goal` that is never below φ. `typical` is about what a good member adds to it."""
-    scale = SCALED_COST / max(float(typical) or 1.0, 1e-4)
+    scale = SCALED_COST / float(typical)
     answer = best_valid(job, model, -scale * goal + 0 * model.size)
     bound = -answer.bound / scale
     # Solvers' tolerances are absolute, so a bound that close to the value is the value.
     reached = abs(bound - job.value) <= RESOLUTION / scale
     job.bound = min(job.bound, job.value if reached else bound + RESOLUTION / scale)
     return answer
+
+
+def typical_gain(chances: np.ndarray) -> float:
+    """For `lower_the_bound`. Tiny chances must not blow up the other costs."""
+    return max(float(chances.max()) or 1.0, 1e-4)

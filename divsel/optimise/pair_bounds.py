@@ -57,7 +57,15 @@ class PairBounds:
     def target(self) -> float:
         """The φ that a set must pass to matter."""
         value = self.job.value
-        return value if self.job.members is None else value + self.tolerance * abs(value)
+        if self.job.members is None:
+            return value
+        return value + max(self.tolerance * abs(value), 0.999 * self.measure.step)
+
+    @property
+    def proven(self) -> float:
+        """The bound on φ, once no set can pass the `target`."""
+        value = self.job.value
+        return value if self.measure.step > self.tolerance * abs(value) else self.target
 
     def cutoff(self, size: Any) -> Any:
         """The 1ᵀΣ1 that a set must be below to matter, for a size or an array of sizes."""

@@ -24,10 +24,16 @@ class Patience:
         self.is_usual = time_limit <= USUAL_LIMIT
         self.stretch = max(time_limit, USUAL_LIMIT) / STRETCHES
         self._work, self._gap, self._n_open = 0.0, math.inf, 0
+        self.total = 0.0
 
     def spend(self, work: float) -> None:
         """Count work that has been done."""
         self._work += work
+        self.total += work
+
+    def is_spent(self) -> bool:
+        """Whether so much work is done that another round of it would meet the time limit."""
+        return self.total > self.stretch * STRETCHES * (0.15 if self.is_usual else 0.6)
 
     def has_stalled(self, gap: float, n_open: int) -> bool:
         """Whether the gap, at its pace over a whole stretch, would outlast the time limit.

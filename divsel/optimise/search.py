@@ -1,9 +1,9 @@
 """The one local search, for rewards, incumbents and heuristics.
 
 Each statistic says how *crowded* a row is by the members: by the sum of its similarities to them,
-by the nearest of them, or by their number in its group. At a given size the search swaps a crowded
-member for a less crowded outsider, and then it tries the neighbouring sizes. A move that breaks
-the constraints less is always preferred.
+by the nearest of them, by their number in its group, or by how little it does for the clients. At a
+given size the search swaps a crowded member for a less crowded outsider, and then it tries the
+neighbouring sizes. A move that breaks the constraints less is always preferred.
 """
 
 from typing import NamedTuple, cast
@@ -14,8 +14,10 @@ from divsel.model.objectives.measure import Formula, Statistic, evaluate
 from divsel.support.jit import NO, NOBODY, YES, inner, kernel
 
 TIE, FAR = 1e-11, 1e30
+LONGEST_IN, LONGEST_OUT = 10.0, 30.0
+"""For how many turns, at most, tabu search keeps a row on the side to which it has moved."""
 ADD, DROP = cast(list[int], np.array([1, -1]))
-SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CHANCE_SUM = map(int, Statistic)
+SIZE, FEWEST, COVERED, PAIR_SUM, WORST_PAIR, CHANCE_SUM, NEAREST_SUM = map(int, Statistic)
 
 
 class ProblemArrays(NamedTuple):
@@ -23,12 +25,13 @@ class ProblemArrays(NamedTuple):
 
     tracked: int  # a `Statistic`
     formula: Formula
-    matrix: np.ndarray  # the similarities; empty if they are held sparsely
+    matrix: np.ndarray  # the similarities, unless they are held sparsely; or the clients' costs
     pair_starts: np.ndarray  # this and the next two are the sparse similarities, as CSR
     pair_other: np.ndarray
     pair_weight: np.ndarray
     linear: np.ndarray  # each kind's own term in the statistic; empty if there is none
     constant: float
+    ceiling: np.ndarray  # what each client pays at most
     group: np.ndarray  # n_groups for a group that the objective does not count
     n_groups: int
     owned_counts: np.ndarray  # of each counted group
@@ -48,6 +51,37 @@ class _State(NamedTuple):
     excess: np.ndarray  # A x − limits
     tried: np.ndarray  # the members for which no better replacement was found
     scratch: np.ndarray
+    served: np.ndarray  # each client's distances to its two nearest members
+    server: np.ndarray  # its nearest member, or −1
+
+
+@inner
+def _serve(problem: ProblemArrays, state: _State, kind: int) -> None:
+    """The crowding is less what an outsider would save the clients, or what a member does save."""
+    costs, crowding, served, size = problem.matrix, state.crowding, state.served, 0
+    for other in range(len(crowding)):
+        state.scratch[size] = other
+        size += state.counts[other]
+    for client in range(len(costs)):
+        before, second, server = served[client, 0], served[client, 1], state.server[client]
+        if costs[client, kind] > second:
+            continue
+        if server >= 0:
+            crowding[server] += second - before
+        first = second = problem.ceiling[client]
+        server = -1
+        for place in range(size):
+            cost = costs[client, state.scratch[place]]
+            second = min(second, max(first, cost))
+            if cost < first:
+                first, server = cost, state.scratch[place]
+        if server >= 0:
+            crowding[server] -= second - first
+        served[client, 0], served[client, 1], state.server[client] = first, second, server
+        if first != before:
+            for other in range(len(crowding)):
+                cost = costs[client, other]
+                crowding[other] += max(before - cost, 0.0) - max(first - cost, 0.0)
 
 
 @inner
@@ -63,6 +97,8 @@ def _change(problem: ProblemArrays, state: _State, kind: int, step: int) -> None
     elif problem.tracked == PAIR_SUM:
         for entry in range(problem.pair_starts[kind], problem.pair_starts[kind + 1]):
             crowding[problem.pair_other[entry]] += step * problem.pair_weight[entry]
+    elif problem.tracked == NEAREST_SUM:
+        _serve(problem, state, kind)
     elif problem.tracked != WORST_PAIR:
         group = problem.group[kind]
         if group < problem.n_groups:
@@ -100,6 +136,9 @@ def _value(problem: ProblemArrays, state: _State, size: int) -> float:
     elif problem.tracked == CHANCE_SUM:
         for kind in range(len(counts)):
             statistic += counts[kind] * problem.linear[kind]
+    elif problem.tracked == NEAREST_SUM:
+        for client in range(len(state.served)):
+            statistic += state.served[client, 0]
     elif problem.tracked == WORST_PAIR:
         for kind in range(len(counts)):
             statistic = max(statistic, counts[kind] * state.crowding[kind])
@@ -204,6 +243,78 @@ def _change_to(problem: ProblemArrays, state: _State, counts: np.ndarray, only_d
 
 
 @kernel
+def _state_of(problem: ProblemArrays, start: np.ndarray) -> _State:
+    n_kinds, n_clients = len(start), len(problem.ceiling)
+    crowding = np.zeros(n_kinds)
+    state = _State(
+        np.zeros(n_kinds, np.int64),
+        crowding,
+        np.zeros(len(problem.limits)),
+        np.zeros(n_kinds, np.bool_),
+        np.zeros(n_kinds + problem.n_groups + 1, np.int64),
+        np.zeros((n_clients, 2)),
+        np.zeros(n_clients, np.int64),
+    )
+    for row in range(len(problem.limits)):
+        state.excess[row] = -problem.limits[row]
+    for kind in range(n_kinds):  # a group that does not count only fills up
+        crowding[kind] = problem.bias[kind]
+        if problem.group[kind] < problem.n_groups:
+            crowding[kind] += problem.owned_counts[problem.group[kind]]
+        elif problem.n_groups > 0:
+            crowding[kind] += len(problem.rank) + problem.formula.owned
+    # A sum counts each pair twice, and a good chance is the opposite of crowding.
+    share = 0.5 if problem.tracked == PAIR_SUM else -1.0 if problem.tracked == CHANCE_SUM else 1.0
+    for kind in range(len(problem.linear)):
+        crowding[kind] += share * problem.linear[kind]
+    for client in range(n_clients):
+        state.served[client, 0] = state.served[client, 1] = problem.ceiling[client]
+        state.server[client] = -1
+        for kind in range(n_kinds):
+            crowding[kind] -= problem.ceiling[client] - problem.matrix[client, kind]
+    _change_to(problem, state, start, NO)
+    return state
+
+
+@kernel
+def tabu(
+    problem: ProblemArrays, most: np.ndarray, best: np.ndarray, noise: np.ndarray, goal: float
+) -> float:
+    """Make a swap for each line of `noise`, even for the worse, and never undo a recent one.
+
+    It starts from `best`, which it overwrites with the best valid set, and returns that set's φ.
+    """
+    state, size, rows, best_value = _state_of(problem, best), 0, 0, -np.inf
+    for kind in range(len(most)):
+        size, rows = size + best[kind], rows + most[kind]
+    available, frozen_until = most.copy(), np.zeros(len(most), np.int64)
+    stays_in, stays_out = min(size / 3, LONGEST_IN), min((rows - size) / 3, LONGEST_OUT)
+    for turn in range(len(noise)):
+        value = _value(problem, state, size) if _violation(state) == 0 else -np.inf
+        if value > best_value:
+            best_value = value
+            for kind in range(len(most)):
+                best[kind] = state.counts[kind]
+            if value >= goal:
+                break
+        for kind in range(len(most)):
+            is_frozen = frozen_until[kind] > turn
+            available[kind] = 0 if is_frozen else most[kind]
+            state.tried[kind] = is_frozen | problem.forced[kind]
+        leaving = _best_move(problem, state, available, DROP, NOBODY, _violation(state) > 0)
+        if leaving < 0:
+            continue
+        _change(problem, state, leaving, DROP)
+        available[leaving] = 0
+        entering = _best_move(problem, state, available, ADD, NOBODY, YES)
+        entering = leaving if entering < 0 else entering
+        _change(problem, state, entering, ADD)
+        frozen_until[leaving] = turn + 2 + int(noise[turn, 0] * stays_out)
+        frozen_until[entering] = turn + 2 + int(noise[turn, 1] * stays_in)
+    return best_value
+
+
+@kernel
 def search(
     problem: ProblemArrays,
     cases: np.ndarray,
@@ -218,25 +329,8 @@ def search(
     A row of `cases` holds how many rows of each kind are available, and is overwritten with the
     set found. low ≤ high ≤ the row's sum. Returns each set's φ, or −inf if it breaks a constraint.
     """
-    n_kinds, values = len(start), np.empty(len(cases))
-    best, scratch = np.zeros(n_kinds, np.int64), np.zeros(n_kinds + problem.n_groups + 1, np.int64)
-    tried, crowding = np.zeros(n_kinds, np.bool_), np.zeros(n_kinds)
-    state = _State(
-        np.zeros(n_kinds, np.int64), crowding, np.zeros(len(problem.limits)), tried, scratch
-    )
-    for row in range(len(problem.limits)):
-        state.excess[row] = -problem.limits[row]
-    for kind in range(n_kinds):  # a group that does not count only fills up
-        crowding[kind] = problem.bias[kind]
-        if problem.group[kind] < problem.n_groups:
-            crowding[kind] += problem.owned_counts[problem.group[kind]]
-        elif problem.n_groups > 0:
-            crowding[kind] += len(problem.rank) + problem.formula.owned
-    # A sum counts each pair twice, and a good chance is the opposite of crowding.
-    share = 0.5 if problem.tracked == PAIR_SUM else -1.0 if problem.tracked == CHANCE_SUM else 1.0
-    for kind in range(len(problem.linear)):
-        crowding[kind] += share * problem.linear[kind]
-    _change_to(problem, state, start, NO)
+    n_kinds, values, state = len(start), np.empty(len(cases)), _state_of(problem, start)
+    best = np.zeros(n_kinds, np.int64)
     for case in range(len(cases)):
         size, end = _change_to(problem, state, cases[case], YES), n_kinds
         while cases[case, end - 1] == 0:

@@ -24,6 +24,7 @@ EVIDENCE = {
     "predicted_outcome": ("Predicted outcome", "{:.3g}"),
     "nearest_measured": ("Nearest measured", "{:.10g}"),
     "nearest_similarity": ("Its similarity", "{:.2f}"),
+    "nearest_distance": ("Its distance", "{:.3g}"),
     "nearest_outcome": ("Its outcome", "{:.4g}"),
     "alerts": ("PAINS alerts", ""),
 }
@@ -142,8 +143,11 @@ def _nearest(selection: Selection, count: int) -> list[Column]:
     for rows in np.array_split(everyone[:count], 1 + count * len(everyone) // BLOCK_ENTRIES):
         block = np.where(rows[:, None] == everyone, -1, likeness.block(rows, everyone))
         nearest.extend(selection.ids[block.argmax(axis=1)])
-        similarities.extend(block.max(axis=1))
-    return [Column.of("Nearest pick", nearest), Column.of("Similarity", similarities, "{:.2f}")]
+        similarities.extend(likeness.shown(block.max(axis=1)))
+    return [
+        Column.of("Nearest pick", nearest),
+        Column.of(likeness.word.capitalize(), similarities, "{:.2f}"),
+    ]
 
 
 def _structures(

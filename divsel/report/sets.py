@@ -77,9 +77,10 @@ def _column(selection: Selection, positions: np.ndarray) -> dict[str, str]:
         name, figure = candidates.measure_of(shown).figure(np.arange(len(shown)))
         column[name] = figure if is_known else "-"
     if (likeness := candidates.measure.likeness) is not None:
-        column["mean similarity"] = column["mean nearest similarity"] = "-"
+        mean, nearest = f"mean {likeness.word}", f"mean nearest {likeness.word}"
+        column[mean] = column[nearest] = "-"
         if len(shown) > 1:
             matrix = likeness.take(np.sort(candidates.place[shown])).matrix - np.eye(size)
-            column["mean similarity"] = f"{matrix.sum() / (size * (size - 1)):.3f}"
-            column["mean nearest similarity"] = f"{matrix.max(axis=1).mean():.3f}"
+            column[mean] = f"{likeness.shown(matrix.sum() / (size * (size - 1))):.3f}"
+            column[nearest] = f"{likeness.shown(matrix.max(axis=1).mean()):.3f}"
     return column

@@ -20,6 +20,7 @@ class Nearest(NamedTuple):
     similarities: np.ndarray
     outcomes: np.ndarray
     smiles: np.ndarray | None
+    word: str  # "similarity" or "distance"
 
 
 def nearest_measured(candidates: Candidates, positions: np.ndarray) -> Nearest | None:
@@ -35,12 +36,14 @@ def nearest_measured(candidates: Candidates, positions: np.ndarray) -> Nearest |
     for some in np.array_split(rows, 1 + len(rows) * len(measured) // BLOCK_ENTRIES):
         block = likeness.block(some, measured[by_id])
         best.append(by_id[block.argmax(axis=1)])
-        similarities.append(block.max(axis=1).round(4))
+        similarities.append(likeness.shown(block.max(axis=1)).round(4))
     nearest, smiles = np.concatenate(best), None
     if all(part.molecules is not None for part in parts):
         smiles = np.concatenate([np.asarray(part.molecules) for part in parts])[nearest]
     outcomes = Outcomes.joined([part.outcomes for part in parts]).take(nearest)
-    return Nearest(ids[nearest], np.concatenate(similarities), as_measured(outcomes), smiles)
+    return Nearest(
+        ids[nearest], np.concatenate(similarities), as_measured(outcomes), smiles, likeness.word
+    )
 
 
 def _ids(part: Data) -> np.ndarray:
@@ -90,7 +93,7 @@ def columns(
     data, found = candidates.data, predicted_outcomes(candidates, positions)
     if nearest is not None:
         found["nearest_measured"] = nearest.ids
-        found["nearest_similarity"] = nearest.similarities
+        found[f"nearest_{nearest.word}"] = nearest.similarities
         found["nearest_outcome"] = nearest.outcomes
     if data.molecules is not None:
         smiles = data.molecules.smiles[data.rows_of(positions)]

@@ -7,6 +7,7 @@ from divsel.data.attributes import Block
 from divsel.data.checks import choice
 from divsel.similarity.base import Similarity
 from divsel.similarity.cosine import Cosine
+from divsel.similarity.distances import Metric, distances_of
 from divsel.similarity.given import FromFunction, precomputed
 from divsel.similarity.group import SameGroup
 from divsel.similarity.rbf import Rbf
@@ -26,7 +27,9 @@ NAMED: dict[str, Callable[[Block], Similarity]] = {
 
 
 def similarity_of(option: SimilarityOption, block: Block) -> Similarity:
-    """Check and scale the block for a named similarity or a user's function."""
+    """Check and scale the block for a named similarity or metric, or for a user's function."""
+    if isinstance(option, Metric):
+        return distances_of(option, block)
     return FromFunction.of(option, block) if callable(option) else NAMED[option](block)
 
 

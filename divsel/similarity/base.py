@@ -21,6 +21,7 @@ class Similarity:
     features: Any
 
     semidefinite: ClassVar[bool] = True  # whether every matrix is positive semidefinite
+    word: ClassVar[str] = "similarity"
 
     def compare(self, first: Any, second: Any) -> np.ndarray:
         """The similarities of some rows of `features` to some others."""
@@ -36,6 +37,19 @@ class Similarity:
         if not len(rows) or not len(columns):
             return np.empty((len(rows), len(columns)))
         return self.compare(self.features[rows], self.features[columns]).clip(0, 1)
+
+    @property
+    def scale(self) -> float:
+        """The distance of two rows whose similarity is 0."""
+        return 1.0
+
+    def shown(self, similarities: Any) -> Any:
+        """What people are shown in their place, which is called `word`."""
+        return similarities
+
+    def distance_block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """`block`, as distances."""
+        return 1 - self.block(rows, columns)
 
     def sums(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The sum of each row's similarities to the others."""

@@ -12,11 +12,12 @@ from divsel.data.rows import Data, stacked
 from divsel.data.terms import traits
 from divsel.similarity import Similarity, similarity_of
 from divsel.similarity.base import Stored
+from divsel.similarity.distances import Metric
 
 
 def similarity_option(data: Data) -> Any:
     """That of the objective or a constraint; else Tanimoto, if there are structures; else None."""
-    found = (term.similarity for term, _ in data.terms if traits(term).compares_rows)
+    found = (term.compared_by for term, _ in data.terms if traits(term).compares_rows)
     return next(found, None if data.molecules is None else "tanimoto")
 
 
@@ -26,6 +27,8 @@ def likeness_of(data: Data) -> Similarity | None:
         return None
     place = next((i for i, (term, _) in enumerate(data.terms) if traits(term).compares_rows), None)
     own = data.molecules if place is None else data.terms[place][1]
+    if option == "precomputed" and isinstance(option, Metric):
+        return similarity_of(option, own)
     if option == "precomputed":  # it was checked when the objective was bound
         return Stored(np.arange(len(data.origin)), attributes.dense(own).astype(float, copy=False))
     blocks = [own]

@@ -23,6 +23,7 @@ _EXCLUSIVE = (
     ("good_below", "good_value"),
     ("group", "scaffolds"),
     ("features", "smiles"),
+    ("similarity", "metric"),
 )
 
 
@@ -117,6 +118,11 @@ class Request:
     objective: Any = option(None, f"One of {', '.join(OBJECTIVES)} or none.", Flag("NAME"))
     similarity: str | None = option(
         None, "Of the features; by default rbf.", Flag(), choices=("rbf", "cosine", "tanimoto")
+    )
+    metric: str | None = option(
+        None,
+        "For maxsum, maxmin and representative: a distance on the features, such as euclidean.",
+        Flag("NAME"),
     )
     gamma: float | None = option(
         None, "For markowitz: about 1 / (wanted size x mean similarity).", Flag("G", float)
@@ -264,4 +270,7 @@ class SubsetRequest(Request):
     has_outcomes = False
 
     chance: str | None = _column("For distinct-hits: each row's chance of being good.")
+    distances: Any = option(
+        None, "A square table of distances, or two names and a distance a row.", Flag("FILE")
+    )
     write: str | None = _file("Also export the MILP (or as .lp).", "MODEL.mps")

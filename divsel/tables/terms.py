@@ -25,7 +25,7 @@ from divsel.support.wording import OPTION, Keyword
 from divsel.tables.quotas import limits_by_column
 from divsel.tables.request import Request
 
-OBJECTIVE_SETTINGS = ("gamma", "close", "chance")  # each sets the parameter of that name
+OBJECTIVE_SETTINGS = ("gamma", "close", "chance", "metric")  # each sets the parameter of that name
 
 type Columns = dict[Any, list[Any]]
 """Each column's values in every table, with None for a table that lacks it."""
@@ -152,7 +152,7 @@ def _with_its_columns(
     if getattr(term, "on", None) is None and traits(term).reads_groups and groups:
         return replace(term, on=groups[0])
     if getattr(term, "on", None) is None and traits(term).compares_rows and request.described_by:
-        has_its_own = term.similarity != "rbf"  # which is the default
+        has_its_own = term.compared_by != "rbf"  # which is the default
         return replace(term, **({"on": alike["on"]} if has_its_own else alike))
     # The ID could tell which table a row is in, so a term gets it only if it asks for it.
     outcomes = set(map(plain_name, request.outcome_columns))
@@ -239,6 +239,7 @@ def _objective_name(request: Request) -> str:
         (_reads_groups(name), objective, grouped, groups),
         ("similarity" in _parameters(name), objective, request.described_by, similarities),
         (request.similarity, OPTION.similarity, request.features, OPTION.features),
+        (request.metric, OPTION.metric, request.features, OPTION.features),
         (request.apart is not None, OPTION.apart, request.described_by, similarities),
         (has_quota, "a limit on shares or counts", grouped, groups),
     ):

@@ -13,6 +13,7 @@ PARTS = [
     "interfaces",
     "quality",
     "exact",
+    "instances",
     "large",
     "molecules",
     "compounds",

@@ -28,5 +28,7 @@ OBJECTIVES = {
     "sharpe": Listed(".pairs", "Sharpe", "SharpeRatio"),
     "markowitz": Listed(".pairs", "Markowitz", "MeanVariance"),
     "maxmin": Listed(".maxmin", "MaxMin", "SmallestDistance"),
+    "maxsum": Listed(".maxsum", "MaxSum", "SumOfDistances"),
+    "representative": Listed(".representative", "Representative", "NearestDistances"),
     "distinct-hits": Listed(".hits", "DistinctHits", "ExpectedDistinctHits"),
 }

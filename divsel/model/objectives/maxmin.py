@@ -1,40 +1,40 @@
 """The objective that reads the closest pair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from divsel.data.attributes import Block, On
+from divsel.data.attributes import Block
 from divsel.model import reading
 from divsel.model.linear import pyomo
 from divsel.model.objectives import redundancy
 from divsel.model.objectives.measure import Formula, SearchData, Statistic
-from divsel.model.objectives.pairs import PairMeasure, PairObjective
-from divsel.similarity import SimilarityOption, similarity_of
+from divsel.model.objectives.on_distances import DistanceObjective
+from divsel.model.objectives.pairs import PairMeasure
+from divsel.similarity import similarity_of
+from divsel.similarity.distances import Distances
 
 
-@dataclass(frozen=True)
-class MaxMin(PairObjective):
-    """Keep the closest two members as far apart as possible: φ = min 1 − Σ_ij.
+class MaxMin(DistanceObjective):
+    """Keep the closest two members as far apart as possible: φ = min d_ij.
 
     Fewer members are never closer, so give a `min_size`.
 
     Parameters
     ----------
-    similarity, on
-        As in `Sharpe`.
+    similarity, on, metric
+        As in `MaxSum`.
     """
 
     aim = "The closest two picks as far apart as possible"
-    similarity: SimilarityOption = "rbf"
-    on: On = None
 
     def bind(self, z: Block) -> SmallestDistance:
         """This objective on the rows of `z`."""
+        similarity = similarity_of(self.compared_by, z)
         return SmallestDistance(
-            similarity_of(self.similarity, z), Formula(constant=1.0, weight=-1.0)
+            similarity, Formula(constant=similarity.scale, weight=-similarity.scale)
         )
 
 
@@ -60,6 +60,27 @@ class SmallestDistance(PairMeasure):
             return measure
         return replace(measure, linear=reading.shares(stored, "nearest_owned", n_rows))
 
+    @property
+    def distances_as(self) -> tuple[np.ndarray, float, float]:
+        """A matrix, an offset and a sign that give the distances, so that none need be copied."""
+        if isinstance(self.similarity, Distances):
+            return self.similarity.distances, 0.0, 1.0
+        return self.similarity.matrix, 1.0, -1.0
+
+    @property
+    def distances_to_owned(self) -> np.ndarray:
+        """Each row's, to the nearest."""
+        if self.linear is None:
+            return np.full(len(self.similarity), np.inf)
+        return (1 - self.linear) * self.similarity.scale
+
+    def value(self, rows: np.ndarray) -> float:
+        """From the distances themselves, where there are any, so that nothing is rounded."""
+        if len(rows) < self.fewest_members or not isinstance(self.similarity, Distances):
+            return super().value(rows)
+        pairs = self.similarity.take(rows).distances[np.triu_indices(len(rows), 1)]
+        return float(pairs.min(initial=self.distances_to_owned[rows].min()))
+
     def statistic(self, rows: np.ndarray) -> float:
         among = np.triu(self.similarity.take(rows).matrix, 1).max()
         return float(max(among, self.linear_or_zeros[rows].max()))
@@ -71,7 +92,7 @@ class SmallestDistance(PairMeasure):
         return redundancy.by_nearest(self.similarity.matrix, bad, is_candidate, caution)
 
     def row_classes(self) -> np.ndarray:
-        return np.arange(len(self.similarity.matrix))
+        return np.arange(len(self.similarity))
 
     def formulate(self, block: Any, x: Sequence[Any], size: Any) -> Any:
         pyo, pairs = pyomo(), self._similar_pairs()

@@ -21,6 +21,7 @@ class Statistic(IntEnum):
     PAIR_SUM = 3  # 1ᵀΣ1, plus any linear term and constant
     WORST_PAIR = 4  # the largest similarity of two members
     CHANCE_SUM = 5  # the sum of the members' chances
+    NEAREST_SUM = 6  # the sum of each client's distance to the nearest member
 
 
 class SearchData(NamedTuple):
@@ -31,12 +32,15 @@ class SearchData(NamedTuple):
     constant: float = 0.0
     group: np.ndarray | None = None  # each row's number among the counted groups
     owned_counts: np.ndarray = np.empty(0, np.int64)  # one for each counted group
+    costs: np.ndarray = np.empty((0, 0))  # a line for each client, with its distance to each row
+    ceiling: np.ndarray = np.empty(0)  # what each client pays at most
 
 
 class Formula(NamedTuple):
-    """φ = constant + per_row · size + weight · statistic^power / size^size_power.
+    """φ = constant + per_row · size + per_square · size² + the varying part.
 
-    The size counts the set's members, and `owned` more.
+    That is weight · statistic^power / size^size_power. The size counts the set's members, and
+    `owned` more.
     """
 
     constant: float = 0.0
@@ -45,6 +49,7 @@ class Formula(NamedTuple):
     power: float = 1.0
     size_power: float = 0.0
     owned: float = 0.0
+    per_square: float = 0.0
 
 
 @register_jitable
@@ -52,7 +57,7 @@ def evaluate(formula: Formula, size: Any, statistic: Any) -> Any:
     """φ of a set that is not empty, in Python and in kernels."""
     size = size + formula.owned
     varying = formula.weight * statistic**formula.power / size**formula.size_power
-    return formula.constant + formula.per_row * size + varying
+    return formula.constant + (formula.per_row + formula.per_square * size) * size + varying
 
 
 class Measure:
@@ -70,6 +75,8 @@ class Measure:
         Whether it has `optima`.
     reads_chances : bool
         Whether φ depends on the chances that `with_chances` gives it.
+    move_cost : int
+        How many times as long as usual a move of local search takes.
     """
 
     route: ClassVar[str]
@@ -77,6 +84,7 @@ class Measure:
     is_searchable: ClassVar[bool] = True
     has_closed_form: ClassVar[bool] = False
     reads_chances: ClassVar[bool] = False
+    move_cost: ClassVar[int] = 1
     name: str
     formula: Formula
     similarity: Similarity | None = None
@@ -104,6 +112,10 @@ class Measure:
     def take(self, rows: np.ndarray) -> Self:
         """The same measure over those rows."""
         raise NotImplementedError
+
+    def roughly(self) -> Self:
+        """A measure that is quicker to search, and good enough for the walk to plan with."""
+        return self
 
     def take_beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
         """`take`, for sets that join the rows `owned`. Those count in φ, and in no limit."""

@@ -144,7 +144,7 @@ class PairMeasure(Measure):
         square = np.eye(n_rows) / 2
         square[np.triu_indices(n_rows, 1)] = pairs
         terms = reading.field(stored, "score", dict)
-        terms = {"owned": 0} | terms  # which version 1 lacks
+        terms = {"owned": 0, "per_square": 0} | terms  # which earlier versions lack
         formula = Formula(*(reading.number(terms, name) for name in Formula._fields))
         reading.require(formula.owned >= 0, "score")
         reading.require((formula.power, formula.size_power) == cls.powers, "score")
@@ -160,6 +160,7 @@ class PairSum(PairMeasure):
     """
 
     route = "pair_sum"
+    step: ClassVar[float] = 0.0  # if it is above 0, every φ is a multiple of it
     constant: float = 0.0
 
     def __post_init__(self) -> None:
@@ -208,7 +209,7 @@ class PairSum(PairMeasure):
     def sum_at(self, size: Any, value: float) -> Any:
         """The sum at which a set of that size has that φ."""
         formula, size = self.formula, size + self.formula.owned
-        varying = value - formula.constant - formula.per_row * size
+        varying = value - formula.constant - (formula.per_row + formula.per_square * size) * size
         return (varying * size**formula.size_power / formula.weight) ** (1 / formula.power)
 
     def row_classes(self) -> np.ndarray:

@@ -1,13 +1,8 @@
-"""Are there `need` rows with no close pair among them? Branch and bound on bit sets.
+"""Are there `need` rows with no close pair among them? Branch and reduce, on bit sets.
 
-Rows that are all close to each other can give one member at most. Splitting the candidates into
-such classes bounds the set, and only rows beyond the first few classes need a branch. This is the
-colouring bound for maximum cliques, on the complement graph.
+Each row of a graph's `close` holds the rows that are close to it, itself among them. `alive` holds
+the rows that are still in question.
 """
-
-from collections.abc import Callable
-from itertools import count
-from typing import Any
 
 import numpy as np
 
@@ -17,99 +12,212 @@ FOUND, NONE, PAUSED = range(3)
 ONE = np.uint64(1)
 
 
-def independent_set(
-    close: np.ndarray, need: int, run: Callable[[Any], Any], steps: int, tries: int | None
-) -> tuple[bool, np.ndarray | None]:
-    """Whether the question was decided, and the rows if there are any.
-
-    `run` calls the kernel for `steps` at a time, at most `tries` times.
-    """
-    order = run(lambda: _most_compatible_first(close, need))
-    if len(order) < need:
-        return True, None
-    n_words = -(-len(order) // 64)
-    padded = np.zeros((len(order) + 1, 64 * n_words), dtype=bool)
-    padded[:-1, : len(order)] = close[np.ix_(order, order)]
-    padded[-1, : len(order)] = True
-    bits = np.packbits(padded, axis=1, bitorder="little").view("<u8")
-    candidates, branches = np.zeros((2, need + 1, n_words), np.uint64)
-    candidates[0], chosen, place = bits[-1], np.zeros(need, np.int64), np.array([0, 1])
-    for _ in count() if tries is None else range(tries):
-        ending = run(lambda: _search(bits, candidates, branches, chosen, place, steps))
-        if ending != PAUSED:
-            return True, np.sort(order[chosen]) if ending == FOUND else None
-    return False, None
+def packed(marks: np.ndarray) -> np.ndarray:
+    """Booleans as bit sets, along the last axis."""
+    padding = [(0, 0)] * (marks.ndim - 1) + [(0, -marks.shape[-1] % 64)]
+    return np.packbits(np.pad(marks, padding), axis=-1, bitorder="little").view("<u8")
 
 
-def _most_compatible_first(close: np.ndarray, need: int) -> np.ndarray:
-    """Peel off the row with most conflicts, again and again; drop those that fit no set."""
-    conflicts, order = close.sum(axis=1), list[int]()
-    for left in range(len(close), 0, -1):
-        row = int(conflicts.argmax())
-        if order or left - conflicts[row] >= need:
-            order.append(row)
-        conflicts -= close[row]
-        conflicts[row] = -1
-    return np.array(order[::-1], dtype=np.int64)
+def unpacked(bits: np.ndarray, count: int) -> np.ndarray:
+    """Bit sets as booleans."""
+    return np.unpackbits(bits.view(np.uint8), axis=-1, count=count, bitorder="little").view(bool)
+
+
+@inner
+def _count(word: np.uint64) -> int:
+    """Its set bits. The compiler turns this loop into one instruction."""
+    count = 0
+    while word:
+        word &= word - ONE
+        count += 1
+    return count
 
 
 @inner
 def _lowest(word: np.uint64) -> int:
-    """The place of the lowest set bit. The compiler turns this count into one instruction."""
-    below, place = ~word & (word - ONE), 0
-    while below:
-        below &= below - ONE
-        place += 1
-    return place
+    return _count(~word & (word - ONE))
+
+
+@inner
+def _bit(row: int) -> np.uint64:
+    return ONE << np.uint64(row & 63)
+
+
+@inner
+def _degree(close: np.ndarray, alive: np.ndarray, row: int) -> int:
+    degree = 0
+    for word in range(len(alive)):
+        degree += _count(close[row, word] & alive[word])
+    return degree
 
 
 @kernel
-def _search(
+def close_within(
+    matrix: np.ndarray, offset: float, sign: float, reach: float, close: np.ndarray
+) -> float:
+    """Mark the distances, offset + sign · matrix, that are within reach. Returns the largest."""
+    largest = 0.0
+    for row in range(len(matrix)):
+        for word in range(close.shape[1]):
+            bits = np.uint64(0)
+            for other in range(64 * word, min(64 * word + 64, len(matrix))):
+                distance = offset + sign * matrix[row, other]
+                bits |= np.uint64(distance <= reach) << np.uint64(other & 63)
+                largest = max(largest, distance * (distance <= reach))
+            close[row, word] = bits
+    return largest
+
+
+@kernel
+def drop_dominated(close: np.ndarray, alive: np.ndarray, classes: np.ndarray) -> None:
+    """Drop a row if a close one of its class is close to no more: that one can take its place."""
+    own, words, has_changed = np.zeros_like(alive), np.zeros(len(alive), np.int64), True
+    while has_changed:
+        has_changed = False
+        for row in range(len(close)):
+            if not alive[row >> 6] & _bit(row):
+                continue
+            used = 0
+            for word in range(len(alive)):
+                own[word], words[used] = close[row, word] & alive[word], word
+                used += own[word] != 0
+            for place in range(used):
+                word = words[place]
+                left = own[word]
+                while left:
+                    other = 64 * word + _lowest(left)
+                    left &= left - ONE
+                    fits = 0
+                    while fits < used and not own[words[fits]] & ~close[other, words[fits]]:
+                        fits += 1
+                    if fits == used and other != row and classes[other] == classes[row]:
+                        alive[word] &= ~_bit(other)
+                        own[word] &= ~_bit(other)
+                        has_changed = True
+
+
+@inner
+def _is_unconfined(
+    close: np.ndarray, alive: np.ndarray, row: int, near: np.ndarray, once: np.ndarray
+) -> bool:
+    """Xiao and Nagamochi's test that some largest set does without the row.
+
+    Suppose that every one has it. A row that is close to just one member could replace that member,
+    unless it is close to a further member. If only one row could be that, it joins. If none could,
+    the supposition was false.
+    """
+    for word in range(len(alive)):
+        near[word] = once[word] = 0
+    joining = row
+    while joining >= 0:
+        for word in range(len(alive)):
+            more = close[joining, word] & alive[word]
+            once[word] = (once[word] & ~more) | (more & ~near[word])
+            near[word] |= more
+        once[joining >> 6] &= ~_bit(joining)
+        joining = -1
+        for word in range(len(alive)):
+            left = once[word]
+            while left:
+                other, further, last = 64 * word + _lowest(left), 0, 0
+                left &= left - ONE
+                for place in range(len(alive)):
+                    beyond = close[other, place] & alive[place] & ~near[place]
+                    if beyond:
+                        further, last = further + _count(beyond), 64 * place + _lowest(beyond)
+                        if further > 1:
+                            break
+                if further == 0:
+                    return True
+                if further == 1:
+                    joining = last
+    return False
+
+
+@kernel
+def drop_unconfined(close: np.ndarray, alive: np.ndarray) -> None:
+    """Drop rows that some largest set does without, until there are none."""
+    near, once, has_changed = np.zeros_like(alive), np.zeros_like(alive), True
+    while has_changed:
+        has_changed = False
+        for row in range(len(close)):
+            if alive[row >> 6] & _bit(row) and _is_unconfined(close, alive, row, near, once):
+                alive[row >> 6] &= ~_bit(row)
+                has_changed = True
+
+
+@inner
+def _may_hold(
+    close: np.ndarray, alive: np.ndarray, need: int, left: np.ndarray, joinable: np.ndarray
+) -> bool:
+    """Rows that are all close give one member at most. So it takes `need` such cliques to cover."""
+    for word in range(len(alive)):
+        left[word] = alive[word]
+    for _ in range(need):
+        is_empty = True
+        for word in range(len(alive)):
+            joinable[word] = left[word]
+        for word in range(len(alive)):
+            while joinable[word]:
+                row, is_empty = 64 * word + _lowest(joinable[word]), False
+                left[word] &= ~_bit(row)
+                joinable[word] &= ~_bit(row)
+                for later in range(word, len(alive)):
+                    joinable[later] &= close[row, later]
+        if is_empty:
+            return False
+    return True
+
+
+@kernel
+def branch(
     close: np.ndarray,
-    candidates: np.ndarray,
-    branches: np.ndarray,
-    chosen: np.ndarray,
-    place: np.ndarray,
-    steps: int,
+    alives: np.ndarray,
+    takens: np.ndarray,
+    depth: np.ndarray,
+    need: int,
+    nodes: int,
 ) -> int:
-    """Continue the search from `place`, which holds the depth and whether it was just entered."""
-    need, n_words = len(chosen), close.shape[1]
-    depth, entered = place[0], place[1]
-    joinable = np.zeros(n_words, np.uint64)
-    while steps > 0:
-        if entered:
-            if depth == need:
-                return FOUND
-            for word in range(n_words):
-                branches[depth, word] = candidates[depth, word]
-            for _ in range(need - depth - 1):
-                for word in range(n_words):
-                    joinable[word] = branches[depth, word]
-                for word in range(n_words):
-                    while joinable[word]:
-                        bit = _lowest(joinable[word])
-                        branches[depth, word] &= ~(ONE << np.uint64(bit))
-                        for later in range(word, n_words):
-                            joinable[later] &= close[64 * word + bit, later]
-                        steps -= 1
-        row, steps = -1, steps - 1
-        for word in range(n_words):
-            if branches[depth, word]:
-                bit = _lowest(branches[depth, word])
-                branches[depth, word] &= ~(ONE << np.uint64(bit))
-                row = 64 * word + bit
-                break
-        if row < 0:
-            depth, entered = depth - 1, 0
-            if depth < 0:
-                return NONE
+    """Go on with a stack of nodes, each with its rows in question and its rows taken.
+
+    `depth` holds the stack's height. A set that is found is the top node's rows taken.
+    """
+    classes, scratch = np.zeros(len(close), np.int64), np.zeros((2, close.shape[1]), np.uint64)
+    for _ in range(nodes):
+        if depth[0] == 0:
+            return NONE
+        alive, taken, lacking = alives[depth[0] - 1], takens[depth[0] - 1], need
+        for word in range(len(taken)):
+            lacking -= _count(taken[word])
+        loneliest, fewest = -1, len(close) + 1
+        if _may_hold(close, alive, lacking, scratch[0], scratch[1]):
+            drop_dominated(close, alive, classes)
+            drop_unconfined(close, alive)
+            for row in range(len(close)):
+                degree = _degree(close, alive, row) if alive[row >> 6] & _bit(row) else 0
+                if degree == 1:
+                    alive[row >> 6] &= ~_bit(row)
+                    taken[row >> 6] |= _bit(row)
+                    lacking -= 1
+                elif 0 < degree < fewest:
+                    loneliest, fewest = row, degree
+        if lacking <= 0:
+            return FOUND
+        if loneliest < 0 or not _may_hold(close, alive, lacking, scratch[0], scratch[1]):
+            depth[0] -= 1
             continue
-        # Sets whose last branch row is this one: the rows still to be branched on stay out.
-        chosen[depth] = row
-        for word in range(n_words):
-            left_out = close[row, word] | branches[depth, word]
-            candidates[depth + 1, word] = candidates[depth, word] & ~left_out
-        candidates[depth + 1, row // 64] &= ~(ONE << np.uint64(row % 64))
-        depth, entered = depth + 1, 1
-    place[0], place[1] = depth, entered
+        # To take the loneliest row's most crowded neighbour settles much, and to drop it frees that
+        # row. Either way the reductions can go on from there.
+        chosen, most = loneliest, 0
+        for row in range(len(close)):
+            if alive[row >> 6] & close[loneliest, row >> 6] & _bit(row):
+                degree = _degree(close, alive, row)
+                if degree > most:
+                    chosen, most = row, degree
+        alive[chosen >> 6] &= ~_bit(chosen)
+        for word in range(len(alive)):
+            alives[depth[0], word], takens[depth[0], word] = alive[word], taken[word]
+            alive[word] &= ~close[chosen, word]
+        taken[chosen >> 6] |= _bit(chosen)
+        depth[0] += 1
     return PAUSED

@@ -8,7 +8,7 @@ import numpy as np
 from divsel.model.linear import dot
 from divsel.model.objectives.hits import ExpectedHits
 from divsel.optimise.job import Job
-from divsel.optimise.milp import base_model, lower_the_bound
+from divsel.optimise.milp import base_model, lower_the_bound, typical_gain
 
 
 def prove(job: Job) -> None:
@@ -26,7 +26,7 @@ def prove(job: Job) -> None:
             job.search(0)
         model = base_model(job)
         costs = chances[job.kinds.first]
-        lower_the_bound(job, model, dot(costs, model.x.values()), costs.max())
+        lower_the_bound(job, model, dot(costs, model.x.values()), typical_gain(costs))
     finally:
         if is_valid:  # the solver's optimum need not be the best ranked one
             job.offer_rows(likeliest)

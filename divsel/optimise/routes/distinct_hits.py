@@ -18,9 +18,10 @@ from divsel.model.objectives.hits import ExpectedDistinctHits
 from divsel.optimise.cliques import clique_cuts
 from divsel.optimise.job import Job
 from divsel.optimise.kinds import Kinds
-from divsel.optimise.milp import base_model, lower_the_bound
+from divsel.optimise.milp import base_model, lower_the_bound, typical_gain
 from divsel.optimise.pair_bounds import SHIFT_KINDS, SMALL_KINDS
 from divsel.optimise.routes import pair_sum
+from divsel.optimise.tabu import search_tabu
 
 MATRIX_ROWS, DENSE = 2_000, 6
 """Up to `MATRIX_ROWS` rows, with over `DENSE` close pairs each, the convex bound does better."""
@@ -28,7 +29,7 @@ SMALL_ROWS = 150
 """Up to this many rows at one size, half as many pairs are enough for that."""
 FEW_PAIRS, ROOM = 3_000, 3.0
 """With more than `FEW_PAIRS` pairs, the first model has `ROOM` rows for each of the few."""
-GAP = 5e-7
+GAP, TABU_WORK = 5e-7, 0.1
 
 
 def prove(job: Job) -> None:
@@ -53,6 +54,8 @@ def prove(job: Job) -> None:
         job.search(0)
         job.search_lagrangian()
         job.search(perturbations=8)
+        if measure.pairs.nnz > FEW_PAIRS:
+            search_tabu(job, TABU_WORK)
         _solve(job, measure)
     finally:
         job.prefer_best_ranked()
@@ -73,7 +76,7 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
         modelled |= few
         model = base_model(job)
         goal = _formulate(job, model, modelled, most_are_in)
-        point, _, finished, _ = lower_the_bound(job, model, goal, measure.chances.max())
+        point, _, finished, _ = lower_the_bound(job, model, goal, typical_gain(measure.chances))
         if point is None or not finished or relative_gap(job.value, job.bound) <= GAP:
             return
         few = (point == 1) != most_are_in
@@ -81,7 +84,7 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
         if not (overlap @ few)[lacking].any():
             return  # the model was exact there, so it is the solver that left a gap
         room *= 2
-        job.search(0)
+        search_tabu(job, TABU_WORK)
 
 
 def _formulate(job: Job, model: Any, modelled: np.ndarray, most_are_in: bool) -> Any:

@@ -28,6 +28,7 @@ from divsel.optimise.pair_bounds import (
 )
 from divsel.optimise.pair_milp import settle
 from divsel.optimise.pair_sizes import OpenSizes
+from divsel.optimise.tabu import search_tabu
 
 FEW_SIZES = 4
 """Up to this many sizes, tuning a shift for each costs less than sharing one."""
@@ -39,8 +40,8 @@ LAST_PASSES = 200_000
 """How long the kernel may branch on a few kinds: hundredths of a second."""
 EASY_KINDS = 100
 """With this few open kinds, a proof is likely to end sooner than a harder search would."""
-LAST_PERTURBATIONS = 100
-"""Before a proof is given up, local search gets this many more perturbations."""
+FIRST_TABU, MOST_TABU = 0.05, 2.0
+"""Once a proof has taken the first amount of work, tabu search gets as much, up to the second."""
 
 
 def prove(job: Job) -> None:
@@ -63,6 +64,7 @@ class _Proof(PairBounds):
         self.queue: list[tuple[float, int, Subproblem]] = []
         self.order, self.has_intensified, self.solver_was_asked = count(), False, False
         self.searched_sizes: set[int] = set()
+        self.tabu_work = 0.0
 
     def run(self) -> None:
         job = self.job
@@ -82,10 +84,10 @@ class _Proof(PairBounds):
                 self.queue.append((0.0, 0, part))  # so that it counts if time runs out
                 settle(job, part, lambda: self.cutoff(part.size))
                 self.queue.clear()
-            job.bound = self.target
+            job.bound = self.proven
         finally:
             ceilings = [self.ceiling(part) for *_, part in self.queue]
-            job.fallback_bound = min(job.fallback_bound, max([self.target, *ceilings]))
+            job.fallback_bound = min(job.fallback_bound, max([self.proven, *ceilings]))
             job.bound_by = "native" if self.branching else None
             for *_, part in self.queue:
                 job.undecided |= (part.low < part.high)[self.kinds.of_row]
@@ -121,7 +123,7 @@ class _Proof(PairBounds):
         is_long = shifts * shift_work(len(part.open)) > job.patience.stretch / 2
         if is_long and self.branching and self.gap(part) > HOPELESS_GAP:
             self.intensify()
-            job.search(perturbations=LAST_PERTURBATIONS)
+            self.search_harder(MOST_TABU)
             if self.gap(part) > HOPELESS_GAP:
                 raise OutOfTime
 
@@ -129,6 +131,15 @@ class _Proof(PairBounds):
         """Give up if the widest gap has not narrowed over a stretch of work."""
         if self.job.patience.has_stalled(self.gap(self.queue[0][-1]), len(self.queue)):
             raise OutOfTime
+        if self.job.patience.total >= FIRST_TABU + 2 * self.tabu_work:
+            self.search_harder(min(self.job.patience.total, MOST_TABU))
+
+    def search_harder(self, work: float) -> None:
+        """Bring the work that tabu search has had up to that."""
+        if work > self.tabu_work:
+            self.intensify()
+            search_tabu(self.job, work - self.tabu_work)
+            self.tabu_work = work
 
     def requeue(self, sizes: OpenSizes) -> None:
         """Queue just the sizes that are still in question."""
@@ -171,6 +182,8 @@ class _Proof(PairBounds):
             return part.split(part.kind_to_split())
         if part.next is Next.SPLIT or part.bound >= self.cutoff(part.size):
             self.solver_was_asked = True
+            if n_open > EASY_KINDS:
+                self.search_harder(MOST_TABU / 4)
             settle(job, part, lambda: self.cutoff(part.size))
             return []
         if n_open > EASY_KINDS or not self.branching:

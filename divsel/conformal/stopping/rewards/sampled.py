@@ -34,7 +34,7 @@ class Sampled:
         self.kinds, self.options = Kinds(problem), options
         constrained = len(problem.rows) > 0  # then the chance of no valid set needs more draws
         self.searched = constrained or not problem.measure.has_closed_form
-        move = len(self.kinds) + self.kinds.rows[0].nnz // 2 + 50
+        move = len(self.kinds) * problem.measure.move_cost + self.kinds.rows[0].nnz // 2 + 50
         sizes_tried = (1 + self.kinds.size_tries) // 2 if self.searched else 1
         self.most_cells = max(WORK // (4 if constrained else 1) // (move * sizes_tried), 200)
         self.most_steps = self.most_cells // 5

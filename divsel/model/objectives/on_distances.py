@@ -1,0 +1,39 @@
+"""What the objectives on distances share: they read a `metric`, or else 1 less a similarity."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from divsel.data.attributes import On
+from divsel.model.describing import columns_read
+from divsel.model.objectives.pairs import PairObjective
+from divsel.similarity import SimilarityOption
+from divsel.similarity.distances import Metric, check_metric
+from divsel.support.errors import InputError
+from divsel.support.wording import OPTION
+
+
+@dataclass(frozen=True)
+class DistanceObjective(PairObjective):
+    """The base of `MaxSum`, `MaxMin` and `Representative`."""
+
+    similarity: SimilarityOption = "rbf"
+    on: On = None
+    _: KW_ONLY
+    metric: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.metric is not None:
+            check_metric(self.metric)
+            if self.similarity != "rbf":  # which is the default
+                raise InputError(t"give {OPTION.similarity} or {OPTION.metric}, but not both")
+
+    @property
+    def compared_by(self) -> SimilarityOption:
+        return self.similarity if self.metric is None else Metric(self.metric)
+
+    def describe(self) -> list[str]:
+        if self.metric is None:
+            return super().describe()
+        if self.metric == "precomputed":
+            return [f"{self.aim}, by your own distances"]
+        return [f"{self.aim}, by {self.metric} distance{columns_read(self.on, ' in')}"]
