@@ -33,7 +33,7 @@ class Patience:
 
     def is_spent(self) -> bool:
         """Whether so much work is done that another round of it would meet the time limit."""
-        return self.total > self.stretch * STRETCHES * (0.15 if self.is_usual else 0.6)
+        return self.total > self.stretch * STRETCHES * (0.3 if self.is_usual else 0.6)
 
     def has_stalled(self, gap: float, n_open: int) -> bool:
         """Whether the gap, at its pace over a whole stretch, would outlast the time limit.

@@ -14,14 +14,16 @@ RUN_STEPS, RUN_WORK = 3_000, 0.05
 """A run ends after this many swaps or this much work, and the next begins from a shaken set."""
 
 
-def search_tabu(job: Job, work: float, goal: float = math.inf) -> None:
+def search_tabu(
+    job: Job, work: float, goal: float = math.inf, longest_run: int = RUN_STEPS
+) -> None:
     """Spend that much work at the best set's size, or stop at a set whose φ is the `goal`."""
     kinds, rng = job.kinds, job.random
     size = job.problem.min_size if job.members is None else len(job.members)
     if size >= job.problem.n_rows:
         return
     each = STEP_WORK * (len(kinds) * kinds.measure.move_cost + len(kinds.arrays.row) + 50)
-    steps = int(np.clip(min(work, RUN_WORK) / each, 20, RUN_STEPS))
+    steps = int(np.clip(min(work, RUN_WORK) / each, 20, longest_run))
     base, base_value = job.members, job.value
     for run in range(math.ceil(work / (steps * each))):
         if job.value >= goal:

@@ -23,10 +23,12 @@ from divsel_solvers import Highs
 
 MANY_MEMBERS = 25
 """For larger sets than this, a solver's linear relaxation often beats our own tree."""
+SEARCH_RUN = 600
 MOST_SEARCHED = 4_000
 """Tabu search needs a matrix of the rows that are left, so there must be no more than this."""
-NODE_WORK, CALL_WORK = 1.2e-9, 0.1
+NODE_WORK, CALL_WORK = 0.6e-9, 0.1
 """The work of one node of our own tree, for each pair of rows; and the most for one call of it."""
+LEAST_OVERLAP = 0.02
 SOLVER_NODES = 100
 """What HiGHS may use for each unit of work, under "auto"."""
 
@@ -59,7 +61,7 @@ class Threshold:
             job.run(partial(independent.drop_dominated, bits, alive, classes))
             if self.is_free:
                 job.run(partial(independent.drop_unconfined, bits, alive))
-            job.patience.spend(4 * NODE_WORK * n * n)
+            job.patience.spend(16 * NODE_WORK * n * n)
         self.rows = np.flatnonzero(unpacked(alive, n))
         self.close = unpacked(bits[self.rows], n)[:, self.rows]
         self.tree: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray] | None = None
@@ -74,7 +76,7 @@ class Threshold:
         job, self.proved_by = self.job, "native"
         if job.policy.branching and (answer := self._branch(work / 10)) is not None:
             return answer
-        if self._search(work):
+        if self._search(work / 2):
             return True
         if not job.policy.branching or self.has_relaxed_set:
             return self._ask_the_solver(None)
@@ -103,17 +105,17 @@ class Threshold:
             alives, takens = np.zeros((2, n + 2, -(-n // 64)), np.uint64)
             alives[0] = packed(np.ones(n, dtype=bool))
             self.tree = packed(self.close), alives, takens, np.ones(1, np.int64)
+        close, alives, takens, depth = self.tree
         each = NODE_WORK * (n * n + 100 * n + 5_000)
         nodes, need = (
             math.ceil(min(work, CALL_WORK) / each),
             max(job.problem.min_size, int(self.forced.sum())),
         )
         for _ in range(0 if self.has_relaxed_set else math.ceil(work / (nodes * each))):
-            ending = job.run(partial(independent.branch, *self.tree, need, nodes))
+            ending = job.run(partial(independent.branch, close, alives, takens, depth, need, nodes))
             if ending == independent.NONE:
                 return False
             if ending == independent.FOUND:
-                _, _, takens, depth = self.tree
                 if self._offer(unpacked(takens[depth[0] - 1], n) | self.forced[self.rows]):
                     return True
                 self.has_relaxed_set = True
@@ -123,11 +125,15 @@ class Threshold:
 
     @cached_property
     def _conflicts(self) -> Job:
-        """A search for the set with the fewest close pairs, where φ = 0 means none."""
+        """A search for the set with the least overlap of close pairs, where φ = 0 means none.
+
+        A pair costs more the closer it is, which shows the search how to move rows apart.
+        """
+        matrix, offset, sign = cast(SmallestDistance, self.job.problem.measure).distances_as
+        shares = (offset + sign * matrix[np.ix_(self.rows, self.rows)]) / (self.reach or 1)
+        weights = np.where(self.close, 1 - (1 - LEAST_OVERLAP) * shares, 0.0)
         problem, everyone = self.job.problem, np.arange(len(self.rows))
-        measure = MeanVariance(
-            Stored(everyone, 1.0 * self.close), Formula(per_row=1.0, weight=-1.0)
-        )
+        measure = MeanVariance(Stored(everyone, weights), Formula(per_row=1.0, weight=-1.0))
         size = (
             max(problem.min_size, int(self.forced.sum()))
             if self.is_free
@@ -142,8 +148,8 @@ class Threshold:
     def _search(self, work: float) -> bool:
         if not self.job.problem.min_size < len(self.rows) <= MOST_SEARCHED:
             return False
-        search_tabu(inner := self._conflicts, work, goal=0.0)
-        return inner.value >= 0 and self._offer(
+        search_tabu(inner := self._conflicts, work, -LEAST_OVERLAP / 2, SEARCH_RUN)
+        return inner.value >= -LEAST_OVERLAP / 2 and self._offer(
             np.isin(np.arange(len(self.rows)), cast(np.ndarray, inner.members))
         )
 
