@@ -9,6 +9,12 @@ import divsel
 from tests import naive
 
 OBJECTIVES = ["none", "underrepresentation", "coverage", "sharpe", "markowitz", "maxmin"]
+# These read a matrix of distances, which is 1 less the similarities, in some unit.
+ON_DISTANCES = {
+    "maxsum": divsel.MaxSum,
+    "dispersion": divsel.MaxMin,
+    "representative": divsel.Representative,
+}
 CONSTRAINTS = [(), ("quota",), ("budget",), ("apart",), ("quota", "budget", "apart")]
 
 
@@ -45,6 +51,7 @@ class Case:
     most: int  # the largest count of any group
     limit: float
     apart: float
+    distances: np.ndarray = None
 
     @classmethod
     def draw(cls, rng, n_rows, name, kinds=()):
@@ -56,11 +63,18 @@ class Case:
         limit = int(rng.integers(n_rows, 4 * n_rows + 1)) * scale
         apart = float(np.quantile(matrix, rng.uniform(0.55, 0.85))) + 1e-10
         quota = int(rng.integers(1, 6)), int(rng.integers(2, 7))
-        return cls(name, kinds, z, matrix, groups, gamma, *quota, limit, min(apart, 1.0))
+        case = cls(name, kinds, z, matrix, groups, gamma, *quota, limit, min(apart, 1.0))
+        if name in ON_DISTANCES:
+            distances = (1 - matrix) * rng.choice([1, 1e-9, 3e7, 12])
+            case.distances = distances.round() if rng.random() < 0.4 else distances
+            case.z = z.join(pd.DataFrame(case.distances).add_prefix("to "))
+        return case
 
     @property
     def objective(self):
         on = list(range(len(self.matrix)))
+        if self.name in ON_DISTANCES:
+            return ON_DISTANCES[self.name](on=[f"to {i}" for i in on], metric="precomputed")
         return {
             "none": None,
             "underrepresentation": divsel.Underrepresentation("group"),
@@ -98,6 +112,8 @@ class Case:
             valid &= x @ self.z.cost.to_numpy()[rows] <= self.limit
         if "apart" in self.kinds:
             valid &= ((x @ np.triu(matrix > self.apart + 1e-12, 1)) * x).sum(axis=1) == 0
+        if self.name in ON_DISTANCES:
+            return np.where(valid, naive.on_distances(self.name, x, self.distances, rows), -np.inf)
         facts = {"matrix": matrix, "groups": groups, "n_groups": n_groups, "gamma": self.gamma}
         return np.where(valid, naive.values(self.name, x, **facts), -np.inf)
 

@@ -30,6 +30,19 @@ def values(name, x, *, matrix=None, groups=None, n_groups=None, gamma=None):
     return size / np.sqrt(pair_sum) if name == "sharpe" else size - gamma / 2 * pair_sum
 
 
+def on_distances(name, x, distances, rows):
+    """φ of each row of the 0/1 matrix x, whose columns are those rows."""
+    among = distances[np.ix_(rows, rows)]
+    if name == "maxsum":
+        return ((x @ among) * x).sum(axis=1) / 2
+    if name == "representative":
+        return -sum(np.where(x == 1, line[rows], np.inf).min(axis=1) for line in distances)
+    least = np.full(len(x), np.inf)
+    for i, j in combinations(range(len(rows)), 2):
+        least = np.where(x[:, i] * x[:, j] == 1, np.minimum(least, among[i, j]), least)
+    return np.where(x.sum(axis=1) >= 2, least, -np.inf)
+
+
 def required_size(c, n, m, fdr):
     return math.ceil(Fraction(m * (1 + c)) / (Fraction(str(fdr)) * (n + 1)))
 

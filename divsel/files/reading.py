@@ -75,9 +75,34 @@ def read_table(
     return table
 
 
+def read_grid(source: str, decimal: str | None = None) -> Table:
+    """Every row below any titles, with none taken for a header. The columns go by number."""
+    best, readings = _best_reading(source, [])
+    _refuse_several_sheets(source, best, readings)
+    if best.width == 1:  # no other separator splits it
+        best = max(readings, key=lambda reading: reading.width)
+    head = best.head[best.place :]
+    header = Header(source, [f"column {i + 1}" for i in range(max(map(len, head)))], best.place, [])
+    cells = _frame(header.cells, _data_rows(header, chain(head, best.rest), []))
+    return Table(source, cells.loc[:, (cells != "").any()], decimal)
+
+
 def _sheet_or_text_cells(
     source: str, wanted: Sequence[str], bare: bool, notes: list[Text]
 ) -> pd.DataFrame:
+    best, readings = _best_reading(source, wanted)
+    is_list = bare and not best.found and all(r.width <= 1 for r in readings if r.way != " ")
+    header = (
+        Header(source, [wanted[0]], 0, wanted)
+        if is_list
+        else Header(source, best.head[best.place], best.place + 1, wanted)
+    )
+    _refuse_several_sheets(source, best, readings)
+    return _cells(header, chain(best.head, best.rest), notes)
+
+
+def _best_reading(source: str, wanted: Sequence[str]) -> tuple[_Reading, list[_Reading]]:
+    """The likeliest way to read a text file or a workbook, and all the ways."""
     path, workbook = file_of(source), _WORKBOOK.fullmatch(source)
     ways = (
         workbooks.rows_by_sheet(path, workbook[2])
@@ -87,23 +112,20 @@ def _sheet_or_text_cells(
     names = set(map(plain_name, wanted))
     readings = [_Reading.of(rows, names, way) for way, rows in ways.items()]
     best = max(readings, key=lambda reading: reading.closeness)
-    is_list = bare and not best.found and all(r.width <= 1 for r in readings if r.way != " ")
     if workbook:
         workbook_xml.refuse_uncalculated(path, best.way)
     if not best.width:
         raise InputError(f"{source} is empty")
-    header = (
-        Header(source, [wanted[0]], 0, wanted)
-        if is_list
-        else Header(source, best.head[best.place], best.place + 1, wanted)
-    )
+    return best, readings
+
+
+def _refuse_several_sheets(source: str, best: _Reading, readings: list[_Reading]) -> None:
     sheets = [r.way for r in readings if r.found == best.found and r.width]
-    if workbook and len(sheets) > 1:
+    if _WORKBOOK.fullmatch(source) and len(sheets) > 1:
         raise InputError(
             f"{source} has several sheets with these columns ({', '.join(map(repr, sheets))}): "
             f"name one, as in {source}:{sheets[0]}"
         )
-    return _cells(header, chain(best.head, best.rest), notes)
 
 
 def _smi_cells(

@@ -21,6 +21,13 @@ REQUESTS = {
     "sharpe": {"objective": SHARPE},
     "markowitz": {"objective": divsel.Markowitz("cosine", gamma=0.1, on=["x", "y"])},
     "maxmin": {"objective": divsel.MaxMin(on=["x", "y"]), "min_size": 4},
+    "maxsum": {"objective": divsel.MaxSum(on=["x", "y"], metric="seuclidean"), "max_size": 8},
+    "dispersion": {"objective": divsel.MaxMin(on=["x", "y"], metric="cityblock"), "min_size": 4},
+    "representative": {
+        "objective": divsel.Representative(on=["x", "y"], metric="euclidean"),
+        "max_size": 8,
+    },
+    "representative plate": {"objective": divsel.Representative(on=["x", "y"]), **PLATE},
     # This one reads its rows' places, so it shows any order that the tables leave behind.
     "function": {"objective": divsel.Sharpe(lambda a, b: naive.rbf(np.cumsum(a, 0)), ["x", "y"])},
     "precomputed": {"objective": divsel.Sharpe("precomputed")},

@@ -51,6 +51,13 @@ def test_the_fdr_is_at_most_alpha(name, model, repeats):
     assert excess < 2 and picked > 0.1
 
 
+@pytest.mark.parametrize("name", ["maxsum", "dispersion", "representative"])
+def test_the_objectives_on_distances_keep_the_fdr(name, repeats):
+    asked = {"draws": 4, "solver": "native", **REQUESTS[name]}
+    excess, picked = excess_fdr(repeats(100), lambda rng: table(rng, N + M), N, 0.3, **asked)
+    assert excess < 2 and picked > 0.5
+
+
 @pytest.mark.parametrize("objective", [None, divsel.Underrepresentation()])
 def test_three_prediction_levels(objective, repeats):
     excess, picked = excess_fdr(repeats(400), three_levels, 100, 0.3, objective=objective)

@@ -10,8 +10,10 @@ import divsel
 from divsel.optimise import job
 from divsel.optimise.routes import pair_sum
 from divsel_solvers import BACKENDS
-from tests import naive
-from tests.cases import CONSTRAINTS, OBJECTIVES, Case
+from tests import cases, naive
+from tests.cases import CONSTRAINTS, Case
+
+OBJECTIVES = [*cases.OBJECTIVES, *cases.ON_DISTANCES]
 
 
 def draw(seed, name, kinds, most_rows):
@@ -84,7 +86,7 @@ def test_native_proves_the_optimum_or_refuses(name, repeats):
             solution = assert_optimal(case, low, high, solver="native")
         except divsel.InputError as error:
             assert "needs a MILP solver" in str(error)
-            assert case.kinds and name not in ("sharpe", "markowitz")
+            assert case.kinds and name not in ("sharpe", "markowitz", "maxsum")
         else:
             assert solution.proved_by in ("native", "closed form", "presolve")
             assert solution.solver_calls == 0

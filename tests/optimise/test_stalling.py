@@ -51,6 +51,7 @@ def test_a_better_set_found_late_can_rule_out_every_size(monkeypatch):
 
     monkeypatch.setattr(job.Job, "search", poor_until_perturbed)
     monkeypatch.setattr(pair_sum, "SHARED_SHIFTS", 1e9)
+    monkeypatch.setattr(pair_sum, "MOST_TABU", 0.1)
     for seed in range(10):
         groups = np.random.default_rng(seed).integers(20, size=60)
         solution = divsel.solve(

@@ -126,7 +126,8 @@ class NearestDistances(Measure):
                 f"this model has a row for each of {self.costs.size:,} pairs, and the limit is "
                 f"{MAX_EXPORTED_COSTS:,}: use divsel.solve"
             )
-        return -cost_by_radius(block, x, self.costs, self.costs.max(axis=1)) + 0 * size
+        costs = self.costs / self.whole.scale  # solvers' tolerances are absolute
+        return -cost_by_radius(block, x, costs, costs.max(axis=1)) + 0 * size
 
 
 def cost_by_radius(

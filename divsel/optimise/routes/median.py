@@ -164,7 +164,7 @@ class _Proof:
             model = base_model(job, among=among)
             model.phi, x = pyomo().Block(), list(model.x.values())
             cost = cost_by_radius(model.phi, x, costs[:, among], radii, job.build_timer())
-            point, _, finished, _ = lower_the_bound(job, model, -cost, typical / self.size)
+            point, _, finished, _ = lower_the_bound(job, model, -cost, 2 * typical)
             if point is None or not finished or job.bound <= job.value:
                 return
             members = np.flatnonzero(point)
