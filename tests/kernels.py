@@ -43,12 +43,17 @@ def results():
         select(divsel.Coverage(), group, rows=24, rewards="exact", fdr=0.4),
         solve(divsel.Sharpe(on=["x", "y"]), 16, 5, divsel.Budget(7.0, "cost")),
         solve(divsel.MaxMin(on=["x", "y"]), 10, 4),
-        divsel.solve(divsel.Problem(rng.normal(size=(24, 12)), divsel.MaxMin(), 5), "native"),
         solve(divsel.Representative(on=["x", "y"], metric="euclidean"), 14, 3),
     ]
     with patch.object(counts, "LARGE", 5), patch.object(packing, "STAGES", 5):  # for annealing
         runs.append(select(None, z, constraints=[divsel.Apart(0.8)]))
     runs.append(solve(divsel.Sharpe(on=["x", "y"]), 44, 8))  # too many rows to branch on at once
+    # Each row is close to its first and fifth neighbours. No presolve shrinks that ring.
+    gaps = (np.arange(13)[:, None] - np.arange(13)) % 13
+    ring = np.where(np.isin(gaps, [1, 5, 8, 12]), 1, 2 * (gaps > 0))
+    runs.append(
+        divsel.solve(divsel.Problem(ring, divsel.MaxMin(metric="precomputed"), 5), "native")
+    )
     job = Job(divsel.Problem(z[:12], divsel.MaxSum(metric="euclidean"), 4, 4), Policy(), np.inf)
     search_tabu(job, 1e-5)
     return [[job.members.tolist(), job.value], *([r.indices.tolist(), r.value] for r in runs)]

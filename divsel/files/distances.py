@@ -28,13 +28,12 @@ def read_distances(path: str | os.PathLike[str], decimal: str | None = None) -> 
     table = _grid(os.fspath(path), decimal)
     (height, width), top = table.cells.shape, list(map(_name, table.cells.iloc[0]))
     down = list(map(_name, table.cells.iloc[1:, 0]))
-    if height == width and numerals.readings(top[:1])["point"][0] == 0 and top[1:] == down:
+    starts_with_0 = numerals.readings(top[:1])["point"][0] == 0
+    across = pd.Index(top[1:] if top[-1] else top[:-1])  # R writes no cell in the corner
+    if height == width and starts_with_0 and (top[1:] == down or not any(top[1:]) or not any(down)):
         names = pd.Index(map(str, range(1, width + 1)), dtype=object)  # it has no names
         matrix = _numbers(table, table.cells.columns)
-    elif height == width and sorted(down) in (sorted(top[1:]), sorted(top[:-1])):
-        across = pd.Index(
-            top[1:] if sorted(down) == sorted(top[1:]) else top[:-1]
-        )  # R has no corner
+    elif height == width and sorted(down) == sorted(across):
         body = table.take(np.arange(1, height))
         names = body.ids(table.cells.columns[0]).rename(None)
         matrix = _numbers(body, table.cells.columns[1:][across.get_indexer(names)])

@@ -39,14 +39,18 @@ def shift_work(n_kinds: int) -> float:
     return STEP_WORK + 1.5e-8 * n_kinds**2 + 1.5e-11 * n_kinds**3
 
 
+def tolerance_for(n_rows: int) -> float:
+    """Sets within this of the best are not looked for. Large problems have many near ties."""
+    return 1e-10 if n_rows <= SMALL_KINDS else 5e-7
+
+
 class PairBounds:
     """What a subproblem must beat, and the ways to show that it cannot."""
 
     def __init__(self, job: Job) -> None:
         self.job, self.kinds = job, job.kinds
         self.measure = cast(PairSum, job.kinds.measure)
-        # Sets within this of the best are not looked for. Large problems have many near ties.
-        self.tolerance = 1e-10 if job.problem.n_rows <= 60 else 5e-7
+        self.tolerance = tolerance_for(job.problem.n_rows)
         # Under "auto", a large sparse model goes to the solver.
         self.branching = job.solver is None or (
             job.policy.branching

@@ -48,7 +48,9 @@ def settle(job: Job, part: Subproblem, cutoff: Callable[[], float]) -> None:
             seen.add(start.tobytes())
             milp.touch(start)
         elif start is None and job.policy.presolve:
-            model.rows.add(milp.cost <= min(milp.scaled(cutoff()), 1e12) + 1)
+            # Pyomo refuses a row with no variable, and the cost may have none, so add a true zero.
+            zero = model.size - milp.size
+            model.rows.add(milp.cost + zero <= min(milp.scaled(cutoff()), 1e12) + 1)
         point, bound, finished, cost = minimise(job, model, milp.cost, start)
         slack = RESOLUTION + 2e-8 * abs(bound) if math.isfinite(bound) else 0.0
         if start is not None and bound > milp.cost_of(start) + 1000 * slack:

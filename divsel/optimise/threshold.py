@@ -49,23 +49,23 @@ class Threshold:
         self.job, self.reach, problem = job, reach, job.problem
         measure, n = cast(SmallestDistance, problem.measure), problem.n_rows
         bits, to_owned = np.empty((n, -(-n // 64)), np.uint64), measure.distances_to_owned
-        largest = job.run(partial(independent.close_within, *measure.distances_as, reach, bits))
+        largest = job.run(partial(independent.close_within, *measure.distance_terms, reach, bits))
         self.largest = max(largest, to_owned[to_owned <= reach].max(initial=0))
         self.forced = problem.rows.forced()
-        self.is_free = not problem.rows.matrix[:, ~self.forced].nnz
+        self.is_unconstrained = not problem.rows.matrix[:, ~self.forced].nnz
 
         beside_forced = unpacked(bits[self.forced], n).sum(axis=0) > self.forced
         self.barred = (to_owned <= reach) | beside_forced
         alive = packed(~self.barred)
         if job.policy.presolve:
             job.run(partial(independent.drop_dominated, bits, alive, classes))
-            if self.is_free:
+            if self.is_unconstrained:
                 job.run(partial(independent.drop_unconfined, bits, alive))
             job.patience.spend(16 * NODE_WORK * n * n)
         self.rows = np.flatnonzero(unpacked(alive, n))
         self.close = unpacked(bits[self.rows], n)[:, self.rows]
         self.tree: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray] | None = None
-        self.has_relaxed_set = False
+        self.has_relaxed_set = False  # our own tree found a set, but it breaks a constraint
         self.proved_by: str | None = None
 
     def decide(self, work: float) -> bool | None:
@@ -82,7 +82,7 @@ class Threshold:
             return self._ask_the_solver(None)
         if (answer := self._branch(work)) is not None:
             return answer
-        is_promising = not self.is_free or job.problem.min_size > MANY_MEMBERS
+        is_promising = not self.is_unconstrained or job.problem.min_size > MANY_MEMBERS
         if job.solver is not None and is_promising and work * SOLVER_NODES >= 10:
             return self._ask_the_solver(int(work * SOLVER_NODES))
         return None
@@ -90,7 +90,11 @@ class Threshold:
     def _offer(self, marks: np.ndarray) -> bool:
         """The forced rows, and enough of the other marked ones."""
         rows = self.rows[marks]
-        size = max(self.job.problem.min_size, int(self.forced.sum())) if self.is_free else None
+        size = (
+            max(self.job.problem.min_size, int(self.forced.sum()))
+            if self.is_unconstrained
+            else None
+        )
         kept = rows[np.argsort(~self.forced[rows], kind="stable")][:size]
         return self.job.offer_rows(np.sort(kept)) and self.job.value > self.reach
 
@@ -129,14 +133,14 @@ class Threshold:
 
         A pair costs more the closer it is, which shows the search how to move rows apart.
         """
-        matrix, offset, sign = cast(SmallestDistance, self.job.problem.measure).distances_as
+        matrix, offset, sign = cast(SmallestDistance, self.job.problem.measure).distance_terms
         shares = (offset + sign * matrix[np.ix_(self.rows, self.rows)]) / (self.reach or 1)
         weights = np.where(self.close, 1 - (1 - LEAST_OVERLAP) * shares, 0.0)
         problem, everyone = self.job.problem, np.arange(len(self.rows))
         measure = MeanVariance(Stored(everyone, weights), Formula(per_row=1.0, weight=-1.0))
         size = (
             max(problem.min_size, int(self.forced.sum()))
-            if self.is_free
+            if self.is_unconstrained
             else len(cast(np.ndarray, self.job.members))
         )
         inner = Job(

@@ -20,7 +20,7 @@ class Similarity:
 
     features: Any
 
-    semidefinite: ClassVar[bool] = True  # whether every matrix is positive semidefinite
+    semidefinite: ClassVar[bool] = True  # whether xᵀΣx is convex on the sets of one size
     word: ClassVar[str] = "similarity"
 
     def compare(self, first: Any, second: Any) -> np.ndarray:
@@ -49,7 +49,7 @@ class Similarity:
 
     def distance_block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """`block`, as distances."""
-        return 1 - self.block(rows, columns)
+        return np.where(rows[:, None] == columns, 0, 1 - self.block(rows, columns))
 
     def sums(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The sum of each row's similarities to the others."""

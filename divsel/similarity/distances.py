@@ -19,10 +19,11 @@ from divsel.support.errors import InputError, refuse_rows
 
 ROUNDING = 1e-6
 TILE = 256
-FEW_ROWS = 2_000
+MOST_SCANNED = 2_000
 """Up to this many rows, the largest distance is found. Of more, it is bounded."""
 NEGATIVE_TYPE = ("euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "cityblock", "cosine")
 """Under these, the sum over pairs is concave at any fixed size."""
+OTHER_METRICS = ("chebyshev", "minkowski", "hamming", "jaccard", "canberra", "correlation")
 
 
 class Metric(str):
@@ -54,7 +55,20 @@ class Distances(Similarity):
         raise NotImplementedError
 
     def distance_block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return self.between(self.features[rows], self.features[columns])
+        block = self.between(self.features[rows], self.features[columns])
+        block[rows[:, None] == columns] = 0  # not every metric of SciPy's says so
+        return block
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self._as_similarity(self.distance_block(rows, columns))
+
+    def with_its_own_unit(self) -> Distances:
+        """A far row that is no longer among these must not blur their similarities."""
+        return (
+            replace(self, unit=_unit(self.distances.max(initial=0)))
+            if len(self) <= MOST_SCANNED
+            else self
+        )
 
     @cached_property
     def distances(self) -> np.ndarray:
@@ -105,13 +119,15 @@ class ComputedDistances(Distances):
 
     @property
     def semidefinite(self) -> bool:  # type: ignore[override]
-        """On the sets of one size, which is all that a proof needs."""
         return self.metric in NEGATIVE_TYPE
 
     def between(self, first: Any, second: Any) -> np.ndarray:
         from scipy.spatial.distance import cdist
 
         matrix = cdist(first, second, self.metric, **self.settings)
+        if self.metric == "jensenshannon":  # for rows in proportion, SciPy takes the root of −1e-17
+            are_valid = np.outer(*((rows >= 0).all(1) & rows.any(1) for rows in (first, second)))
+            matrix[np.isnan(matrix) & are_valid] = 0
         if not (matrix.max(initial=0) <= self.unit and matrix.min(initial=0) >= -1e-9):
             raise InputError(
                 f"the metric {self.metric!r} gives a distance that is missing, negative or out of "
@@ -145,7 +161,8 @@ def distances_of(metric: str, block: Block) -> Distances:
         return GivenDistances(np.arange(len(matrix)), _unit(matrix.max(initial=0)), matrix)
     unbounded = ComputedDistances(values, np.finfo(float).max, metric, _scales(metric, values))
     # No two rows are farther apart than four times the farthest from the first, even when squared.
-    rows, factor = (values, 1 + 1e-9) if len(values) <= FEW_ROWS else (values[:1], 4)
+    is_bounded = len(values) > MOST_SCANNED and metric in (*NEGATIVE_TYPE, *OTHER_METRICS)
+    rows, factor = (values[:1], 4) if is_bounded else (values, 1 + 1e-9)
     parts = np.array_split(rows, 1 + len(rows) * len(values) // BLOCK_ENTRIES)
     largest = max(unbounded.between(part, values).max(initial=0) for part in parts)
     return replace(unbounded, unit=_unit(factor * largest))
@@ -153,10 +170,14 @@ def distances_of(metric: str, block: Block) -> Distances:
 
 def _scales(metric: str, values: np.ndarray) -> dict[str, Any]:
     """SciPy would take these afresh from each block, so that blocks would disagree."""
+    spreads = values.std(axis=0, ddof=1) if len(values) > 1 else np.ones(values.shape[1])
+    spreads[spreads == 0] = 1
     if metric.lower() in ("seuclidean", "se", "s"):
-        return {"V": values.var(axis=0, ddof=1)}
+        return {"V": spreads**2}
     if metric.lower() in ("mahalanobis", "mahal", "mah"):
-        return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(values.T)), hermitian=True)}
+        scaled = (values - values.mean(axis=0)) / spreads  # or a small column would pass for noise
+        correlations = scaled.T @ scaled / max(len(values) - 1, 1)
+        return {"VI": np.linalg.pinv(correlations, hermitian=True) / np.outer(spreads, spreads)}
     return {}
 
 

@@ -10,6 +10,7 @@ from tests.benchmarks.timing import yardstick
 # A child process inherits its parent's peak memory, so the parts that measure it come first.
 PARTS = [
     "scale",
+    "libraries",
     "interfaces",
     "quality",
     "exact",

@@ -216,3 +216,68 @@ def test_a_bad_file_is_refused(text, message, tmp_path, capsys):
     (path := tmp_path / "d.csv").write_text(text)
     assert main(["solve", "--distances", str(path), "--objective", "maxmin", "--size", "2"]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["maxsum", "dispersion"])
+@pytest.mark.parametrize("metric", ["sqeuclidean", "russellrao"])
+def test_a_far_calibration_row_blurs_no_value(name, metric):
+    points = (
+        POINTS.copy() if metric == "sqeuclidean" else np.tile(POINTS > 0, 3) ^ (np.arange(9) < 2)
+    )
+    points[0] = 1e8
+    pred, good = draw_predictions(np.random.default_rng(0), 87)
+    objective = ON_DISTANCES[name](metric=metric)
+    plate = select_split(
+        pred,
+        good,
+        points[:87],
+        60,
+        size=4,
+        objective=objective,
+        owned=points[87:],
+        assume_random=True,
+    )
+    distances = squareform(pdist(points, metric))
+    if name == "dispersion":
+        distances[87:, 87:] = np.inf
+    truth = naive.on_distances(
+        name, np.ones((1, 7)), distances, np.append(60 + plate.indices, [87, 88, 89])
+    )[0]
+    assert plate.status == "optimal" and plate.value == pytest.approx(truth, rel=1e-9)
+    assert Record.loads(plate.to_json()).check(list(map(str, plate.ids))).value == pytest.approx(
+        truth
+    )
+
+
+def test_corners():
+    lone_pair = np.zeros((6, 6))
+    lone_pair[0, 1] = lone_pair[1, 0] = 0.3
+    assert (
+        divsel.solve(divsel.Problem(lone_pair, divsel.MaxSum(metric="precomputed"), 2)).value == 0.3
+    )
+    one = divsel.Problem([0, 1, 5, 1e7], divsel.MaxSum(metric="euclidean"), 1, 1)
+    assert divsel.solve(one, "highs").status == "optimal"
+    for metric in (
+        "mahalanobis",
+        "seuclidean",
+    ):  # a column's scale, or a constant one, changes nothing
+        stretched = divsel.Problem(
+            np.c_[POINTS * [1e8, 1, 1], np.ones(90)], divsel.MaxMin(metric=metric)
+        )
+        np.testing.assert_allclose(
+            stretched.distances, squareform(pdist(POINTS, metric)), atol=1e-9
+        )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B,5\nA,C,7\nB,C,9",
+        "1,2,5\n1,3,7\n2,3,9",
+        "0,,\n5,0,\n7,9,0",
+        "a,b,c\na,0,5,7\nb,5,0,9\nc,7,9,0",
+    ],
+)
+def test_three_rows_are_not_misread(text, tmp_path):
+    (path := tmp_path / "d.csv").write_text(text)
+    assert squareform(divsel.read_distances(path).to_numpy()).tolist() == [5, 7, 9]

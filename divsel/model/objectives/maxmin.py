@@ -1,7 +1,7 @@
 """The objective that reads the closest pair."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +11,9 @@ from divsel.model import reading
 from divsel.model.linear import pyomo
 from divsel.model.objectives import redundancy
 from divsel.model.objectives.measure import Formula, SearchData, Statistic
-from divsel.model.objectives.on_distances import DistanceObjective
-from divsel.model.objectives.pairs import PairMeasure
-from divsel.similarity import similarity_of
+from divsel.model.objectives.on_distances import DistanceMeasure, DistanceObjective
+from divsel.similarity import Similarity, similarity_of
+from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.similarity.distances import Distances
 
 
@@ -32,26 +32,38 @@ class MaxMin(DistanceObjective):
 
     def bind(self, z: Block) -> SmallestDistance:
         """This objective on the rows of `z`."""
-        similarity = similarity_of(self.compared_by, z)
-        return SmallestDistance(
-            similarity, Formula(constant=similarity.scale, weight=-similarity.scale)
-        )
+        return SmallestDistance.of(similarity_of(self.compared_by, z))
 
 
-class SmallestDistance(PairMeasure):
+@dataclass(frozen=True, eq=False)
+class SmallestDistance(DistanceMeasure):
     """`MaxMin`, bound. `linear` is each row's similarity to its nearest owned item, if any."""
 
     name = "smallest distance"
     route = "worst_pair"
     linear_key = "nearest_owned"
+    to_owned: np.ndarray | None = None  # the same as a distance, which no rounding has touched
+
+    @classmethod
+    def of(cls, similarity: Similarity) -> Self:
+        return cls(similarity, Formula(constant=similarity.scale, weight=-similarity.scale))
 
     @property
     def fewest_members(self) -> int:
         return 2 if self.linear is None else 1
 
+    def take(self, rows: np.ndarray) -> Self:
+        to_owned = None if self.to_owned is None else self.to_owned[rows]
+        return replace(super().take(rows), to_owned=to_owned)
+
     def _beside(self, rows: np.ndarray, owned: np.ndarray) -> Self:
-        nearest = np.maximum(self.linear_or_zeros[rows], self.similarity.nearest(rows, owned))
-        return replace(self.take(rows), linear=nearest)
+        parts = np.array_split(rows, 1 + len(rows) * len(owned) // BLOCK_ENTRIES)
+        blocks = (self.similarity.distance_block(part, owned) for part in parts)
+        nearest = np.concatenate([block.min(axis=1, initial=np.inf) for block in blocks])
+        nearest = np.minimum(self.distances_to_owned[rows], nearest)
+        return replace(
+            self.take(rows), linear=1 - nearest / self.similarity.scale, to_owned=nearest
+        )
 
     @classmethod
     def load(cls, stored: dict[str, Any], n_rows: int) -> Self:
@@ -61,7 +73,7 @@ class SmallestDistance(PairMeasure):
         return replace(measure, linear=reading.shares(stored, "nearest_owned", n_rows))
 
     @property
-    def distances_as(self) -> tuple[np.ndarray, float, float]:
+    def distance_terms(self) -> tuple[np.ndarray, float, float]:
         """A matrix, an offset and a sign that give the distances, so that none need be copied."""
         if isinstance(self.similarity, Distances):
             return self.similarity.distances, 0.0, 1.0
@@ -70,6 +82,8 @@ class SmallestDistance(PairMeasure):
     @property
     def distances_to_owned(self) -> np.ndarray:
         """Each row's, to the nearest."""
+        if self.to_owned is not None:
+            return self.to_owned
         if self.linear is None:
             return np.full(len(self.similarity), np.inf)
         return (1 - self.linear) * self.similarity.scale

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from divsel.data.attributes import Block
 from divsel.model.linear import dot
 from divsel.model.objectives.measure import Formula, evaluate, split_by_size
-from divsel.model.objectives.on_distances import DistanceObjective
+from divsel.model.objectives.on_distances import DistanceMeasure, DistanceObjective
 from divsel.model.objectives.pairs import PairSum
-from divsel.similarity import similarity_of
+from divsel.similarity import Similarity, similarity_of
 from divsel.similarity.distances import Distances
 
 
@@ -38,16 +38,19 @@ class MaxSum(DistanceObjective):
 
     def bind(self, z: Block) -> SumOfDistances:
         """This objective on the rows of `z`."""
-        similarity = similarity_of(self.compared_by, z)
-        half = similarity.scale / 2
-        return SumOfDistances(similarity, Formula(weight=-half, per_square=half))
+        return SumOfDistances.of(similarity_of(self.compared_by, z))
 
 
-class SumOfDistances(PairSum):
+class SumOfDistances(DistanceMeasure, PairSum):
     """`MaxSum`, bound. In the similarity's terms it is (|S|² − 1ᵀΣ1) / 2."""
 
     name = "sum of distances"
     route = "distance_sum"
+
+    @classmethod
+    def of(cls, similarity: Similarity) -> Self:
+        half = similarity.scale / 2
+        return cls(similarity, Formula(weight=-half, per_square=half))
 
     @property
     def empty(self) -> float:

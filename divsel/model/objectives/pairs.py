@@ -134,7 +134,9 @@ class PairMeasure(Measure):
     def store(self, n_rows: int) -> dict[str, Any] | None:
         if n_rows > MAX_STORED_ROWS:
             return None
-        pairs = self.similarity.matrix[np.triu_indices(n_rows, 1)].round(12)
+        pairs = self.similarity.matrix[np.triu_indices(n_rows, 1)]
+        if self.similarity.scale == 1:  # in a larger unit, the last digits may be all that differs
+            pairs = pairs.round(12)
         stored = {"score": self.formula._asdict(), "pairs": pairs}
         return stored if self.linear is None else stored | {self.linear_key: self.linear}
 

@@ -85,7 +85,6 @@ class NearestDistances(Measure):
         costs = np.empty((len(self.clients), len(self.sites)))
         for part in np.array_split(np.arange(len(costs)), 1 + costs.size // BLOCK_ENTRIES):
             block = self.whole.distance_block(self.clients[part], self.sites)
-            block[self.clients[part, None] == self.sites] = 0
             costs[part] = np.minimum(block, self.ceiling[part, None])
         return costs
 

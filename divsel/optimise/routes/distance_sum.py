@@ -3,23 +3,25 @@
 import math
 from typing import cast
 
+from divsel.model.check import OPTIMAL_GAP
 from divsel.model.objectives.maxsum import SumOfDistances
 from divsel.optimise.job import Job
 from divsel.optimise.milp import RESOLUTION, SCALED_COST
 from divsel.optimise.routes import pair_sum
 from divsel.similarity.distances import Distances
 
-OWN_RESOLUTION = 1e-12
+SOLVERS_ERROR, OWN_ERROR = RESOLUTION / SCALED_COST, 1e-12
+"""How far a bound may be off, as a share of the largest distance."""
 
 
 def prove(job: Job) -> None:
-    """A bound is true only to some share of the largest distance, which the set may not have."""
-    similarity = cast(SumOfDistances, job.problem.measure).similarity
+    """Widen the bound by that error, if the set's value and some distances are small beside it."""
+    measure = cast(SumOfDistances, job.problem.measure)
     pair_sum.prove(job)
-    if isinstance(similarity, Distances) and math.isfinite(job.bound):
-        share = RESOLUTION / SCALED_COST if job.solver_calls else OWN_RESOLUTION
-        if job.value < (blur := share * similarity.unit) * 1e6:
-            distances = similarity.distances
-            if distances.min(where=distances > 0, initial=math.inf) < blur * 1e6:
-                job.bound += blur
-                job.fallback_bound += blur * (job.problem.max_size > 1)
+    has_pairs = job.problem.max_size + measure.formula.owned > 1
+    if isinstance(measure.similarity, Distances) and has_pairs and math.isfinite(job.bound):
+        error = measure.similarity.unit * (SOLVERS_ERROR if job.solver_calls else OWN_ERROR)
+        if job.value * OPTIMAL_GAP < error:
+            distances = measure.similarity.distances
+            if distances.min(where=distances > 0, initial=math.inf) * OPTIMAL_GAP < error:
+                job.bound, job.fallback_bound = job.bound + error, job.fallback_bound + error

@@ -12,7 +12,7 @@ from divsel.model.objectives.representative import NearestDistances, cost_by_rad
 from divsel.optimise.job import Job, OutOfTime
 from divsel.optimise.milp import base_model, find_a_set, lower_the_bound
 from divsel.optimise.native.prices import FREE, IN, OUT, ascend
-from divsel.optimise.pair_bounds import LEAST_CERTAIN
+from divsel.optimise.pair_bounds import LEAST_CERTAIN, tolerance_for
 from divsel.optimise.tabu import search_tabu
 from divsel.support.jit import compressed
 
@@ -54,6 +54,7 @@ class _Proof:
     def __init__(self, job: Job, costs: np.ndarray) -> None:
         self.job, self.costs, self.size = job, costs, job.problem.max_size
         self.is_whole = bool((costs == np.rint(costs)).all()) and costs.max() < 1e9
+        # No price is to pass the fourth nearest member, so farther sites need no look.
         self.highest = _nearest(costs, self.members, 3)
         near = sparse.csr_array(costs < self.highest[:, None])
         self.near = (*compressed(near)[:2], costs[near.nonzero()])
@@ -66,7 +67,7 @@ class _Proof:
 
     @property
     def floor(self) -> float:
-        """What is proven of every set that a bound at the cutoff has ruled out."""
+        """The least cost of any set that a bound at the cutoff has ruled out."""
         return -self.job.value if self.is_whole else self.cutoff
 
     @property
@@ -75,7 +76,7 @@ class _Proof:
         cost = -self.job.value
         if self.is_whole:
             return cost - 1 + 1e-11 * cost + 1e-6
-        return cost * (1 - (1e-10 if self.job.problem.n_rows <= 60 else 5e-7))
+        return cost * (1 - tolerance_for(self.job.problem.n_rows))
 
     def run(self) -> None:
         job, free = self.job, np.full(self.costs.shape[1], FREE)

@@ -19,7 +19,7 @@ NEAR = 0.01
 """Within this of the bound, relatively, only the best set's own distance is still tried."""
 TIE = 1 + 1e-11
 """A gain within rounding is none."""
-FEW_ROWS = 60
+ONE_QUESTION_ROWS = 60
 """With this few, local search is nearly always right, and one question ends the proof."""
 
 
@@ -27,7 +27,7 @@ def prove(job: Job) -> None:
     """Raise the smallest distance, and lower its bound, until they meet."""
     problem = job.problem
     measure = cast(SmallestDistance, problem.measure)
-    matrix, offset, sign = measure.distances_as
+    matrix, offset, sign = measure.distance_terms
     farthest = offset + sign * (matrix.max(axis=1) if sign > 0 else matrix.min(axis=1))
     each = np.minimum(measure.distances_to_owned, farthest if problem.min_size > 1 else math.inf)
     job.fallback_bound = float(np.sort(each)[-problem.min_size])
@@ -75,7 +75,7 @@ class _Bisection:
     def next_reach(self, undecided: list[float], is_first: bool) -> float | None:
         """Below the undecided distances lie better sets, and above them better bounds."""
         low, high = self.job.value, min(self.job.bound, self.job.fallback_bound)
-        if self.job.problem.n_rows <= FEW_ROWS or (not is_first and not undecided):
+        if self.job.problem.n_rows <= ONE_QUESTION_ROWS or (not is_first and not undecided):
             return None if undecided else low
         if (top := min(undecided, default=high)) > low or not undecided:
             middle = min((low + top) / 2, LEAP * low or math.inf)
