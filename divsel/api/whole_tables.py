@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from divsel.api.picking import picture
-from divsel.data.molecules import NO_STRUCTURE, Molecules, refuse_most_unparsed
+from divsel.data.molecules import NO_STRUCTURE, UNPARSED, Molecules, refuse_most_unparsed
 from divsel.data.options import DEFAULTS
 from divsel.files.table import Table, chemical_format, locating
 from divsel.files.writing import check_outputs, deliver, rows_bytes, table_bytes
@@ -15,7 +15,7 @@ from divsel.model.problem import Problem
 from divsel.optimise.solve import Solution, solve, why_infeasible
 from divsel.studies.simulate import rates, simulate
 from divsel.studies.study import Study
-from divsel.support.errors import InputError
+from divsel.support.errors import InputError, RowError
 from divsel.support.wording import OPTION, Text, first_few
 from divsel.tables.columns import read_input, with_implied_smiles
 from divsel.tables.distances import with_distances
@@ -66,8 +66,13 @@ def solve_table(source: Any, **keywords: Any) -> tuple[Table, Solution, list[Tex
         terms = Terms.of(request, [table])
     else:
         table, terms = with_distances(request, source)
-    with locating({"z": table}):
-        problem = Problem(terms.attributes[0], terms.objective, *sizes, terms.constraints)
+    try:
+        problem = _problem(table, terms, sizes)
+    except RowError as error:  # that is rare, and to look for it first would parse each twice
+        if error.fault != UNPARSED or request.smiles is None or request.distances is not None:
+            raise
+        table = _without_bad_smiles(table, request.smiles)
+        problem = _problem(table, Terms.of(request, [table]), sizes)
 
     files: dict[str | None, bytes] = {}
     if request.write is not None:
@@ -77,6 +82,11 @@ def solve_table(source: Any, **keywords: Any) -> tuple[Table, Solution, list[Tex
         files[request.out] = rows_bytes(table, solution.indices, {}, request.out)
     deliver(files)
     return table, solution, [*notes, *table.notes, _summary(problem, solution, options["solver"])]
+
+
+def _problem(table: Table, terms: Terms, sizes: tuple[Any, Any]) -> Problem:
+    with locating({"z": table}):
+        return Problem(terms.attributes[0], terms.objective, *sizes, terms.constraints)
 
 
 def _rows_to_choose_from(
@@ -92,8 +102,6 @@ def _rows_to_choose_from(
         )
     wanted += filter(None, [request.chance, request.id])
     table = read_input(request, source, "the table", wanted, candidates=True)
-    if request.smiles is not None:
-        table = _without_bad_smiles(table, request.smiles)
     if request.id is not None:
         table.ids(request.id)
     return request, table

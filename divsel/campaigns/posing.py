@@ -70,6 +70,8 @@ class Posing:
             known = cache.molecules_of(
                 self.path, library.about["digest"], smiles, request.smiles, options.n_jobs
             )
+            # Which rows are one compound was settled at the start, and need not be found again.
+            known = replace(known, skeletons=library.compounds.astype(np.uint64) + 1)
         ids = [row_names(table) for table in self.tables]
         if len(barred := ids[1][(reasons != "") & ids[1].isin(options.include)]):
             raise InputError(

@@ -7,10 +7,11 @@ from typing import Any
 from divsel.chem.parents import parent, rdkit
 
 
-def alerts(texts: Sequence[str]) -> list[str]:
+def alerts(texts: Sequence[str], threads: int = 1) -> list[str]:
     """The names of the PAINS filters that each parent matches. Every text must be a structure."""
     with rdkit("rdBase").BlockLogs():
-        matches = [_catalogue().GetMatches(parent(text)) for text in texts]
+        parents = [rdkit("Chem").MolToSmiles(parent(text)) for text in texts]
+        matches = rdkit("Chem.rdfiltercatalog").RunFilterCatalog(_catalogue(), parents, threads)
     return ["; ".join(sorted(entry.GetDescription() for entry in found)) for found in matches]
 
 

@@ -6,6 +6,9 @@ from typing import Any
 from divsel.chem.identity import mixed_stereo_groups
 from divsel.chem.parents import as_written, rdkit
 
+MOST_LAID_OUT = 500
+"""A layout takes about cubic time, so all the atoms of a larger molecule stay at the origin."""
+
 
 def smiles_of_blocks(blocks: Sequence[str]) -> list[str]:
     """The SMILES of mol blocks as they are drawn, and an empty one for each that does not parse."""
@@ -37,6 +40,10 @@ def _block(molecule: Any) -> str:
     mixed = {atom.GetIdx() for group in mixed_stereo_groups(molecule) for atom in group.GetAtoms()}
     unspecified = chem.ChiralType.CHI_UNSPECIFIED
     centres = {atom.GetIdx() for atom in molecule.GetAtoms() if atom.GetChiralTag() != unspecified}
+    if molecule.GetNumAtoms() > MOST_LAID_OUT:
+        conformer = chem.Conformer(molecule.GetNumAtoms())
+        conformer.Set3D(False)
+        molecule.AddConformer(conformer)
     # Without the chiral flag, the format declares a racemate. Only V3000 can hold stereo groups.
     molecule.SetUnsignedProp("_MolFileChiralFlag", int(bool(centres - mixed)))
     return chem.MolToMolBlock(molecule, forceV3000=bool(mixed))

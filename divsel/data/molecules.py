@@ -19,6 +19,7 @@ from divsel.support.parallel import RDKIT_START_SECONDS, in_workers, progress_ba
 
 CHUNK = 2_000
 MOST_UNPARSED, NO_STRUCTURE = 0.05, "SMILES empty or not a structure"
+UNPARSED = "a SMILES that does not parse"
 PROPERTIES = ("NumHeavyAtoms", "TPSA", "NumAromaticRings", "FractionCSP3", "NumLipinskiHBD")
 SLOW_PROPERTIES, SLOW_UP_TO = ("CrippenDescriptors",), 10_000  # logP costs twice all the rest
 ATOM_PAIRS_UP_TO = 100_000  # they add half to the time, and double the memory
@@ -157,7 +158,7 @@ def _compounds(
 
 def refuse_unparsed(wrong: np.ndarray, column: Hashable | None, advice: str = "") -> None:
     """Raise an error about the first SMILES that `wrong` marks, if any."""
-    refuse_rows(wrong, "a SMILES that does not parse", advice or "correct or drop it", column)
+    refuse_rows(wrong, UNPARSED, advice or "correct or drop it", column)
 
 
 def refuse_most_unparsed(wrong: np.ndarray, column: Hashable | None) -> None:

@@ -81,8 +81,13 @@ def read_grid(source: str, decimal: str | None = None) -> Table:
     _refuse_several_sheets(source, best, readings)
     if best.width == 1:  # no other separator splits it
         best = max(readings, key=lambda reading: reading.width)
-    head = best.head[best.place :]
-    header = Header(source, [f"column {i + 1}" for i in range(max(map(len, head)))], best.place, [])
+    # A lone word above the table is a title. A lone 0 is the tip of a triangle.
+    place = next(
+        (i for i, row in enumerate(best.head[: best.place]) if "".join(row).strip() == "0"),
+        best.place,
+    )
+    head = best.head[place:]
+    header = Header(source, [f"column {i + 1}" for i in range(max(map(len, head)))], place, [])
     cells = _frame(header.cells, _data_rows(header, chain(head, best.rest), []))
     return Table(source, cells.loc[:, (cells != "").any()], decimal)
 

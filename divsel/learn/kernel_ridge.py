@@ -1,8 +1,9 @@
 """The default learner: kernel ridge regression, quick to refit and good on small tables."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cached_property, partial, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,15 @@ from divsel.data.rows import Data
 from divsel.learn.learner import Learner, Prediction
 from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.similarity.tanimoto import Tanimoto
-from divsel.support.parallel import has_own_backend, in_threads, in_workers
+from divsel.support.parallel import has_own_backend, in_threads, in_workers, one_blas_thread
 
 NOISE, NOISE_OF_MOLECULES = 0.2, 0.1
 FINGERPRINT_SHARE, ATOM_PAIR_SHARE, PROPERTY_SHARE = 0.45, 0.35, 0.2
 """Of the kernel on molecules. Morgan counts show the shape and the bulk properties poorly."""
 SMOOTHING = 0.5
 """Two molecules' properties, and their atom pairs, are taken to be this much less far apart."""
+GRID = 64
+"""Scaled properties are rounded to whole numbers of this many to a unit."""
 MOST_COUNTED = 2
 """That a molecule has a feature says more than how often."""
 MOST_EXPLORED = 3_000
@@ -34,19 +37,42 @@ MOST_KNOWN = 3_000
 MOST_CATEGORIES, FINGERPRINT_COLUMNS = 50, 100
 
 
+class Points(NamedTuple):
+    """Rows for a Gaussian kernel, with its share of the whole kernel."""
+
+    places: np.ndarray
+    unit: float = 1.0  # of their squared distances
+    share: float = 1.0
+
+    def kernel(self, other: Points) -> np.ndarray:
+        """Small whole numbers are compared in single precision, in which their products are exact.
+
+        So equal rows get equal results, wherever they stand in a block.
+        """
+        kind: Any = np.float32 if self.places.dtype.kind in "iu" else np.float64
+        a, b = self.places.astype(kind), other.places.astype(kind)
+        halves = [(each * each).sum(axis=1) / -2 for each in (a, b)]
+        near = (
+            np.c_[a, halves[0], np.ones(len(a), kind)]
+            @ np.c_[b, np.ones(len(b), kind), halves[1]].T
+        )
+        near /= kind(self.unit)
+        np.exp(near, out=near)
+        near *= kind(self.share)
+        return near
+
+
 @dataclass(frozen=True, eq=False)
 class Descriptors:
-    """Counts, compared by Tanimoto; and values and atom pairs, by distance. Any may be empty."""
+    """Counts, which are compared by Tanimoto and may have no column; and points, by distance."""
 
     counts: sparse.csr_array
-    values: np.ndarray
-    pairs: np.ndarray  # small whole numbers, whose products are exact even in single precision
-    pair_unit: float = 1.0  # of their squared distances
+    points: tuple[Points, ...]
 
     @property
     def shape(self) -> tuple[int]:
         """As of a vector."""
-        return (len(self.values),)
+        return (self.counts.shape[0],)
 
     @property
     def noise(self) -> float:
@@ -54,33 +80,24 @@ class Descriptors:
         return NOISE_OF_MOLECULES if self.counts.shape[1] else NOISE
 
     def __getitem__(self, rows: Any) -> Descriptors:
-        return Descriptors(self.counts[rows], self.values[rows], self.pairs[rows], self.pair_unit)
+        points = tuple(each._replace(places=each.places[rows]) for each in self.points)
+        return Descriptors(self.counts[rows], points)
+
+    @cached_property
+    def holders(self) -> sparse.csc_array:
+        """The counts by feature. The known rows' are read for every block of new rows."""
+        return self.counts.tocsc()
 
     def kernel(self, other: Descriptors) -> np.ndarray:
         """The similarity of each of these rows to each of the other's."""
+        parts = [own.kernel(theirs) for own, theirs in zip(self.points, other.points)]
         if not self.counts.shape[1]:
-            return _gaussian(self.values, other.values)
-        matrix, total = Tanimoto(self.counts).compare(self.counts, other.counts), FINGERPRINT_SHARE
-        pairs = self.pairs.astype(np.float32), other.pairs.astype(np.float32), self.pair_unit
-        for share, part in (
-            (PROPERTY_SHARE, (self.values, other.values, 1)),
-            (ATOM_PAIR_SHARE, pairs),
-        ):
-            if part[0].shape[1]:
-                near = _gaussian(*part)
-                near *= share / FINGERPRINT_SHARE
-                matrix += near
-                total += share
-        matrix *= FINGERPRINT_SHARE / total
+            return parts[0]
+        matrix = Tanimoto(self.counts).compare(self.counts, other.holders)
+        if parts:
+            matrix *= 1 - sum(each.share for each in self.points)
+            matrix += reduce(np.add, parts)
         return matrix
-
-
-def _gaussian(a: np.ndarray, b: np.ndarray, unit: float = 1) -> np.ndarray:
-    near = a @ b.T
-    near -= (a * a).sum(axis=1)[:, None] / 2
-    near -= (b * b).sum(axis=1) / 2
-    near /= unit
-    return np.exp(near, out=near)
 
 
 @dataclass(frozen=True)
@@ -98,15 +115,14 @@ class KernelRidge:
         """Molecules, or a frame of numbers and categories. Many counts are a fingerprint."""
         if isinstance(features, Molecules):
             return _of_molecules(features, sets_scale)
-        nothing = np.empty((len(features), 0))
         is_numeric = all(kind.kind in "biuf" for kind in features.dtypes)
         if is_numeric and features.shape[1] >= FINGERPRINT_COLUMNS:
             values = features.to_numpy(float)
             are_counts = ((values >= 0) & (values == np.rint(values))).all()
             if are_counts and (values[sets_scale] == 0).mean() > 0.5:
-                return Descriptors(sparse.csr_array(values), nothing, nothing)
+                return Descriptors(sparse.csr_array(values), ())
         return Descriptors(
-            sparse.csr_array((len(features), 0)), _scaled(features, sets_scale), nothing
+            sparse.csr_array((len(features), 0)), (Points(_scaled(features, sets_scale)),)
         )
 
     def predict(
@@ -134,9 +150,10 @@ class KernelRidge:
             weigh = partial(_weighed, basis, weights)
             if len(parts) > 1 and self.n_jobs != 1 and has_own_backend():
                 found = in_workers(weigh, [rows[part] for part in parts], self.n_jobs)
-            else:
+                return mean + np.concatenate(list(found))
+            with one_blas_thread() if len(parts) > 1 else nullcontext():
                 found = in_threads(lambda part: weigh(rows[part]), parts, self.n_jobs)
-            return mean + np.concatenate(list(found))
+                return mean + np.concatenate(list(found))
 
         if not (held_out or self.optimism):
             return Prediction(predicted(new))
@@ -162,15 +179,18 @@ class KernelRidge:
 def _of_molecules(molecules: Molecules, sets_scale: Any) -> Descriptors:
     counts = molecules.counts
     capped = np.minimum(counts.data, MOST_COUNTED), counts.indices, counts.indptr
-    values = _scaled(pd.DataFrame(molecules.properties), sets_scale) * np.sqrt(SMOOTHING)
-    roots = np.rint(4 * np.sqrt(np.arange(256))).astype(np.uint8)[molecules.atom_pairs]
-    reference = roots[sets_scale]  # sums of whole numbers do not depend on the rows' order
-    means = reference.sum(axis=0, dtype=np.int64) / len(reference)
-    variance = (
-        np.square(reference, dtype=np.uint16).sum(dtype=np.int64) / len(reference) - means @ means
-    )
-    unit = max(float(variance), 1) / SMOOTHING
-    return Descriptors(sparse.csr_array(capped, counts.shape), values, roots, unit)
+    values = _scaled(pd.DataFrame(molecules.properties), sets_scale).clip(-8, 8)
+    total = FINGERPRINT_SHARE + PROPERTY_SHARE + ATOM_PAIR_SHARE * bool(molecules.atom_pairs.size)
+    rounded = np.rint(GRID * values).astype(np.int16)
+    points = [Points(rounded, GRID**2 / SMOOTHING, PROPERTY_SHARE / total)]
+    if molecules.atom_pairs.size:
+        roots = np.rint(4 * np.sqrt(np.arange(256))).astype(np.uint8)[molecules.atom_pairs]
+        reference = roots[sets_scale]  # sums of whole numbers do not depend on the rows' order
+        means = reference.sum(axis=0, dtype=np.int64) / len(reference)
+        squares = np.square(reference, dtype=np.uint16).sum(dtype=np.int64) / len(reference)
+        unit = max(float(squares - means @ means), 1) / SMOOTHING
+        points.append(Points(roots, unit, ATOM_PAIR_SHARE / total))
+    return Descriptors(sparse.csr_array(capped, counts.shape), tuple(points))
 
 
 def _rows_to_fit(good: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ from divsel.support.errors import InputError
 from divsel.support.jit import compressed
 
 MAX_SEARCHED_KINDS = 100_000
+MANY_ROWS = 4_000
+"""With more, to merge a few of them is not worth a second matrix of similarities."""
 
 
 def constraint_classes(problem: Problem) -> np.ndarray:
@@ -44,6 +46,9 @@ class Kinds:
             row_classes = pd.factorize(row_classes)[0] * problem.n_rows + constraint_classes(
                 problem
             )
+        if problem.n_rows > MANY_ROWS and len(pd.unique(row_classes)) > 0.9 * problem.n_rows:
+            is_dense = pairs is None and problem.measure.similarity is not None
+            row_classes = np.arange(problem.n_rows) if is_dense else row_classes
         self.of_row: np.ndarray = pd.factorize(row_classes)[0].astype(np.int64)
         self.count = np.bincount(self.of_row)
         self._by_kind = np.lexsort((problem.rank, self.of_row))

@@ -11,6 +11,7 @@ from divsel.data.outcomes import Outcomes
 from divsel.data.rows import Data, Role
 from divsel.similarity.base import BLOCK_ENTRIES
 from divsel.similarity.of_rows import likeness_of
+from divsel.support.parallel import local_threads
 
 
 class Nearest(NamedTuple):
@@ -97,5 +98,6 @@ def columns(
         found["nearest_outcome"] = nearest.outcomes
     if data.molecules is not None:
         smiles = data.molecules.smiles[data.rows_of(positions)]
-        found["alerts"] = np.array(alerts(smiles.tolist()), dtype=object)
+        threads = local_threads(candidates.options.n_jobs)
+        found["alerts"] = np.array(alerts(smiles.tolist(), threads), dtype=object)
     return found

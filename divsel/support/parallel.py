@@ -4,9 +4,11 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any
 
 import joblib
+from threadpoolctl import threadpool_limits
 
 WORKER_START_SECONDS = 3.0
 """About what it costs to start worker processes and load the kernels in them."""
@@ -31,13 +33,17 @@ def workers(n_jobs: int | None) -> int:
     return int(backend.effective_n_jobs(n_jobs or configured or -1))
 
 
+def local_threads(n_jobs: int | None) -> int:
+    """Threads are local whatever joblib's backend is, so negative numbers count local cores."""
+    wanted = n_jobs or joblib.parallel.get_active_backend()[1] or -1
+    return max(int(wanted if wanted > 0 else joblib.cpu_count() + 1 + wanted), 1)
+
+
 def in_threads[T, R](
     function: Callable[[T], R], items: Sequence[T], n_jobs: int | None
 ) -> Iterator[R]:
     """Map a function that spends its time in kernels, in order."""
-    # These threads are local whatever joblib's backend is, so negative numbers count local cores.
-    wanted = n_jobs or joblib.parallel.get_active_backend()[1] or -1
-    count = min(len(items), wanted if wanted > 0 else joblib.cpu_count() + 1 + wanted)
+    count = min(len(items), local_threads(n_jobs))
     if count <= 1:
         yield from map(function, items)
         return
@@ -46,6 +52,11 @@ def in_threads[T, R](
         yield from pool.map(function, items)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For matrix products within our own threads, where BLAS's would only get in the way."""
+    return threadpool_limits(1, "blas")
 
 
 def has_own_backend() -> bool:

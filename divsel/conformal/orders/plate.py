@@ -19,6 +19,7 @@ from divsel.model.objectives.hits import ExpectedHits
 from divsel.model.objectives.measure import Measure
 from divsel.model.problem import Problem
 from divsel.optimise.job import Job, Policy
+from divsel.optimise.kinds import Kinds
 from divsel.optimise.search import search
 
 SPARE = 0.15
@@ -29,6 +30,8 @@ WIDE = 12
 """Removal by rank leaves this many candidates for each well, for the objective to choose among."""
 MOST_COMPARED = 4_000
 """It leaves fewer if they would exceed this, because all their pairs are compared."""
+MOST_IN_A_MATRIX = 5_000
+"""In a larger pool, only the close pairs are listed, where the objective reads no others."""
 YIELD_MARGIN = 0.3
 """Of the expected hits that `min_yield` lets go, this share is saved for the final solve."""
 
@@ -126,6 +129,8 @@ def _searched(measure: Measure, rows: Rows, size: int, by_chance: np.ndarray) ->
     if isinstance(measure, ExpectedHits) and not len(rows):
         return np.isin(np.arange(len(by_chance)), by_chance[:size])
     job = Job(Problem.of(measure, rows, size, size, rank=np.argsort(by_chance)), Policy(), math.inf)
+    if len(by_chance) > MOST_IN_A_MATRIX:
+        job.kinds = Kinds(job.problem, measure.sparse_pairs())
     kinds = job.kinds
     widths = [math.ceil(size * factor) for factor in (1, 1.3, 1.7, 2.5, 4)] + [len(by_chance)]
     cases = np.array([kinds.counts(by_chance[:width]) for width in widths])

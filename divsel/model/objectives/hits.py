@@ -141,6 +141,12 @@ class ExpectedDistinctHits(PairSum):
             )
         return pairs
 
+    def sparse_pairs(self) -> sparse.csr_array | None:
+        try:
+            return self.pairs
+        except InputError:  # most pairs are close, as within one series
+            return None
+
     def with_chances(self, chances: np.ndarray) -> Self:
         return replace(self, chances=_checked(chances))
 

@@ -113,6 +113,10 @@ class Measure:
         """The same measure over those rows."""
         raise NotImplementedError
 
+    def sparse_pairs(self) -> Any:
+        """The similarities above 0, if they are few enough to search in place of the matrix."""
+        return None
+
     def roughly(self) -> Self:
         """A measure that is quicker to search, and good enough for the walk to plan with."""
         return self

@@ -29,6 +29,8 @@ SMALL_ROWS = 150
 """Up to this many rows at one size, half as many pairs are enough for that."""
 FEW_PAIRS, ROOM = 3_000, 3.0
 """With more than `FEW_PAIRS` pairs, the first model has `ROOM` rows for each of the few."""
+MOST_PAIRS = 50_000
+"""With more in a model, HiGHS would run out the usual time limit, so "auto" stops before it."""
 GAP, TABU_WORK = 5e-7, 0.1
 
 
@@ -74,6 +76,10 @@ def _solve(job: Job, measure: ExpectedDistinctHits) -> None:
     while True:
         modelled[likeliest[: int(room * few.sum())]] = True
         modelled |= few
+        is_huge = overlap[modelled][:, modelled].nnz > 2 * MOST_PAIRS
+        if is_huge and job.policy.closed_forms and job.patience.is_usual:
+            search_tabu(job, 10 * TABU_WORK)
+            return
         model = base_model(job)
         goal = _formulate(job, model, modelled, most_are_in)
         point, _, finished, _ = lower_the_bound(job, model, goal, typical_gain(measure.chances))

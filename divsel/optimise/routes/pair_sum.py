@@ -15,7 +15,7 @@ import numpy as np
 from divsel.model.check import relative_gap
 from divsel.model.objectives.measure import evaluate
 from divsel.model.objectives.pairs import PairSum
-from divsel.optimise.job import Job, OutOfTime
+from divsel.optimise.job import QUICK_KINDS, Job, OutOfTime
 from divsel.optimise.milp import find_a_set
 from divsel.optimise.native.subproblem import Next, Reduced, Subproblem
 from divsel.optimise.pair_bounds import (
@@ -129,10 +129,13 @@ class _Proof(PairBounds):
 
     def stop_if_stalled(self) -> None:
         """Give up if the widest gap has not narrowed over a stretch of work."""
-        if self.job.patience.has_stalled(self.gap(self.queue[0][-1]), len(self.queue)):
+        patience, gap = self.job.patience, self.gap(self.queue[0][-1])
+        if patience.has_stalled(gap, len(self.queue)):
             raise OutOfTime
-        if self.job.patience.total >= FIRST_TABU + 2 * self.tabu_work:
-            self.search_harder(min(self.job.patience.total, MOST_TABU))
+        if patience.is_usual and len(self.kinds) > QUICK_KINDS and patience.is_spent():
+            raise OutOfTime
+        if patience.total >= FIRST_TABU + 2 * self.tabu_work and not gap <= HOPELESS_GAP:
+            self.search_harder(min(patience.total, MOST_TABU))
 
     def search_harder(self, work: float) -> None:
         """Bring the work that tabu search has had up to that."""

@@ -163,3 +163,10 @@ def test_python_copies_records_by_their_numbers(tmp_path):
 def test_structures_are_needed_to_write_them(select, command, tables):
     tables[1].drop(columns="smiles").to_csv("new.csv", index=False)
     assert "no column of SMILES" in select("--out picks.sdf").refusal
+
+
+def test_a_huge_molecule_is_written_without_a_layout(tmp_path):
+    peptide = "N" + "C(CC(C)C)C(=O)N" * 300
+    divsel.write_molecules(pd.DataFrame({"smiles": [peptide]}), tmp_path / "one.sdf")
+    (molecule,) = Chem.SDMolSupplier(str(tmp_path / "one.sdf"))
+    assert molecule.GetNumAtoms() == 2401 and not molecule.GetConformer().GetPositions().any()
