@@ -241,17 +241,23 @@ class Data:
         """The data with only those rows, which are numbered through both tables."""
         rows, total = np.concatenate([calibration, candidates]), len(self.origin)
         last = candidates if self.m or len(candidates) else calibration  # one table, yet to split
+        features = None if self.features is None else attributes.take(self.features, rows)
+        # A large library's molecules serve both the model and a term, and are copied once.
+        shared = self.features if isinstance(self.features, Molecules) else None
         return replace(
             self,
             origin=self.origin[rows],
             scores=self.scores[rows],
             outcomes=self.outcomes.take(calibration),
             weights=None if self.weights is None else self.weights[calibration],
-            terms=[_subset(term, z, rows) for term, z in self.terms],
+            terms=[
+                (term, features) if z is shared else _subset(term, z, rows)
+                for term, z in self.terms
+            ],
             final_terms=[
                 _subset(term, z, last - (total - z.shape[0])) for term, z in self.final_terms
             ],
-            features=None if self.features is None else attributes.take(self.features, rows),
+            features=features,
         )
 
     def measured_rows(self, rows: np.ndarray) -> Data:

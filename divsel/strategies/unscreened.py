@@ -15,6 +15,9 @@ from divsel.strategies.filling import judged_plate, likeliest_plate, plate_probl
 from divsel.strategies.strategy import Answer, Choice, Strategy
 from divsel.support.wording import Text
 
+MOST_FULLY_ORDERED = 100_000
+"""Of more candidates, those that are equal in prediction and in content keep their order."""
+
 
 class UnscreenedPlate(Strategy):
     """Every measured row teaches the model, and the plate is chosen among all the candidates."""
@@ -74,7 +77,10 @@ def _unscreened(data: Data, options: Options, learner: Learner | None) -> Candid
     else:
         scores = scores_from_every_outcome(learner, data)
         data = replace(data, scores=scores[: len(data.origin)])
-    rows, _ = blind_order(data, np.zeros(len(data.origin)), options)
+    if data.m > MOST_FULLY_ORDERED:
+        rows = np.lexsort((data.content(), data.scores))
+    else:
+        rows, _ = blind_order(data, np.zeros(len(data.origin)), options)
     with data.naming(rows):
         terms, measure = bound_terms(data, options, rows)
     return Candidates.of(data, options, rows, terms, measure, scores)
