@@ -95,7 +95,18 @@ class Chances:
     def of(self, scores: np.ndarray, surroundings: np.ndarray) -> np.ndarray:
         """Each row's chance. The surroundings are needed only if they are read."""
         fit = self._fits[self.reads_surroundings]
-        return expit(self._lines(scores, surroundings, fit) @ fit.mode)
+        return expit(self._lines(scores, surroundings, fit) @ fit.mode - self._shortfall(scores))
+
+    def _shortfall(self, scores: np.ndarray) -> np.ndarray:
+        """The log odds that a row loses for being predicted worse than every measured one.
+
+        Plates that a model picked show nothing of such rows, which are not to pass for as good.
+        """
+        levels = self._scale[0]
+        if len(levels) < 2:
+            return np.zeros(len(scores))
+        below = np.maximum(levels[0] + _finite(scores), 0)
+        return np.minimum(4 * below / max(levels[-1] - levels[0], 1 / LARGEST), 20)
 
     def interval(self, scores: np.ndarray, surroundings: np.ndarray) -> tuple[int, int]:
         """The range that holds the number of good rows among these 9 times in 10."""
@@ -103,7 +114,7 @@ class Chances:
             return 0, 0
         fit = self._fits[-1]
         lines = self._lines(scores, surroundings, fit)
-        log_odds = lines @ fit.mode
+        log_odds = lines @ fit.mode - self._shortfall(scores)
         slopes = expit(log_odds) * expit(-log_odds) + 1e-12
         centre = slopes @ lines / slopes.sum()
         spread = np.sqrt(centre @ fit.covariance @ centre + SHARED_LUCK**2)

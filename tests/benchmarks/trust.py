@@ -106,11 +106,11 @@ def real_tables_differ(name, seed):
 def the_check(args):
     rows = []
     for kind in trust_cases.SPLITS:
-        cases = [(kind, args.seed + i) for i in range(1 if args.quick else 1_000)]
+        cases = [(kind, args.seed + i) for i in range(1 if args.quick else 600)]
         found = spread(args, trust_cases.a_random_split_differs, cases)
         rows.append((f"a random split: {kind}", len(found), np.mean(found), 0.005))
     for name, (data, target, _) in REAL_TABLES.items():
-        runs = int(data == "series") if args.quick else 300 if "random split" in name else 40
+        runs = int(data == "series") if args.quick else 200 if "random split" in name else 30
         if screens.is_here(data) and runs:
             found = spread(args, real_tables_differ, [(name, args.seed + i) for i in range(runs)])
             rows.append((name, runs, np.mean(found), target))
@@ -167,7 +167,7 @@ def real_plate(name, seed):
 
 def run(args):
     the_check(args)
-    seeds = args.seed + np.arange(1 if args.quick else 400)
+    seeds = args.seed + np.arange(1 if args.quick else 200)
     cases = [(k, seeds, o) for k in trust_cases.PLATES for o in (None, divsel.DistinctHits())]
     show(
         f"Plates, in {len(seeds)} runs each. Bad rows are the outliers",

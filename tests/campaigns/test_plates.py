@@ -83,7 +83,9 @@ def test_a_history_starts_the_model_and_gives_no_estimate(truth):
     first = campaign.next(20, min_yield=1)
     assert first.picks.a.mean() > 1 and np.isnan(first.expected_good)
     campaign.add(measured(truth, first))
-    assert campaign.next(20, min_yield=1).expected_good > 5 and campaign.results.history.sum() == 40
+    second = campaign.next(20, min_yield=1)
+    assert second.chance[truth.a.idxmin()] < 0.1  # no plate has had such a row
+    assert second.expected_good > 5 and campaign.results.history.sum() == 40
 
 
 def test_a_pilot_is_uniform_and_is_drawn_again_after_an_undo(campaign):

@@ -75,7 +75,7 @@ def test_a_budget_on_a_column_that_only_the_candidates_have(select, tables):
 def test_without_predictions_a_model_is_trained(described, command, tables):
     cal, new = (table.assign(pred=table.smiles.str.contains("c1|O") * 1) for table in tables)
     new.to_csv("new.csv", index=False)
-    picks = []
+    picks, described = [], f"{described} --assume-random"  # the SMILES follow the rows' order
     for rows in (cal, cal[::-1]):
         rows.assign(y=np.where(rows.pred, "hit", "miss")).to_csv("cal.csv", index=False)
         picks.append(

@@ -26,7 +26,7 @@ def test_it_gives_what_the_library_gives(command, tables):
 
 
 def test_learning_a_record_and_a_check(command):
-    ran = command(f"{PLATE} --record run.json --out picks.csv --plot plate.png")
+    ran = command(f"{PLATE} --assume-random --record run.json --out picks.csv --plot plate.png")
     assert ran.status == 0 and "Estimate, not guaranteed" in ran.err and "best predicted" in ran.err
     assert command("check run.json picks.csv").out.startswith("Valid: these 8 picks")
     pd.read_csv("picks.csv")[1:].to_csv("few.csv")
@@ -34,5 +34,5 @@ def test_learning_a_record_and_a_check(command):
 
 
 def test_what_no_training_can_mend_is_said_first(command, caplog):
-    ran = command(f"{PLATE.replace('8', '1')} --fdr 0.2")
+    ran = command(f"{PLATE.replace('8', '1')} --fdr 0.2 --assume-random")
     assert ran.table.empty and "No training can help" in caplog.text and "--size" in ran.err
