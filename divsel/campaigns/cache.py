@@ -43,7 +43,7 @@ def molecules_of(
     campaign: Path, digest: str, smiles: np.ndarray, name: str, n_jobs: int | None
 ) -> Molecules:
     """From the cache if that is whole and up to date, and otherwise parsed afresh."""
-    faults = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
+    faults = OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile
     with suppress(*faults), cache_of(campaign).open("rb") as file:
         saved = np.load(file, allow_pickle=False)
         if str(saved["key"]) == _key(digest):

@@ -257,11 +257,16 @@ class Campaign:
         deliver(files)
         return selection
 
-    def undo(self) -> str:
-        """Withdraw the last step that is in force, and say which it was. Nothing is erased."""
+    def undo(self, *, number: int | None = None) -> str:
+        """Withdraw a step, and say which it was. Nothing is erased.
+
+        Parameters
+        ----------
+        number : int, optional
+            The `step` of an earlier table in `results`. By default it is the last step in force.
+        """
         with self._ledger(writes=True) as ledger:
-            if not ledger.in_force or (step := ledger.in_force[-1]).kind == "history":
-                raise InputError(f"{self.path} has no step to undo")
+            step = _last_step(ledger) if number is None else _earlier_results(ledger, number)
             ledger.library.store.append("undo", {"step": step.number})
         count = len(step.facts["rows"])
         if step.kind == "results":
@@ -278,3 +283,25 @@ def _picks_of(ledger: Ledger, number: int) -> tuple[Any, np.ndarray, dict[str, n
     facts = ledger.plates[number - 1].facts
     added = {name: pd.Series(values).to_numpy() for name, values in facts["columns"].items()}
     return ledger.library.table(), np.array(facts["rows"]), added
+
+
+def _last_step(ledger: Ledger) -> store.Step:
+    if not ledger.in_force or ledger.in_force[-1].kind == "history":
+        raise InputError("the campaign has no step to undo")
+    return ledger.in_force[-1]
+
+
+def _earlier_results(ledger: Ledger, number: int) -> store.Step:
+    tables = {step.number: step for step in ledger.batches if step.kind == "results"}
+    if number not in tables:
+        known = ", ".join(f"{n} ({step.facts['source']})" for n, step in tables.items())
+        raise InputError(
+            f"step {number} added no results that are in force. These did: {known or 'none'}"
+        )
+    later = [row for n, step in tables.items() if n > number for row in step.facts["rows"]]
+    if tables[number].facts["outsiders"] and max(later, default=0) >= len(ledger.library):
+        raise InputError(
+            f"step {number} and a later one both have compounds from outside the library: undo the "
+            f"later first"
+        )
+    return tables[number]

@@ -1,6 +1,6 @@
 """Every measurement that a campaign was ever given, as one table."""
 
-from collections import Counter
+from itertools import chain, count
 from typing import Any
 
 import pandas as pd
@@ -63,12 +63,9 @@ def _exported(facts: dict[str, Any], request: Request, about: dict[str, Any]) ->
         signed = [f"{s}{c:.12g}" if s and isinstance(c, float) else c for s, c in zip(signs, cells)]
         columns[each.column] = pd.Series(signed, dtype=object)
     columns |= about
-    uses = Counter(map(plain_name, columns))
     for place, name in enumerate(facts["names"]):
         if place not in facts["read"]:
-            uses[plain_name(name)] += 1
-            count = uses[plain_name(name)]
-            columns[name if count == 1 else f"{name}_{count}"] = pd.Series(
-                written[place], dtype=object
-            )
+            taken, names = set(map(plain_name, columns)), (f"{name}_{n}" for n in count(2))
+            free = next(each for each in chain([name], names) if plain_name(each) not in taken)
+            columns[free] = pd.Series(written[place], dtype=object)
     return pd.DataFrame(columns)

@@ -126,12 +126,12 @@ class Ledger:
         ]
         return np.array([cell.strip().casefold() not in NOT_YET for cell in cells], dtype=bool)
 
-    @cached_property
-    def superseding(self) -> np.ndarray:
+    def superseding(self, among: Any = True) -> np.ndarray:
         """Marks the measurements that count: the history's, only where the campaign has none."""
         rows = self.measurements
-        is_decided = ~rows.is_history & ~self._outcomes.missing[:-1]
-        return (~rows.is_history | ~rows.compound.isin(rows.compound[is_decided])).to_numpy()
+        is_decided = among & ~rows.is_history & ~self._outcomes.missing[:-1]
+        counts = ~rows.is_history | ~rows.compound.isin(rows.compound[is_decided])
+        return np.asarray(among & counts)
 
     @cached_property
     def measured(self) -> np.ndarray:
@@ -141,7 +141,7 @@ class Ledger:
     @cached_property
     def hits(self) -> np.ndarray:
         """The compounds that are known to be good."""
-        return self.measured[self.outcomes_of(self.measured, self.superseding).good]
+        return self.measured[self.outcomes_of(self.measured, self.superseding()).good]
 
     def wells(self, plate: Step) -> np.ndarray:
         """The compounds on a plate."""

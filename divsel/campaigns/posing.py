@@ -31,14 +31,17 @@ class Known(NamedTuple):
     outcomes: Outcomes
 
     @classmethod
-    def of(cls, ledger: Ledger, compounds: np.ndarray) -> Known:
-        """Those that can teach. A failed well cannot, unless the campaign counts it as bad."""
-        library = ledger.library
+    def of(cls, ledger: Ledger, compounds: np.ndarray, among: Any = True) -> Known:
+        """Those that can teach. A failed well cannot, unless the campaign counts it as bad.
+
+        `among` marks the measurements that may be read.
+        """
+        library, counted = ledger.library, ledger.superseding(among)
         unparsed = library.about["left out"].get(NO_STRUCTURE, [])
         compounds = compounds[np.isin(compounds, ledger.measured) & ~np.isin(compounds, unparsed)]
         if library.about["settings"]["missing"] != "bad":
-            compounds = compounds[~ledger.outcomes_of(compounds, ledger.superseding).missing]
-        return cls(compounds, ledger.outcomes_of(compounds, ledger.superseding))
+            compounds = compounds[~ledger.outcomes_of(compounds, counted).missing]
+        return cls(compounds, ledger.outcomes_of(compounds, counted))
 
 
 def whole_library(ledger: Ledger, request: Request) -> Table:

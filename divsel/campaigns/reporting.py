@@ -69,7 +69,7 @@ def hits_so_far(plates: pd.DataFrame, ax: Any) -> Any:
 def html(path: Path, ledger: Ledger, progress: Progress) -> str:
     """One page that works offline."""
     request, hits = ledger.library.request(), progress.hits
-    outcomes = ledger.outcomes_of(hits.compound.to_numpy(), ledger.superseding)
+    outcomes = ledger.outcomes_of(hits.compound.to_numpy(), ledger.superseding())
     table = ledger.described.take(hits.compound.to_numpy())
     hits = hits.assign(
         id=table.text(str(request.id)), outcome=as_measured(outcomes), quality=outcomes.quality

@@ -1,6 +1,7 @@
 """What each step may be asked, and how the choices made at the start are stored."""
 
 from collections.abc import Collection
+from numbers import Real
 from typing import Any
 
 from divsel.support.errors import InputError
@@ -28,7 +29,8 @@ IN_PYTHON = ("constraints", "progress")
 
 def refuse_others(given: Collection[str], allowed: str, step: str) -> None:
     """As Python does for a function with those keywords."""
-    if unknown := set(given) - {*allowed.split(), *IN_PYTHON}:
+    in_python = IN_PYTHON if step in ("next", "shortlist") else ("progress",)
+    if unknown := set(given) - {*allowed.split(), *in_python}:
         raise TypeError(f"a campaign's {step} has no keyword {min(unknown)!r}")
 
 
@@ -41,6 +43,8 @@ def stored(request: Request) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Percentage):
         return {"share": float(value)}
+    if isinstance(value, Real) and not isinstance(value, int):  # it may be one of NumPy's
+        return float(value)
     if isinstance(value, Comparison):
         return {"comparison": list(map(_plain, value))}
     if isinstance(value, dict):

@@ -64,9 +64,7 @@ def shortlist(path: Path, ledger: Ledger, request: Request) -> tuple[Selection, 
         asked["constraints"] = [*terms.constraints, barring]
     options = Options.of(**asked)
 
-    before = ledger.measurements.compound[~ledger.since(pilot)]
-    earlier = np.concatenate([before, *map(ledger.wells, ledger.plates[:-1])])
-    history = Known.of(ledger, np.unique(earlier))
+    history = _history(ledger, pilot)
     posing = Posing(path, ledger, request, tables, terms, options)
     data = posing.data(
         _first_results(ledger, pilot, wells), history, np.full(len(rest), "", object)
@@ -107,6 +105,21 @@ def _latest_pilot(ledger: Ledger) -> Step:
     if not ledger.are_back(pilot := ledger.plates[-1]).any():
         raise InputError(f"the pilot, plate {pilots[-1]}, has no results yet: add them first")
     return pilot
+
+
+def _history(ledger: Ledger, pilot: Step) -> Known:
+    """What was known before the draw, and the first results of the wells that were then pending.
+
+    Any other later result may have been sought because of what the pilot showed.
+    """
+    rows, is_later = ledger.measurements, ledger.since(pilot)
+    was_pending = np.zeros(len(rows), dtype=bool)
+    for plate in ledger.plates[:-1]:
+        were_back = rows.compound[ledger.since(plate) & ~is_later]
+        was_pending |= np.isin(rows.compound, np.setdiff1d(ledger.wells(plate), were_back))
+    first = rows.step.where(is_later).groupby(rows.compound).transform("min")
+    among = ~is_later | (was_pending & (rows.step == first).to_numpy())
+    return Known.of(ledger, np.unique(rows.compound[among]), among)
 
 
 def _first_results(ledger: Ledger, pilot: Step, wells: np.ndarray) -> Outcomes:

@@ -4,7 +4,9 @@ Every entry is JSON with a checksum, so damage shows, and nothing in the file is
 """
 
 import json
+import logging
 import math
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
@@ -101,20 +103,36 @@ def transaction(path: Path, *, writes: bool = False) -> Iterator[Store]:
     """Open and check the file. A writer holds it from the start, so that steps take turns."""
     if not path.is_file():
         raise InputError(f"there is no campaign at {path}: begin one with divsel campaign start")
-    address = f"{path.resolve().as_uri()}?mode=rw"
+    # SQLite takes a Windows share only with an empty authority, as in file:////server/share.
+    address = re.sub("^file://(?!/)", "file:////", path.resolve().as_uri()) + "?mode=rw"
     try:
-        with closing(
-            sqlite3.connect(address, timeout=WAIT_SECONDS, uri=True, autocommit=True)
-        ) as connection:
+        with closing(sqlite3.connect(address, timeout=1, uri=True, autocommit=True)) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
-            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            if writes:
+                _patiently(connection, "BEGIN IMMEDIATE", path)
+            else:
+                connection.execute("BEGIN")
+                _patiently(connection, "PRAGMA user_version", path)
             _check(connection, path)
             yield Store(connection)
-            connection.execute("COMMIT")  # after any error, closing rolls the step back
+            _patiently(connection, "COMMIT", path)  # after any error, closing rolls the step back
     except sqlite3.Error as error:
         raise InputError(f"{path} {_what_went_wrong(error)}") from error
     except UnicodeDecodeError as error:  # SQLite's message quoted a damaged part
         raise InputError(f"{path} {_DAMAGED}") from error
+
+
+def _patiently(connection: sqlite3.Connection, statement: str, path: Path) -> None:
+    """Wait for the file a second at a time, since Ctrl-C cannot interrupt SQLite's own wait."""
+    for second in range(WAIT_SECONDS):
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or second == WAIT_SECONDS - 1:
+                raise
+        if second == 2:
+            logging.getLogger("divsel").warning("Waiting for another step on %s to end.", path)
 
 
 _DAMAGED = "is damaged, and was left as it is: use a backup"

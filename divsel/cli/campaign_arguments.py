@@ -48,4 +48,5 @@ def declare(command: Callable[..., Any]) -> None:
 
     purpose = "select with a guarantee, from the latest pilot"
     step("shortlist FILE (--fdr A | --size N) [options]", purpose, settings.SHORTLIST)
-    step("undo FILE", "withdraw the last step")
+    add = step("undo FILE [options]", "withdraw the last step")
+    add("--number", type=int, metavar="N", help="withdraw the results of this earlier step instead")

@@ -27,7 +27,7 @@ def blind_order(data: Data, outside: np.ndarray, options: Options) -> tuple[np.n
     if not len(order) or twins[-1] == len(order) - 1:  # no two rows tie
         return order, twins
     with data.naming(np.arange(len(order))):
-        stamps = pd.util.hash_array(data.scores) * ~data.is_listed
+        stamps = (pd.util.hash_array(data.scores) | np.uint64(1)) * ~data.is_listed
         keys += [key for term in data.terms for key in _content_keys(*term, stamps)]
     if data.predictions is None:
         keys.append(row_hashes([data.features], len(order)))
@@ -68,12 +68,14 @@ def _twins(keys: list[np.ndarray], order: np.ndarray) -> np.ndarray:
 def _content_keys(term: Any, block: Block, stamps: np.ndarray) -> list[np.ndarray]:
     """Sort keys that depend on what a row holds, and as little as can be on how it is written.
 
-    The `stamps` are hashes of the rows' scores.
+    The `stamps` are hashes of the rows' scores, with 0 for a listed row.
     """
     if is_precomputed(term):
         # Its sorted values would do, but pairing each with the other row's score ties less often.
         rows = numeric_matrix(dense(block))
-        return [np.array([pd.util.hash_array(_bits(row) ^ stamps).sum() for row in rows])]
+        return [
+            np.array([pd.util.hash_array(_bits(row) ^ stamps)[stamps != 0].sum() for row in rows])
+        ]
     # By a hash, since IDs in their own order would betray the table.
     content = np.unique(row_hashes([block], block.shape[0]), return_inverse=True)[1]
     # Rows with equal content go first by their scores together, which no renaming changes.

@@ -118,8 +118,8 @@ class KernelRidge:
         is_numeric = all(kind.kind in "biuf" for kind in features.dtypes)
         if is_numeric and features.shape[1] >= FINGERPRINT_COLUMNS:
             values = features.to_numpy(float)
-            are_counts = ((values >= 0) & (values == np.rint(values))).all()
-            if are_counts and (values[sets_scale] == 0).mean() > 0.5:
+            shown = values[sets_scale]
+            if ((shown >= 0) & (shown == np.rint(shown))).all() and (shown == 0).mean() > 0.5:
                 return Descriptors(sparse.csr_array(values), ())
         return Descriptors(
             sparse.csr_array((len(features), 0)), (Points(_scaled(features, sets_scale)),)

@@ -83,7 +83,7 @@ def _on_history(selection: Selection) -> str:
     if data.predictions is None:
         said.append(
             "The model learned from the calibration rows as the screen allowed. The p-values need "
-            "one fixed model, so they use the first."
+            "one fixed model, so they use the first one that was trained."
         )
     return " ".join(said)
 

@@ -137,8 +137,10 @@ def test_the_rules_of_a_shortlist(campaign, truth):
 
     # Neither a retest nor a candidate's own result reaches the screen.
     tried = truth.loc[truth.id == first.ids[0], ["id", "y"]]
-    campaign.add(pd.concat([results[3:].assign(y=9), tried]))
+    earlier = campaign.results[["id", "y"]][:10]
+    campaign.add(pd.concat([results[3:].assign(y=9), tried, earlier.assign(y=-earlier.y)]))
     second = campaign.shortlist(fdr=0.5)
+    np.testing.assert_array_equal(second.p_values, first.p_values)
     assert list(second.promise.eligible) == list(first.promise.eligible)
     assert first.ids[0] not in second.ids and "2 different shortlists" in " ".join(
         str(second).split()

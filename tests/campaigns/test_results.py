@@ -170,3 +170,12 @@ def test_a_pilots_first_results_go_by_criterion_and_ignore_retests_in_the_same_t
     campaign.add(first.assign(y="", s=1))
     data = campaign.shortlist(size=5, min_yield=1).data
     assert sum(part.good.sum() for part in (data, *data.history)) == (first.y > 0).sum()
+
+
+def test_an_earlier_table_is_withdrawn_by_its_step(campaign, truth):
+    campaign.add(measured(truth, campaign.next(10, min_yield=1)).assign(plate="A", plate_2="B"))
+    assert "30 results" in campaign.undo(number=campaign.results.step[0])
+    assert campaign.status().returned.tolist() == [0, 10]
+    assert campaign.results.iloc[-1][["plate", "plate_2", "plate_2_2"]].tolist() == [2, "A", "B"]
+    with pytest.raises(divsel.InputError, match="added no results"):
+        campaign.undo(number=1)

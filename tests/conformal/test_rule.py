@@ -90,7 +90,6 @@ def test_drawn_rewards_approach_the_enumerated_ones(name):
     z = rng.integers(6, size=26) if name == "coverage" else rng.normal(size=(26, 2))
     objective = divsel.Coverage() if name == "coverage" else divsel.Sharpe()
     options = {"fdr": 0.7, "objective": objective, "size_bonus": 0, "order": "prediction"}
-    options |= {"n_jobs": 1, "solver": "native"}
     summed = select_split(pred, good, z, 16, rewards="exact", draws=10_000, **options).path()
     for rewards, draws in (("fast", 200), ("exact", 100)):
         drawn = select_split(pred, good, z, 16, rewards=rewards, draws=draws, **options).path()
