@@ -151,7 +151,7 @@ class KernelRidge:
             if len(parts) > 1 and self.n_jobs != 1 and has_own_backend():
                 found = in_workers(weigh, [rows[part] for part in parts], self.n_jobs)
                 return mean + np.concatenate(list(found))
-            with one_blas_thread() if len(parts) > 1 else nullcontext():
+            with one_blas_thread if len(parts) > 1 else nullcontext():
                 found = in_threads(lambda part: weigh(rows[part]), parts, self.n_jobs)
                 return mean + np.concatenate(list(found))
 

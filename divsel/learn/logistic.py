@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_expit
 
+from divsel.support.parallel import one_blas_thread
+
 
 class Fit(NamedTuple):
     """The coefficients' mode and covariance, and the log of the evidence for the model."""
@@ -14,6 +16,7 @@ class Fit(NamedTuple):
     evidence: float
 
 
+@one_blas_thread
 def fit_logistic(
     design: np.ndarray,
     labels: np.ndarray,

@@ -1,14 +1,16 @@
 """Spreading work over cores or a cluster, and showing its progress."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ContextDecorator, ExitStack
+from functools import cached_property
 from typing import Any
 
 import joblib
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 WORKER_START_SECONDS = 3.0
 """About what it costs to start worker processes and load the kernels in them."""
@@ -54,9 +56,37 @@ def in_threads[T, R](
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """For matrix products within our own threads, where BLAS's would only get in the way."""
-    return threadpool_limits(1, "blas")
+class _OneBlasThread(ContextDecorator):
+    """Keeps BLAS to one thread, for small matrices and for products within our own threads.
+
+    Its threads wait for each other at every call, which on a busy machine takes tens of times as
+    long as a small job. The limit holds for the whole process, so the last user to leave lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        """Found once, since that takes longer than a small solve."""
+        import scipy.linalg  # noqa: F401  It brings a BLAS of its own.
+
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(self._libraries.limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def has_own_backend() -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks import screens
-from tests.benchmarks.timing import in_a_process, show
+from tests.benchmarks.timing import in_a_process, show, yardstick
 
 RINGS = [
     "c1ccc({})cc1",
@@ -172,10 +172,8 @@ def run(args):
         in_a_process("-m", "tests.benchmarks.libraries", name, args.seed)
         rows = []
         for job, target, line in jobs(folder := Path(name)):
-            found = timed_in(folder, line)
-            rows.append(
-                {"job": job, "target": target, "yardsticks": found["s"] / args.yardstick, **found}
-            )
+            unit, found = yardstick(), timed_in(folder, line)  # a machine's speed drifts
+            rows.append({"job": job, "target": target, "yardsticks": found["s"] / unit, **found})
         show("Large libraries", rows)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from divsel.optimise.native.semidefinite import estimate_shift
+from divsel.support.parallel import one_blas_thread
 
 RETREATS = (0.02, 0.05, 0.15, 0.4)
 """How far an estimate is moved towards a safe shift, in turn, until it proves valid."""
@@ -32,7 +33,9 @@ def uniform_shift(matrix: np.ndarray) -> float:
     """The largest shift that is the same for all rows, up to 1."""
     n = len(matrix)
     if n <= QUICK_EIGENVALUE:
-        values, *_, failed = lapack.dsyevr(centred(matrix).T, compute_v=0, range="I", il=1, iu=1)
+        with one_blas_thread:
+            found = lapack.dsyevr(centred(matrix).T, compute_v=0, range="I", il=1, iu=1)
+        values, *_, failed = found
     else:
         values, failed = np.linalg.eigvalsh(centred(matrix)), False
     if failed or not np.isfinite(values[0]):
@@ -40,6 +43,7 @@ def uniform_shift(matrix: np.ndarray) -> float:
     return float(values[0]) - 1e-14 * n  # less the eigenvalue's rounding error
 
 
+@one_blas_thread
 def best_shift(
     matrix: np.ndarray,
     linear: np.ndarray,
